@@ -1,0 +1,88 @@
+"""Tukey's boxplot, and the skew-adjusted boxplot of Hubert and Vandervieren (2008)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._input import Data, Floats, as_vector, number, sorted_sample
+from ._medcouple import sorted_medcouple, sorted_median
+
+
+@dataclass(frozen=True, eq=False)
+class BoxStats:
+    """What a boxplot draws, under R's names.
+
+    Attributes
+    ----------
+    stats
+        Lower whisker, lower hinge, median, upper hinge and upper whisker.
+    n
+        The number of values that are not missing.
+    conf
+        The ends of the notch, `median ± 1.58 IQR / sqrt(n)`.
+    fence
+        The limits past which a value is an outlier. NaN for `coef=0`, which has none.
+    out
+        The outliers, in the order of the input.
+    """
+
+    stats: Floats
+    n: int
+    conf: Floats
+    fence: Floats
+    out: Floats
+
+
+def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> BoxStats:
+    """Statistics of the adjusted boxplot, as `robustbase::adjboxStats` computes them.
+
+    With a medcouple `mc >= 0`, the fences lie `coef * exp(a * mc) * IQR` below the box and
+    `coef * exp(b * mc) * IQR` above it; a negative one mirrors that. NaN is dropped.
+
+    Examples
+    --------
+    >>> adjbox_stats([1, 2, 3, 4, 5, 7, 30]).fence.round(5).tolist()
+    [-1.01918, 13.08676]
+    """
+    x = as_vector(x, "x")
+    sample = sorted_sample(x, "x")
+    coef, a, b = number(coef, "coef", 0), number(a, "a", -700, 700), number(b, "b", -700, 700)
+    stats, fence = sorted_box(sample, coef, a, b)
+    notch = 1.58 * (stats[3] - stats[1]) / math.sqrt(len(sample))
+    conf = np.array([stats[2] - notch, stats[2] + notch])
+    out = x[(x < fence[0]) | (x > fence[1])]
+    return BoxStats(np.array(stats), len(sample), conf, np.array(fence), out)
+
+
+def boxplot_stats(x: Data, coef: float = 1.5) -> BoxStats:
+    """Statistics of the standard boxplot, as R's `boxplot.stats` computes them.
+
+    The quartiles are Tukey's hinges, which `numpy.percentile` does not give. NaN is dropped.
+
+    Examples
+    --------
+    >>> boxplot_stats([1, 2, 3, 4, 5, 7, 30]).stats.tolist()
+    [1.0, 2.5, 4.0, 6.0, 7.0]
+    """
+    return adjbox_stats(x, coef, a=0, b=0)
+
+
+def sorted_box(
+    x: Floats, coef: float, a: float = -4, b: float = 3
+) -> tuple[list[float], tuple[float, float]]:
+    """The five statistics and the two fences of a sorted sample."""
+    # Tukey's hinges are the medians of the two halves, which share the middle value of an odd n.
+    half = (len(x) + 1) // 2
+    q1, q3 = sorted_median(x[:half]), sorted_median(x[-half:])
+    if coef == 0:
+        return [x.item(0), q1, sorted_median(x), q3, x.item(-1)], (math.nan, math.nan)
+    mc = sorted_medcouple(x) if (a or b) and q1 < q3 else 0.0
+    if mc < 0:
+        a, b = -b, -a
+    low = q1 - coef * math.exp(a * mc) * (q3 - q1)
+    high = q3 + coef * math.exp(b * mc) * (q3 - q1)
+    inside = x[x.searchsorted(low) : x.searchsorted(high, "right")]
+    # Two values and a small coef leave none inside; R then takes the range of nothing.
+    first, last = (inside.item(0), inside.item(-1)) if len(inside) else (math.inf, -math.inf)
+    return [first, q1, sorted_median(x), q3, last], (low, high)

@@ -1,0 +1,185 @@
+"""`PhiControl`: a relevance function as a value that can be compared, printed and stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._curve import Curve
+from ._input import Floats, as_floats, choice, flag, number
+from ._warning import warn
+
+METHODS = ("extremes", "range")
+#: Whether each `extr_type` wants the low and the high side.
+SIDES = {"both": (True, True), "high": (False, True), "low": (True, False)}
+_DEFAULTS = {"asym": True, "coef": 1.5, "as_iron": False}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PhiControl:
+    """A relevance function. Make one with `phi_control` or `PhiControl.from_dict`.
+
+    Attributes
+    ----------
+    method
+        "extremes" or "range".
+    control_pts
+        Value, relevance and slope of each point, flat and read-only, in R's order.
+    points
+        The same numbers as an `(npts, 3)` view.
+    npts
+        The number of points.
+    extr_type, asym, coef, as_iron
+        The settings it was made with.
+    """
+
+    method: str
+    control_pts: Floats
+    extr_type: str = "both"
+    asym: bool = True
+    coef: float = 1.5
+    as_iron: bool = False
+    _curve: Curve = field(init=False)
+
+    def __post_init__(self) -> None:
+        choice(self.method, "method", METHODS)
+        flat = as_floats(self.control_pts, "control_pts").flatten()
+        flat.flags.writeable = False
+        _check_points(flat, self.method)
+        object.__setattr__(self, "control_pts", flat)
+        object.__setattr__(self, "_curve", Curve(self.points, self.as_iron))
+
+    @property
+    def points(self) -> Floats:
+        return self.control_pts.reshape(-1, 3)
+
+    @property
+    def npts(self) -> int:
+        return len(self.points)
+
+    def to_dict(self) -> dict[str, Any]:
+        """R's list, ready for `json.dump`, followed by any settings that are not the defaults."""
+        # IRon flattens the whole list to doubles, so R's keys come first and no setting is text.
+        saved = {"method": self.method, "npts": self.npts, "control.pts": self.control_pts.tolist()}
+        if not self.asym:
+            saved["sides"] = list(SIDES[self.extr_type])
+        return saved | self._changed_settings()
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "PhiControl":
+        """Read what `to_dict` or R's `jsonlite::toJSON(ph, digits = I(17))` wrote.
+
+        R stores no settings: the wanted sides are read off the points, and the rest are the
+        defaults.
+        """
+        if not isinstance(saved, Mapping) or not {"method", "control.pts"} <= saved.keys():
+            raise ValueError(
+                "A saved control is a mapping with the keys 'method', 'npts' and 'control.pts'. "
+                "Pass the result of phi_control(), or of its to_dict()."
+            )
+        given = _DEFAULTS | {key: unboxed(value) for key, value in saved.items()}
+        flat = as_floats(given["control.pts"], "control.pts").ravel()
+        if given.get("npts", len(flat) / 3) != len(flat) / 3:
+            raise ValueError(
+                f"control.pts has {len(flat)} numbers, but npts is {given['npts']!r}. It needs "
+                "a value, a relevance and a slope for each point."
+            )
+        sides = tuple(given.get("sides", flat[1::6] == 1)) if given["method"] == "extremes" else ()
+        control = cls(
+            given["method"],
+            flat,
+            next((name for name, wanted in SIDES.items() if wanted == sides), "both"),
+            # Only the standard boxplot can leave both ends at 0.
+            flag(given["asym"], "asym") and sides != (False, False),
+            number(given["coef"], "coef", 0),
+            flag(given["as_iron"], "as_iron"),
+        )
+        warn_of_differences(control)
+        return control
+
+    def _changed_settings(self) -> dict[str, Any]:
+        return {k: getattr(self, k) for k, usual in _DEFAULTS.items() if getattr(self, k) != usual}
+
+    def _arguments(self) -> tuple[Any, ...]:
+        points = tuple(self.control_pts.tolist())
+        return self.method, points, self.extr_type, self.asym, self.coef, self.as_iron
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PhiControl, self._arguments()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PhiControl) and self._arguments() == other._arguments()
+
+    def __hash__(self) -> int:
+        return hash(self._arguments())
+
+    def __repr__(self) -> str:
+        shown: dict[str, Any] = {"method": self.method}
+        if self.method == "extremes":
+            shown["extr_type"] = self.extr_type
+        settings = ", ".join(f"{k}={v!r}" for k, v in (shown | self._changed_settings()).items())
+        rows = [f"{x:14.8g} {r:10.4g} {m:10.4g}" for x, r, m in self.points]
+        header = f"{'value':>14} {'relevance':>10} {'slope':>10}"
+        return "\n".join([f"PhiControl({settings})", header, *rows])
+
+
+# Pickles name the public path, so they outlive any move of this file.
+PhiControl.__module__ = "iron_py"
+
+#: A control, or a mapping with R's keys.
+Control: TypeAlias = PhiControl | Mapping[str, Any]
+
+
+def as_control(control: Any, name: str) -> PhiControl:
+    if isinstance(control, PhiControl):
+        return control
+    if isinstance(control, Mapping):
+        return PhiControl.from_dict(control)
+    raise ValueError(
+        f"{name} must be a relevance control, not {type(control).__name__}. Make one with "
+        "phi_control(y)."
+    )
+
+
+def unboxed(value: Any) -> Any:
+    """R has no scalars, so jsonlite writes them as lists of one."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _check_points(flat: Floats, method: str) -> None:
+    numbers = flat.tolist()
+    x, relevance = numbers[0::3], numbers[1::3]
+    if not numbers or len(numbers) % 3:
+        fault = "must hold a value, a relevance and a slope for each of one or more points"
+    elif not np.isfinite(flat).all():
+        fault = "must be finite, with none missing"
+    elif min(relevance) < 0 or max(relevance) > 1:
+        fault = "must have relevances from 0 to 1 in the second column"
+    elif x != sorted(x):
+        fault = "must be sorted by value"
+    elif method == "range" and len(set(x)) < len(x):
+        fault = "has duplicate values in the first column; keep one row for each value"
+    else:
+        return
+    raise ValueError(f"control_pts {fault}. Got {np.array2string(flat, threshold=30)}.")
+
+
+def warn_of_differences(control: PhiControl, sample: Floats | None = None) -> None:
+    """Say so where this control's relevance is, on purpose, not IRon's."""
+    if control.as_iron:
+        return
+    if control._curve.high_on_median:
+        median = control.points[1, 0]
+        share = "" if sample is None else f"{np.mean(sample == median):.1%} of the target is tied "
+        warn(
+            f"The high control point falls on the median: {share}at {median:g}. Relevance is 0 "
+            "there and 1 right above it, where IRon gives the median 1 too. Set your own points "
+            "with method='range', or pass as_iron=True for IRon's numbers."
+        )
+    elif excursion := control._curve.excursion():
+        warn(
+            f"The curve through control_pts leaves [0, 1]: {excursion}. It is clipped, where "
+            "IRon's is not. Give slopes of 0 in a third column to stay inside, or pass "
+            "as_iron=True for IRon's numbers."
+        )

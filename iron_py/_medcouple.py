@@ -1,0 +1,130 @@
+"""The medcouple of Brys, Hubert and Struyf (2004), with robustbase's conventions."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._input import Data, Floats, as_vector, flag, refuse_missing, sorted_sample
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+#: Ratios this close differ only by the rounding of a product and a quotient.
+_SLACK = 2 * np.finfo(np.float64).eps
+
+
+def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> float:
+    """Robust skewness, from -1 to 1, as `robustbase::mc` computes it.
+
+    Parameters
+    ----------
+    x
+        The sample.
+    na_rm
+        Drop missing values instead of refusing them.
+    do_reflect
+        Average the results for `x` and `-x`. By default this is done for up to 100 values.
+
+    Examples
+    --------
+    >>> medcouple([1, 4, 4, 6, 9])
+    0.125
+    """
+    x = as_vector(x, "x")
+    if not flag(na_rm, "na_rm"):
+        refuse_missing(x, "x", "Pass na_rm=True to drop them.")
+    reflect = None if do_reflect is None else flag(do_reflect, "do_reflect")
+    return sorted_medcouple(sorted_sample(x, "x"), reflect)
+
+
+def sorted_medcouple(x: Floats, reflect: bool | None = None) -> float:
+    if len(x) <= 100 if reflect is None else reflect:
+        return (_low_median_kernel(x) - _low_median_kernel(-x[::-1])) / 2
+    return _low_median_kernel(x)
+
+
+def sorted_median(x: Floats) -> float:
+    return 0.5 * (x.item((len(x) - 1) // 2) + x.item(len(x) // 2))
+
+
+def tie_width(median: float) -> float:
+    """Values this close to the median count as equal to it."""
+    return 1e-14 * (1e-14 + abs(median))
+
+
+def _low_median_kernel(x: Floats) -> float:
+    """The low median of (a - b) / (a + b), over distances a above and b below the median."""
+    if len(x) < 3:
+        return 0.0
+    median = sorted_median(x)
+    centred, eps = x - median, tie_width(median)
+    above = centred[centred.searchsorted(eps, "right") :]
+    below = -centred[: centred.searchsorted(-eps)][::-1]
+    p, q = len(above), len(below)
+    if not p or not q:
+        return 1.0 if p else -1.0
+
+    # Ties with the median stand on both sides. Their pairs are all -1, 0 or 1, so they are
+    # counted, and only the p * q other pairs are searched.
+    ties = len(x) - p - q
+    rank = ((p + ties) * (q + ties) - 1) // 2 - ties * q - ties * (ties - 1) // 2
+    if rank < 0:
+        return -1.0
+    if rank >= p * q + ties:
+        return 1.0
+    if ties and rank >= (negative := int(above.searchsorted(below).sum())):
+        if rank < negative + ties:
+            return 0.0
+        rank -= ties
+    return _select(above, below, rank)
+
+
+def _select(a: Floats, b: Floats, rank: int) -> float:
+    """The kernel of 0-based `rank` among all pairs of two ascending, positive vectors.
+
+    The kernel rises with a / b, so the candidates left for b[j] are a run a[start[j]:stop[j]].
+    Each round takes two pivots from a sample, just either side of the wanted rank, and counts
+    exactly which pairs they rule out. A poor sample costs time but cannot change the answer.
+    """
+    start, stop = np.zeros(len(b), np.int64), np.full(len(b), len(a), np.int64)
+    while (total := int((widths := stop - start).sum())) > max(4096, len(b)):
+        i, j = _sample(start, widths, size=min(max(512, len(b) // 2), 2**16))
+        del widths
+        ratios = a[i] / b[j]
+        centre = (rank - int(start.sum())) / total * len(i)
+        margin = len(i) ** 0.4 / 2 + 1
+        for place in (centre - margin, centre + margin):
+            nth = min(max(int(place), 0), len(i) - 1)
+            pivot = ratios.argpartition(nth)[nth]
+            # First make the count that should rule out a side. The other is needed only when
+            # the pivot is the answer or the sample misled.
+            for upper in (place > centre, place < centre):
+                if upper:
+                    cut = a.searchsorted(b * (ratios[pivot] * (1 - _SLACK)), "left")
+                    if cut.sum() > rank:
+                        np.minimum(stop, cut, out=stop)
+                        break
+                else:
+                    cut = a.searchsorted(b * (ratios[pivot] * (1 + _SLACK)), "right")
+                    if cut.sum() <= rank:
+                        np.maximum(start, cut, out=start)
+                        break
+            else:
+                return float(_kernel(a[i[pivot]], b[j[pivot]]))
+
+    rank -= int(start.sum())
+    i = np.repeat(stop - widths.cumsum(), widths) + np.arange(total)
+    return float(np.partition(_kernel(a[i], np.repeat(b, widths)), rank)[rank])
+
+
+def _kernel(a: Floats, b: Floats) -> Floats:
+    return (a - b) / (a + b)
+
+
+def _sample(
+    start: NDArray[np.int64], widths: NDArray[np.int64], size: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Indices of candidate pairs on a golden-ratio lattice: even, and with no random state."""
+    steps, ends = np.arange(size) + 0.5, widths.cumsum()
+    j = ends.searchsorted((steps * (ends[-1] / size)).astype(np.int64), "right")
+    steps *= _GOLDEN
+    return start[j] + ((steps - np.floor(steps)) * widths[j]).astype(np.int64), j

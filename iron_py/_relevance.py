@@ -1,0 +1,210 @@
+"""Making relevance functions, and applying them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Protocol, cast
+
+import numpy as np
+
+from ._blocks import sum_blocks
+from ._boxplot import sorted_box
+from ._control import METHODS, SIDES, Control, PhiControl, as_control, unboxed, warn_of_differences
+from ._input import (
+    Data,
+    Floats,
+    as_floats,
+    as_vector,
+    choice,
+    finite_vector,
+    flag,
+    number,
+    sorted_sample,
+)
+from ._medcouple import sorted_median, tie_width
+from ._warning import warn
+
+
+def phi_control(
+    y: Data = None,
+    phi_parms: Control | None = None,
+    method: str = "extremes",
+    extr_type: str | None = None,
+    control_pts: Data = None,
+    asym: bool = True,
+    *,
+    coef: float = 1.5,
+    as_iron: bool = False,
+) -> PhiControl:
+    """Make a relevance function, from a target's boxplot or from given points.
+
+    Also spelled `phi.control`.
+
+    Parameters
+    ----------
+    y
+        The training target; NaN is dropped. Not needed for `method="range"`.
+    phi_parms
+        A control whose settings are used again, or a mapping with any of the keys "method",
+        "extr.type" and "control.pts". It replaces the next three arguments.
+    method
+        "extremes" for the boxplot, or "range" for `control_pts`.
+    extr_type
+        The side that matters: "both" (the default), "high" or "low".
+    control_pts
+        Rows of (value, relevance) or (value, relevance, slope), in any order.
+    asym
+        Use the adjusted boxplot's fences. False uses the standard boxplot's whiskers, on
+        sides that have outliers.
+    coef
+        The fences' distance from the box, in interquartile ranges.
+    as_iron
+        Give IRon's numbers also where they leave [0, 1] or mark the median as extreme.
+
+    Examples
+    --------
+    >>> phi_control([1, 2, 3, 4, 5, 7, 30])
+    PhiControl(method='extremes', extr_type='both')
+             value  relevance      slope
+        -1.0191802          1          0
+                 4          0          0
+         13.086759          1          0
+    """
+    if phi_parms is not None:
+        settings = _settings(phi_parms)
+        if method not in ("extremes", settings["method"]) or not (
+            extr_type in (None, settings["extr_type"]) and control_pts is None
+        ):
+            warn("phi_parms replaces method, extr_type and control_pts. Pass one or the other.")
+        for name, value, usual in (("asym", asym, 1), ("coef", coef, 1.5), ("as_iron", as_iron, 0)):
+            if value != usual:
+                settings[name] = value
+        return phi_control(y, **settings)
+    if choice(method, "method", METHODS) == "range":
+        return phi_range(y, control_pts, as_iron=as_iron)
+    if control_pts is not None:
+        raise ValueError("control_pts is only used with method='range'. Pass that too.")
+    return phi_extremes(y, "both" if extr_type is None else extr_type, coef, asym, as_iron=as_iron)
+
+
+def _settings(parms: Control) -> dict[str, Any]:
+    """The arguments of `phi_control` that `phi_parms` stands for."""
+    if isinstance(parms, Mapping) and "npts" not in parms:
+        settings = {"method": "extremes", "extr_type": None}
+        for key, value in parms.items():
+            name = str(key).replace(".", "_")
+            choice(name, "A key of phi_parms", ("method", "extr_type", "control_pts"))
+            settings[name] = value if name == "control_pts" else unboxed(value)
+        return settings
+    control = as_control(parms, "phi_parms")
+    names = ("method", "extr_type", "asym", "coef", "as_iron")
+    points = control.points if control.method == "range" else None
+    return {name: getattr(control, name) for name in names} | {"control_pts": points}
+
+
+def phi_extremes(
+    y: Data, extr_type: str = "both", coef: float = 1.5, asym: bool = True, *, as_iron: bool = False
+) -> PhiControl:
+    """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends."""
+    wants_low, wants_high = SIDES[choice(extr_type, "extr_type", SIDES)]
+    coef, asym, as_iron = number(coef, "coef", 0), flag(asym, "asym"), flag(as_iron, "as_iron")
+    if y is None:
+        raise ValueError("y is missing. Pass the training target, or use method='range'.")
+    if asym and coef == 0:
+        raise ValueError("coef=0 leaves the adjusted boxplot without fences. Use a coef above 0.")
+    sample = sorted_sample(y, "y")
+    least, most = sample.item(0), sample.item(-1)
+    if asym:
+        (_, _, median, _, _), (low, high) = sorted_box(sample, coef)
+    else:
+        (low, _, median, _, high), _ = sorted_box(sample, coef, a=0, b=0)
+        wants_low, wants_high = wants_low and least < low, wants_high and most > high
+    low, high = low if wants_low else least, high if wants_high else most
+    if not -math.inf < low <= median <= high < math.inf:
+        raise ValueError(f"coef={coef:g} gives y no boxplot with finite ends. Use one nearer 1.5.")
+
+    points = np.array([low, wants_low, 0, median, 0, 0, high, wants_high, 0])
+    control = PhiControl("extremes", points, extr_type, asym, coef, as_iron)
+    warn_of_differences(control, sample)
+    if not (wants_low or wants_high):
+        warn(
+            "y has no outliers on the wanted side, so relevance is 0 everywhere and SERA is only "
+            "scaled SSE. Use asym=True, a smaller coef or method='range'."
+        )
+    if as_iron and asym and has_near_ties(sample):
+        warn(
+            "y has values that differ from its median only by rounding. IRon's medcouple then "
+            "depends on its search path and cannot be reproduced. Round y, in R too."
+        )
+    return control
+
+
+def has_near_ties(sample: Floats) -> bool:
+    median = sorted_median(sample)
+    distance = np.abs(sample - median)
+    return bool(((distance > 0) & (distance <= tie_width(median))).any())
+
+
+def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiControl:
+    """`phi_control` with `method="range"`: a curve through given points. `y` is not used."""
+    if isinstance(control_pts, Mapping) and "control.pts" in control_pts:
+        control_pts = PhiControl.from_dict({"method": "range", **control_pts, "as_iron": True})
+    if isinstance(control_pts, PhiControl):
+        control_pts = control_pts.points
+    points = as_floats(control_pts, "control_pts")
+    if points.ndim != 2 or points.shape[1] not in (2, 3) or not len(points):
+        raise ValueError(
+            "method='range' needs control_pts as rows of (value, relevance) or (value, relevance, "
+            f"slope), such as [[3, 0], [7, 1]]. Got {control_pts!r:.60}."
+        )
+    points = points[points[:, 0].argsort()]
+    if points.shape[1] == 2:
+        slopes = np.zeros(len(points))
+        # Duplicate or missing values are refused by name below, so they need no slope.
+        if np.isfinite(points).all() and (widths := np.diff(points[:, 0])).all():
+            secants = np.diff(points[:, 1]) / widths
+            slopes[1:-1] = (secants[1:] + secants[:-1]) / 2
+        points = np.column_stack([points, slopes])
+    control = PhiControl("range", points, as_iron=flag(as_iron, "as_iron"))
+    warn_of_differences(control)
+    return control
+
+
+def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
+    """The relevance of each value of `y`, from 0 to 1.
+
+    Parameters
+    ----------
+    y
+        Target values, none missing or infinite.
+    phi_parms
+        The relevance function. By default it is fitted on `y` itself.
+
+    Examples
+    --------
+    >>> ph = phi.control(method="range", control_pts=[[3, 0], [6, 0], [7, 1]])
+    >>> phi([3, 6, 6.5, 7, 8], ph).tolist()
+    [0.0, 0.0, 0.5, 1.0, 1.0]
+    """
+    values = as_vector(y, "y")
+    curve = (phi_control(values) if phi_parms is None else as_control(phi_parms, "phi_parms"))._curve
+    result = np.empty(len(values))
+
+    def fill(block: slice, scratch: Floats) -> float:
+        return np.add.reduce(curve.evaluate(values[block], result[block], scratch))
+
+    if not math.isfinite(sum_blocks(len(values), fill)):
+        finite_vector(values, "y")
+        raise ValueError("y lies too far from the control points for float64. Rescale both.")
+    return result
+
+
+class _Phi(Protocol):
+    """Tells type checkers that `phi` is a function with the attribute `control`."""
+
+    control = staticmethod(phi_control)
+    __call__ = staticmethod(_phi)
+
+
+_phi.__name__ = _phi.__qualname__ = "phi"
+vars(_phi)["control"] = phi_control
+phi = cast(_Phi, _phi)

@@ -1,0 +1,16 @@
+"""The package's one warning."""
+
+import inspect
+import warnings
+
+
+class RelevanceWarning(UserWarning):
+    """A relevance function is degenerate, or differs on purpose from IRon's."""
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's line, however deep in the package the cause was found."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("iron_py."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RelevanceWarning, stacklevel=level)
