@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from ._input import Data, Floats, as_vector, number, sorted_sample
-from ._medcouple import sorted_medcouple, sorted_median
+from ._input import Data, Floats, as_vector, number
+from ._medcouple import sorted_medcouple
+from ._order import Ordered, median, ordered
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +48,9 @@ def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> Box
     [-1.01918, 13.08676]
     """
     x = as_vector(x, "x")
-    sample = sorted_sample(x, "x")
     coef, a, b = number(coef, "coef", 0), number(a, "a", -700, 700), number(b, "b", -700, 700)
-    stats, fence = sorted_box(sample, coef, a, b)
+    sample = ordered(x, "x", fully=bool(a or b))
+    stats, fence = box(sample, coef, a, b)
     notch = 1.58 * (stats[3] - stats[1]) / math.sqrt(len(sample))
     conf = np.array([stats[2] - notch, stats[2] + notch])
     out = x[(x < fence[0]) | (x > fence[1])]
@@ -68,21 +70,17 @@ def boxplot_stats(x: Data, coef: float = 1.5) -> BoxStats:
     return adjbox_stats(x, coef, a=0, b=0)
 
 
-def sorted_box(
-    x: Floats, coef: float, a: float = -4, b: float = 3
-) -> tuple[list[float], tuple[float, float]]:
-    """The five statistics and the two fences of a sorted sample."""
+def box(x: Ordered, coef: float, a: float, b: float) -> tuple[list[float], tuple[float, float]]:
+    """The five statistics and the two fences. Unless `a = b = 0`, `x` must be fully sorted."""
+    n, middle = len(x), median(x)
     # Tukey's hinges are the medians of the two halves, which share the middle value of an odd n.
-    half = (len(x) + 1) // 2
-    q1, q3 = sorted_median(x[:half]), sorted_median(x[-half:])
+    q1, q3 = median(x, stop=(n + 1) // 2), median(x, start=n // 2)
     if coef == 0:
-        return [x.item(0), q1, sorted_median(x), q3, x.item(-1)], (math.nan, math.nan)
-    mc = sorted_medcouple(x) if (a or b) and q1 < q3 else 0.0
+        return [x.item(0), q1, middle, q3, x.item(n - 1)], (math.nan, math.nan)
+    mc = sorted_medcouple(cast(Floats, x)) if (a or b) and q1 < q3 else 0.0
     if mc < 0:
         a, b = -b, -a
     low = q1 - coef * math.exp(a * mc) * (q3 - q1)
     high = q3 + coef * math.exp(b * mc) * (q3 - q1)
-    inside = x[x.searchsorted(low) : x.searchsorted(high, "right")]
-    # Two values and a small coef leave none inside; R then takes the range of nothing.
-    first, last = (inside.item(0), inside.item(-1)) if len(inside) else (math.inf, -math.inf)
-    return [first, q1, sorted_median(x), q3, last], (low, high)
+    first, last = int(x.searchsorted(low)), int(x.searchsorted(high, "right")) - 1
+    return [x.item(first), q1, middle, q3, x.item(last)], (low, high)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._curve import Curve
 from ._input import Floats, as_floats, choice, flag, number
+from ._order import Ordered
 from ._warning import warn
 
 METHODS = ("extremes", "range")
@@ -165,15 +166,17 @@ def _check_points(flat: Floats, method: str) -> None:
     raise ValueError(f"control_pts {fault}. Got {np.array2string(flat, threshold=30)}.")
 
 
-def warn_of_differences(control: PhiControl, sample: Floats | None = None) -> None:
+def warn_of_differences(control: PhiControl, sample: Ordered | None = None) -> None:
     """Say so where this control's relevance is, on purpose, not IRon's."""
     if control.as_iron:
         return
     if control._curve.high_on_median:
-        median = control.points[1, 0]
-        share = "" if sample is None else f"{np.mean(sample == median):.1%} of the target is tied "
+        median, share = control.points[1, 0], ""
+        if sample is not None:
+            ties = sample.searchsorted(median, "right") - sample.searchsorted(median)
+            share = f", which {ties / len(sample):.1%} of the target equals"
         warn(
-            f"The high control point falls on the median: {share}at {median:g}. Relevance is 0 "
+            f"The high control point falls on the median ({median:g}){share}. Relevance is 0 "
             "there and 1 right above it, where IRon gives the median 1 too. Set your own points "
             "with method='range', or pass as_iron=True for IRon's numbers."
         )

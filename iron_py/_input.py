@@ -16,6 +16,9 @@ Data: TypeAlias = Any
 #: One model's score, or several models' scores by name.
 Scores: TypeAlias = float | dict[Any, float]
 
+#: Past this, the difference of two values or a fence could overflow.
+LARGEST = 1e300
+
 
 def as_floats(values: Data, name: str) -> Floats:
     """Return `values` as float64 of any shape, with NaN for missing. May share their memory."""
@@ -92,7 +95,7 @@ def sorted_sample(values: Data, name: str) -> Floats:
     sample = sample[: sample.searchsorted(np.nan)]
     if not len(sample):
         raise ValueError(f"{name} is empty or all missing. Pass at least one number.")
-    if max(-sample[0], sample[-1]) > 1e300:
+    if max(-sample[0], sample[-1]) > LARGEST:
         raise ValueError(
             f"{name} has infinite values or values beyond 1e300. Drop those rows, or rescale it."
         )

@@ -1,11 +1,14 @@
 """The medcouple of Brys, Hubert and Struyf (2004), with robustbase's conventions."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._blocks import sum_blocks
 from ._input import Data, Floats, as_vector, flag, refuse_missing, sorted_sample
+from ._order import median
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 #: Ratios this close differ only by the rounding of a product and a quotient.
@@ -42,21 +45,23 @@ def sorted_medcouple(x: Floats, reflect: bool | None = None) -> float:
     return _low_median_kernel(x)
 
 
-def sorted_median(x: Floats) -> float:
-    return 0.5 * (x.item((len(x) - 1) // 2) + x.item(len(x) // 2))
+def has_near_ties(x: Floats) -> bool:
+    """Whether a sorted sample has values that differ from its median only by rounding."""
+    centred, eps = _centre(x)
+    return bool(centred[np.abs(centred) <= eps].any())
 
 
-def tie_width(median: float) -> float:
-    """Values this close to the median count as equal to it."""
-    return 1e-14 * (1e-14 + abs(median))
+def _centre(x: Floats) -> tuple[Floats, float]:
+    """Distances from the median, and the distance within which a value is tied with it."""
+    middle = median(x)
+    return x - middle, 1e-14 * (1e-14 + abs(middle))
 
 
 def _low_median_kernel(x: Floats) -> float:
     """The low median of (a - b) / (a + b), over distances a above and b below the median."""
     if len(x) < 3:
         return 0.0
-    median = sorted_median(x)
-    centred, eps = x - median, tie_width(median)
+    centred, eps = _centre(x)
     above = centred[centred.searchsorted(eps, "right") :]
     below = -centred[: centred.searchsorted(-eps)][::-1]
     p, q = len(above), len(below)
@@ -86,9 +91,20 @@ def _select(a: Floats, b: Floats, rank: int) -> float:
     exactly which pairs they rule out. A poor sample costs time but cannot change the answer.
     """
     start, stop = np.zeros(len(b), np.int64), np.full(len(b), len(a), np.int64)
-    while (total := int((widths := stop - start).sum())) > max(4096, len(b)):
-        i, j = _sample(start, widths, size=min(max(512, len(b) // 2), 2**16))
-        del widths
+    cut = np.empty_like(start)
+
+    def count(ratio: float, side: Literal["left", "right"]) -> int:
+        """The number of pairs below `ratio`; `cut` gets that number for each b[j]."""
+
+        def visit(block: slice, scratch: Floats) -> int:
+            cut[block] = a.searchsorted(np.multiply(b[block], ratio, scratch[0]), side)
+            return cut[block].sum()
+
+        return sum_blocks(len(b), visit)
+
+    few = min(max(4096, 4 * len(b)), 2**21)
+    while (total := int(stop.sum() - start.sum())) > few:
+        i, j = _sample(start, stop - start, size=min(max(512, len(b) // 2), 2**16))
         ratios = a[i] / b[j]
         centre = (rank - int(start.sum())) / total * len(i)
         margin = len(i) ** 0.4 / 2 + 1
@@ -97,23 +113,21 @@ def _select(a: Floats, b: Floats, rank: int) -> float:
             pivot = ratios.argpartition(nth)[nth]
             # First make the count that should rule out a side. The other is needed only when
             # the pivot is the answer or the sample misled.
-            for upper in (place > centre, place < centre):
-                if upper:
-                    cut = a.searchsorted(b * (ratios[pivot] * (1 - _SLACK)), "left")
-                    if cut.sum() > rank:
-                        np.minimum(stop, cut, out=stop)
-                        break
-                else:
-                    cut = a.searchsorted(b * (ratios[pivot] * (1 + _SLACK)), "right")
-                    if cut.sum() <= rank:
-                        np.maximum(start, cut, out=start)
-                        break
+            for too_high in (place > centre, place < centre):
+                if too_high and count(ratios[pivot] * (1 - _SLACK), "left") > rank:
+                    np.minimum(stop, cut, out=stop)
+                    break
+                if not too_high and count(ratios[pivot] * (1 + _SLACK), "right") <= rank:
+                    np.maximum(start, cut, out=start)
+                    break
             else:
                 return float(_kernel(a[i[pivot]], b[j[pivot]]))
 
     rank -= int(start.sum())
-    i = np.repeat(stop - widths.cumsum(), widths) + np.arange(total)
-    return float(np.partition(_kernel(a[i], np.repeat(b, widths)), rank)[rank])
+    j = np.flatnonzero(stop > start)
+    widths = stop[j] - start[j]
+    i = np.repeat(stop[j] - widths.cumsum(), widths) + np.arange(total)
+    return float(np.partition(_kernel(a[i], np.repeat(b[j], widths)), rank)[rank])
 
 
 def _kernel(a: Floats, b: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from ._blocks import sum_blocks
-from ._boxplot import sorted_box
+from ._boxplot import box
 from ._control import METHODS, SIDES, Control, PhiControl, as_control, unboxed, warn_of_differences
 from ._input import (
     Data,
@@ -18,9 +18,9 @@ from ._input import (
     finite_vector,
     flag,
     number,
-    sorted_sample,
 )
-from ._medcouple import sorted_median, tie_width
+from ._medcouple import has_near_ties
+from ._order import ordered
 from ._warning import warn
 
 
@@ -111,12 +111,12 @@ def phi_extremes(
         raise ValueError("y is missing. Pass the training target, or use method='range'.")
     if asym and coef == 0:
         raise ValueError("coef=0 leaves the adjusted boxplot without fences. Use a coef above 0.")
-    sample = sorted_sample(y, "y")
-    least, most = sample.item(0), sample.item(-1)
+    sample = ordered(as_vector(y, "y"), "y", fully=asym)
+    (low, _, median, _, high), fences = box(sample, coef, *((-4, 3) if asym else (0, 0)))
+    least, most = sample.item(0), sample.item(len(sample) - 1)
     if asym:
-        (_, _, median, _, _), (low, high) = sorted_box(sample, coef)
+        low, high = fences
     else:
-        (low, _, median, _, high), _ = sorted_box(sample, coef, a=0, b=0)
         wants_low, wants_high = wants_low and least < low, wants_high and most > high
     low, high = low if wants_low else least, high if wants_high else most
     if not -math.inf < low <= median <= high < math.inf:
@@ -130,18 +130,12 @@ def phi_extremes(
             "y has no outliers on the wanted side, so relevance is 0 everywhere and SERA is only "
             "scaled SSE. Use asym=True, a smaller coef or method='range'."
         )
-    if as_iron and asym and has_near_ties(sample):
+    if as_iron and asym and has_near_ties(cast(Floats, sample)):
         warn(
             "y has values that differ from its median only by rounding. IRon's medcouple then "
             "depends on its search path and cannot be reproduced. Round y, in R too."
         )
     return control
-
-
-def has_near_ties(sample: Floats) -> bool:
-    median = sorted_median(sample)
-    distance = np.abs(sample - median)
-    return bool(((distance > 0) & (distance <= tie_width(median))).any())
 
 
 def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiControl:

@@ -1,0 +1,44 @@
+"""Order statistics without a full sort."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from ._input import LARGEST, Floats, sorted_sample
+
+
+class PartlySorted:
+    """Answers as the sorted array would, but partitions only around the ranks asked for."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.settled = values.copy(), [-1, len(values)]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def item(self, rank: int) -> float:
+        i = bisect_left(self.settled, rank)
+        if self.settled[i] != rank:
+            start = self.settled[i - 1] + 1
+            self.values[start : self.settled[i]].partition(rank - start)
+            self.settled.insert(i, rank)
+        return self.values.item(rank)
+
+    def searchsorted(self, value: float, side: str = "left") -> int:
+        return int(np.count_nonzero(self.values < value if side == "left" else self.values <= value))
+
+
+Ordered = Floats | PartlySorted
+
+
+def ordered(values: Floats, name: str, fully: bool) -> Ordered:
+    """A sample to fit on. Sorting it all is quicker when it is small, and handles bad values."""
+    if fully or len(values) < 8192 or not -LARGEST <= values.min() <= values.max() <= LARGEST:
+        return sorted_sample(values, name)
+    return PartlySorted(values)
+
+
+def median(x: Ordered, start: int = 0, stop: int | None = None) -> float:
+    """The median of the values whose ranks are in `range(start, stop)`."""
+    ends = start + (len(x) if stop is None else stop)
+    return 0.5 * (x.item((ends - 1) // 2) + x.item(ends // 2))
