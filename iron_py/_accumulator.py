@@ -46,9 +46,11 @@ class SeraAccumulator:
     def result(self, *, return_err: bool = False) -> Any:
         """What `sera` gives for all the batches together."""
         refuse_no_cases(self.rows)
-        if flag(return_err, "return_err") and self.step is None:
-            raise ValueError("step=None has no curve of constant size. Use a step such as 0.001.")
-        return Totals(*self._totals).result(thresholds(self.step), return_err)
+        totals, rule = Totals(*self._totals), thresholds(self.step)
+        if not flag(return_err, "return_err"):
+            return totals.scores(rule)
+        refuse_long_curves(rule, models=1, batched=True)
+        return totals.curves(rule)
 
     def _merge(self, totals: Totals) -> Self:
         self._totals = tuple(Totals(*self._totals).merge(totals) if self._totals else totals)

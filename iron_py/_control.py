@@ -79,7 +79,7 @@ class PhiControl:
                 "A saved control is a mapping with the keys 'method', 'npts' and 'control.pts'. "
                 "Pass the result of phi_control(), or of its to_dict()."
             )
-        given = _DEFAULTS | {key: unboxed(value) for key, value in saved.items()}
+        given: dict[str, Any] = _DEFAULTS | {key: unboxed(value) for key, value in saved.items()}
         flat = as_floats(given["control.pts"], "control.pts").ravel()
         if given.get("npts", len(flat) / 3) != len(flat) / 3:
             raise ValueError(

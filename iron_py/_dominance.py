@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ._cases import read_cases
 from ._control import Control
-from ._input import Data, Floats
-from ._sera import sera
+from ._input import Data, Floats, Models
 from ._table import text_table
-from ._totals import SeraResult
+from ._thresholds import Exact, thresholds
+from ._totals import SeraResult, add_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,34 +67,33 @@ def dominance(
     b      dominates  c
     a      crosses    b      at 0.251; then b leads
     """
-    y, models, relevance = cases = read_cases(trues, preds, phi_trues, ph, nan_policy)
-    names = models.names or ("Model",)
+    cases = read_cases(trues, preds, phi_trues, ph, nan_policy)
+    rule = Exact(cases.phi()) if step is None else thresholds(step)
+    names, columns = cases.models.names or ("Model",), cases.models.columns
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.
-    columns = dict(enumerate([*models.columns, 0.0]))
-    source = {"phi_trues" if phi_trues is not None else "ph": relevance}
-    try:
-        both = sera(y, columns, step=step, return_err=True, **source)  # type: ignore[arg-type]
-    except ValueError:
-        cases.refuse_bad_values()  # the same fault, under the caller's model names
-        raise
-    *errors, magnitude = both.errors
-    scores = dict(zip(names, both.sera.values(), strict=False))
-    result = Dominance([], [], {}, SeraResult(scores, both.errors[:-1], both.thrs, both.step))
+    with_zero = Models((*names, None), [*columns, np.broadcast_to(0.0, len(cases.trues))])
+    totals = add_up(cases._replace(models=with_zero), rule, curve=True)
+    curves = totals._replace(names=names, sums=totals.sums[:-1]).curves(rule)
+    return compare_curves(curves, totals.curves(rule).errors[-1])
 
-    for (a, ser_a), (b, ser_b) in combinations(zip(names, errors, strict=True), 2):
+
+def compare_curves(curves: SeraResult, magnitude: Floats | float = 0.0) -> Dominance:
+    result = Dominance([], [], {}, curves)
+    named = zip(cast(dict[Any, float], curves.sera), curves.errors, strict=True)
+    for (a, ser_a), (b, ser_b) in combinations(named, 2):
         differ = np.flatnonzero(_beyond_rounding(ser_a, ser_b, magnitude))
         a_leads = ser_a[differ] < ser_b[differ]
         changes = differ[1:][a_leads[1:] != a_leads[:-1]]
         if not len(differ):
             result.ties.append((a, b))
         elif len(changes):
-            result.crossings[(a, b) if a_leads[0] else (b, a)] = both.thrs[changes].tolist()
+            result.crossings[(a, b) if a_leads[0] else (b, a)] = curves.thrs[changes].tolist()
         else:
             result.pairs.append((a, b) if a_leads[0] else (b, a))
     return result
 
 
-def _beyond_rounding(a: Floats, b: Floats, magnitude: Floats) -> Any:
+def _beyond_rounding(a: Floats, b: Floats, magnitude: Floats | float) -> Any:
     """Where two SER curves differ by more than their sums and predictions were rounded.
 
     A prediction near y is only known to eps * |y|. By Cauchy and Schwarz, that moves SER by at

@@ -175,7 +175,7 @@ def by_name(names: tuple[Any, ...] | None, scores: list[float]) -> Scores:
 
 def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """Return an option as a finite float in [low, high]."""
-    if isinstance(value, float | Real) and low <= value <= high and math.isfinite(value):
+    if isinstance(value, (float, Real)) and math.isfinite(value) and low <= float(value) <= high:
         return float(value)
     span = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
     raise ValueError(f"{name} must be a finite number{span * (low > -math.inf)}, not {value!r}.")

@@ -98,7 +98,7 @@ def _select(a: Floats, b: Floats, rank: int) -> float:
 
         def visit(block: slice, scratch: Floats) -> int:
             cut[block] = a.searchsorted(np.multiply(b[block], ratio, scratch[0]), side)
-            return cut[block].sum()
+            return int(cut[block].sum())
 
         return sum_blocks(len(b), visit)
 

@@ -25,7 +25,9 @@ class PartlySorted:
         return self.values.item(rank)
 
     def searchsorted(self, value: float, side: str = "left") -> int:
-        return int(np.count_nonzero(self.values < value if side == "left" else self.values <= value))
+        return int(
+            np.count_nonzero(self.values < value if side == "left" else self.values <= value)
+        )
 
 
 Ordered = Floats | PartlySorted

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -180,7 +180,9 @@ def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
     [0.0, 0.0, 0.5, 1.0, 1.0]
     """
     values = as_vector(y, "y")
-    curve = (phi_control(values) if phi_parms is None else as_control(phi_parms, "phi_parms"))._curve
+    curve = (
+        phi_control(values) if phi_parms is None else as_control(phi_parms, "phi_parms")
+    )._curve
     result = np.empty(len(values))
 
     def fill(block: slice, scratch: Floats) -> float:
@@ -192,7 +194,7 @@ def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
     return result
 
 
-class _Phi(Protocol):
+class _Phi:
     """Tells type checkers that `phi` is a function with the attribute `control`."""
 
     control = staticmethod(phi_control)

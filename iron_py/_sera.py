@@ -10,7 +10,7 @@ from ._control import Control, as_control
 from ._input import Data, Floats, finite_vector, flag, number
 from ._relevance import phi
 from ._thresholds import Cutoff, Exact, thresholds
-from ._totals import SeraResult, add_up
+from ._totals import add_up
 
 
 def ser(
@@ -32,7 +32,7 @@ def ser(
     9.0
     """
     rule = Cutoff(number(t, "t"))
-    return add_up(read_cases(trues, preds, phi_trues, ph, nan_policy), rule).result(rule)
+    return add_up(read_cases(trues, preds, phi_trues, ph, nan_policy), rule).scores(rule)
 
 
 def sera(
@@ -87,13 +87,12 @@ def sera(
     cases = read_cases(trues, preds, phi_trues, ph, nan_policy)
     if curve and step is None:
         rule = Exact(cases.phi())
-    result = add_up(cases, rule, curve, norm).result(rule, curve, norm)
-    if pl and isinstance(result, SeraResult):
+    totals = add_up(cases, rule, curve, norm)
+    if pl:
         from .plot import ser_curves
 
-        ser_curves(result, name=m_name)
-        return result if return_err else result.sera
-    return result
+        ser_curves(totals.curves(rule), name=m_name)
+    return totals.curves(rule) if return_err else totals.scores(rule)
 
 
 def sera_weights(trues: Data, ph: Control, *, step: float | None = 0.001) -> Floats:

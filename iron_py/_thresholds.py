@@ -87,7 +87,9 @@ def thresholds(step: float | None) -> Grid | Exact:
         raise ValueError(f"{error} Pass step=None for the exact integral.") from None
 
 
-def refuse_long_curves(rule: Grid | Exact, models: int) -> None:
+def refuse_long_curves(rule: Grid | Exact, models: int, batched: bool = False) -> None:
+    if batched and isinstance(rule, Exact):
+        raise ValueError("step=None has no curve of constant size. Use a step such as 0.001.")
     if rule.size * models > MAX_CURVE:
         raise ValueError(
             f"This step gives {rule.size:,} thresholds for each of {models} model(s), and SER "

@@ -49,30 +49,37 @@ class Totals(NamedTuple):
     rows: int
     sums: Floats
     #: The first model's SER at 0, where `norm` asks for it.
-    first_ser: float = 0.0
+    first_ser: float | None = None
 
     def merge(self, other: "Totals") -> "Totals":
         if set(self.names or ()) != set(other.names or ()):
             mine, theirs = (list(t.names) if t.names else "one unnamed" for t in (self, other))
             raise ValueError(f"preds has the models {theirs}, not {mine}. Keep the same in all.")
         order = [other.names.index(name) for name in self.names or ()] if other.names else [0]
-        sums = self.sums + other.sums[order]
-        return Totals(self.names, self.rows + other.rows, sums, self.first_ser + other.first_ser)
+        first_ser = None if self.first_ser is None else self.first_ser + (other.first_ser or 0)
+        return Totals(self.names, self.rows + other.rows, self.sums + other.sums[order], first_ser)
 
-    def result(self, rule: Rule, curve: bool = False, norm: bool = False) -> Scores | SeraResult:
+    def scores(self, rule: Rule) -> Scores:
+        divisor = self._divisor()
+        return by_name(self.names, [s * rule.unit / divisor for s in self.sums[:, 0].tolist()])
+
+    def curves(self, rule: Grid | Exact) -> SeraResult:
+        errors = self.sums[:, :1:-1].cumsum(axis=1)[:, ::-1] / self._divisor()
+        step = rule.unit if isinstance(rule, Grid) else None
+        return SeraResult(
+            self.scores(rule), errors if self.names else errors[0], rule.values(), step
+        )
+
+    def _divisor(self) -> float:
         refuse_no_cases(self.rows)
-        divisor = self.first_ser if norm else 1.0
-        if not 0 < divisor < math.inf:
+        if self.first_ser is None:
+            return 1.0
+        if not 0 < self.first_ser < math.inf:
             raise ValueError(
-                f"norm=True divides by the first model's squared error, which is {divisor:g}. "
+                f"norm=True divides by the first model's squared error, here {self.first_ser:g}. "
                 "Put another model first, or leave norm off."
             )
-        scores = by_name(self.names, [s * rule.unit / divisor for s in self.sums[:, 0].tolist()])
-        if not curve or isinstance(rule, Cutoff):
-            return scores
-        errors = self.sums[:, :1:-1].cumsum(axis=1)[:, ::-1] / divisor
-        step = rule.unit if isinstance(rule, Grid) else None
-        return SeraResult(scores, errors if self.names else errors[0], rule.values(), step)
+        return self.first_ser
 
 
 def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) -> Totals:
@@ -82,7 +89,7 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
         refuse_long_curves(rule, len(columns))
         bins = rule.size + 1
     if not len(trues):
-        return Totals(names, 0, np.zeros((len(columns), 1 + bins)))
+        return Totals(names, 0, np.zeros((len(columns), 1 + bins)), 0.0 if norm else None)
 
     sums = _pass(cases, rule, bins, np.add.reduce)
     if not all(1e-280 < total < math.inf for total in sums[:, 0].tolist()):
@@ -93,9 +100,11 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
             sums = _pass(cases, rule, bins, _infinite if isinstance(rule, Exact) else np.nansum)
         for total, column in zip(sums[:, 0], columns, strict=True):
             refuse_out_of_range(total, trues, column)
-    first_ser = 0.0
+    first_ser = None
     if norm:
-        first_ser = add_up(Cases(trues, Models(None, columns[:1]), relevance), Cutoff(0)).sums.item()
+        first_ser = add_up(
+            Cases(trues, Models(None, columns[:1]), relevance), Cutoff(0)
+        ).sums.item()
     return Totals(names, len(trues), sums, first_ser)
 
 
@@ -126,7 +135,9 @@ def _pass(cases: Cases, rule: Rule, bins: int, total: Callable[[Floats], float])
             phi = relevance[block]
         if bins and not isinstance(rule, Cutoff):
             # fmax also puts NaN in a bin; the weighted sum is what reports it.
-            reached = np.fmax(rule.highest(phi, weights, spare) + 1, 0).clip(0, bins - 1).astype(int)
+            reached = (
+                np.fmax(rule.highest(phi, weights, spare) + 1, 0).clip(0, bins - 1).astype(int)
+            )
         weights = rule.weigh(phi, weights, spare)
         sums = np.zeros((len(columns), 1 + bins))
         for model, column in enumerate(columns):

@@ -1,0 +1,124 @@
+"""Public data sets for imbalanced regression, and a small made-up example.
+
+The 35 benchmark sets are those of Silva, Ribeiro and Moniz (2022), "Model Optimization in
+Imbalanced Regression". They come from a third party's copy, which states no terms for the data.
+`NO2Emissions` (CC0) is IRon's, collected by the Norwegian Public Roads Administration.
+"""
+
+import json
+import warnings
+from dataclasses import dataclass
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._extras import needs
+from ._input import Floats, choice
+from ._relevance import phi_control
+from ._sera import sera_weights
+
+__all__ = ["Dataset", "dataset_names", "load_dataset", "make_example"]
+
+_ADDRESSES = {
+    ".csv": "https://raw.githubusercontent.com/JohndKim/Relevance-Aware-Algorithmic-Recourse/"
+    "0b96ba4bb69e408310fb524404d8ea5ce97c9879/all_datasets/",
+    ".RData": "https://raw.githubusercontent.com/nunompmoniz/IRon/"
+    "e7ad573698be7cada3065d24139d9768da1c5568/data/",
+}
+_SETS = json.loads(files("iron_py").joinpath("datasets.json").read_text())
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A data set.
+
+    Attributes
+    ----------
+    frame
+        A pandas data frame of all columns, with the nominal ones categorical.
+    target
+        The name of the target's column.
+    X, y
+        The other columns, and the target.
+    """
+
+    frame: Any
+    target: str
+
+    @property
+    def X(self) -> Any:
+        return self.frame.drop(columns=self.target)
+
+    @property
+    def y(self) -> Any:
+        return self.frame[self.target]
+
+
+def dataset_names() -> list[str]:
+    """The names that `load_dataset` knows. It also takes IRon's "accel" for "acceleration"."""
+    return list(_SETS)
+
+
+def load_dataset(name: str, folder: str | PathLike[str] | None = None) -> Dataset:
+    """Download a data set once, verify its checksum, and read it. Needs the `datasets` extra.
+
+    Parameters
+    ----------
+    name
+        One of `dataset_names()`, or "accel".
+    folder
+        Read the file from this folder, with no download. Otherwise it is kept in the user's
+        cache, or in the folder that the environment variable `IRON_PY_CACHE` names.
+    """
+    with needs("datasets"):
+        import pandas as pd
+        import pooch
+        import rdata
+
+    name = "acceleration" if name == "accel" else choice(name, "name", _SETS)
+    entry, suffix = _SETS[name], ".RData" if name == "NO2Emissions" else ".csv"
+    file, address = name + suffix, _ADDRESSES[suffix]
+    if folder is None:
+        registry = {file: entry["sha256"]}
+        cache = pooch.create(
+            pooch.os_cache("iron_py"), address, None, env="IRON_PY_CACHE", registry=registry
+        )
+        try:
+            path = Path(cache.fetch(file))
+        except (OSError, ValueError) as error:
+            raise OSError(
+                f"Could not get an intact {file} from {address}{file} ({error}). Try again, or "
+                "save that file yourself and pass its folder as folder=..."
+            ) from error
+    elif not (path := Path(folder).expanduser() / file).is_file():
+        raise FileNotFoundError(f"folder has no {path}. Save {address}{file} there.")
+    elif pooch.file_hash(path) != entry["sha256"]:
+        raise ValueError(f"{path} fails its checksum. Replace it with {address}{file}.")
+
+    if suffix == ".csv":
+        frame = pd.read_csv(path, float_precision="round_trip")
+    else:
+        with warnings.catch_warnings(action="ignore"):  # the file names no encoding; it is ASCII
+            frame = rdata.read_rda(path)[name].rename(columns=str).reset_index(drop=True)
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), "int64"))
+    return Dataset(frame.astype(dict.fromkeys(entry["nominal"], "category")), entry["target"])
+
+
+def make_example() -> dict[str, Floats]:
+    """A made-up, right-skewed target "y" with three models' predictions, for 400 test cases.
+
+    "least_squares" and "sera_weighted" are the same parabola, fitted on 400 other cases without
+    and with `sera_weights`; "line" is a straight line.
+    """
+    # The legacy generator's stream is frozen, so every NumPy gives the same example.
+    x, noise = np.random.RandomState(1).normal(size=(2, 2, 400))
+    y = 10 * np.exp(0.4 * x + 0.25 * noise)
+    weights = sera_weights(y[0], phi_control(y[0]))
+    fits = {"least_squares": (2, None), "sera_weighted": (2, weights**0.5), "line": (1, None)}
+    return {"y": y[1]} | {
+        name: np.polyval(np.polyfit(x[0], y[0], degree, w=w), x[1])
+        for name, (degree, w) in fits.items()
+    }
