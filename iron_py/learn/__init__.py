@@ -1,0 +1,11 @@
+"""Scoring, training and splitting by relevance with scikit-learn. Needs the `learn` extra."""
+
+from .._extras import needs
+from .._sera import sera_weights
+
+with needs("learn"):
+    from ._regressor import RelevanceWeightedRegressor
+    from ._scorer import sera_scorer
+    from ._split import RelevanceStratifiedKFold
+
+__all__ = ["RelevanceStratifiedKFold", "RelevanceWeightedRegressor", "sera_scorer", "sera_weights"]
