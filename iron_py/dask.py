@@ -1,0 +1,215 @@
+"""Lazy `phi`, `ser` and `sera` on Dask arrays and data frames. Needs the `dask` extra.
+
+The arguments are those of the eager functions. `ser` and `sera` return a `Delayed`; call
+`.compute()` on it. Rows are matched by position, however the inputs are chunked.
+"""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from . import _relevance
+from ._cases import NAN_POLICIES, read_cases, relevance_source
+from ._control import Control, PhiControl, as_control
+from ._extras import needs
+from ._input import Data, as_floats, as_vector, choice, columns_of, flag, number
+from ._thresholds import Cutoff, refuse_long_curves, thresholds
+from ._totals import Rule, Totals, add_up
+
+with needs("dask"):
+    import dask
+    import dask.array as da
+    import dask.dataframe as dd
+
+__all__ = ["phi", "ser", "sera"]
+
+#: The most rows that `phi` gathers on one worker to fit relevance: 800 MB, and five times that
+#: at the peak.
+_MAX_FIT_ROWS = 100_000_000
+
+
+def phi(y: Data, phi_parms: Control | None = None) -> Any:
+    """The relevance of each value: a Dask Series for a Series, and otherwise a Dask array.
+
+    Without `phi_parms`, computing it gathers `y` on one worker for the fit, up to 100 million
+    rows. Past that, fit on a sample and pass the control.
+    """
+    y = y if _is_lazy(y) else da.from_array(as_vector(y, "y"))
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y[:, 0] if isinstance(y, da.Array) else y[y.columns[0]]
+    if y.ndim != 1:
+        raise ValueError(f"y must be one column, but has {y.ndim} dimensions. Select one.")
+    if phi_parms is None:
+        control = dask.delayed(_fit)(_Unseen(y))
+    else:
+        control = partial(_relevance.phi, phi_parms=as_control(phi_parms, "phi_parms"))
+        control = dask.delayed(control, traverse=False)
+    if isinstance(y, da.Array):
+        return da.blockwise(_phi_chunk, "i", y, "i", control, None, meta=np.empty(0))
+    return y.map_partitions(_phi_chunk, control, meta=(y.name, "float64"))
+
+
+def _fit(y: "_Unseen") -> Callable[[Data], Any]:
+    if (
+        rows := len(y.value) if isinstance(y.value, dd.Series) else _sized(y.value).size
+    ) > _MAX_FIT_ROWS:
+        raise ValueError(
+            f"y has {rows:,} rows, too many to fit relevance on one worker. Pass "
+            "phi_parms=phi_control(sample), with a random sample of some millions."
+        )
+    return partial(_relevance.phi, phi_parms=_relevance.phi_control(y.value.compute()))
+
+
+def _phi_chunk(chunk: Data, relevance: Callable[[Data], Any]) -> Any:
+    values = relevance(chunk)
+    return (
+        values
+        if isinstance(chunk, np.ndarray)
+        else type(chunk)(values, chunk.index, name=chunk.name)
+    )
+
+
+def ser(
+    trues: Data,
+    preds: Data,
+    phi_trues: Data = None,
+    ph: Control | None = None,
+    t: float = 0,
+    *,
+    nan_policy: str = "raise",
+) -> Any:
+    """`iron_py.ser`, delayed."""
+    return _score(trues, preds, phi_trues, ph, nan_policy, Cutoff(number(t, "t")), False, False)
+
+
+def sera(
+    trues: Data,
+    preds: Data,
+    phi_trues: Data = None,
+    ph: Control | None = None,
+    pl: bool = False,
+    m_name: str = "Model",
+    step: float | None = 0.001,
+    return_err: bool = False,
+    norm: bool = False,
+    *,
+    nan_policy: str = "raise",
+) -> Any:
+    """`iron_py.sera`, delayed. To draw, compute `return_err=True` and use `plot.ser_curves`."""
+    rule, curve = thresholds(step), flag(return_err, "return_err")
+    if pl:
+        raise ValueError(
+            "pl=True cannot draw a result that is not computed yet. Pass return_err=True, and "
+            "give the computed result to iron_py.plot.ser_curves."
+        )
+    if curve:
+        refuse_long_curves(rule, models=1, batched=True)
+    return _score(trues, preds, phi_trues, ph, nan_policy, rule, curve, flag(norm, "norm"))
+
+
+class _Unseen:
+    """Carries a value into a task without Dask computing the collections in it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _score(
+    trues: Data,
+    preds: Data,
+    phi_trues: Data,
+    ph: Control | None,
+    nan_policy: str,
+    rule: Rule,
+    curve: bool,
+    norm: bool,
+) -> Any:
+    choice(nan_policy, "nan_policy", NAN_POLICIES)
+    source = relevance_source(phi_trues, ph)
+    control = source if isinstance(source, PhiControl) else None
+    # One flat list of named inputs: the target, any relevance column, and then the models.
+    named = None if _is_lazy(preds) else columns_of(preds, "preds")
+    if isinstance(preds, dd.DataFrame):
+        named = {name: preds[name] for name in preds.columns}
+    inputs = {"trues": trues} | ({} if control else {"phi_trues": source})
+    inputs |= {"preds": preds} if named is None else {f"preds[{k!r}]": v for k, v in named.items()}
+    inputs = {name: _lazy_or_scalar(value, name) for name, value in inputs.items()}
+    lone = named is None or (len(named) == 1 and hasattr(preds, "columns"))
+    keys = None if lone else list(named or ())
+
+    def add_chunk(y: Data, *rest: Data) -> Totals | None:
+        if len({len(chunk) for chunk in (y, *rest) if np.ndim(chunk)}) > 1:
+            return None
+        relevance, *columns = (None, *rest) if control else rest
+        models = columns[0] if keys is None else dict(zip(keys, columns, strict=True))
+        try:
+            return add_up(read_cases(y, models, relevance, control, nan_policy), rule, curve, norm)
+        except ValueError as error:
+            raise ValueError(f"In one chunk, {error}") from None
+
+    def finish(totals: Totals | None, inputs: _Unseen) -> Any:
+        if totals is None:
+            # The chunks do not line up. Only now can their lengths be had, to cut them alike.
+            sized = {name: _sized(value) for name, value in inputs.value.items()}
+            totals = _add_chunks(add_chunk, sized).compute()
+        return (
+            totals.curves(rule) if curve and not isinstance(rule, Cutoff) else totals.scores(rule)
+        )
+
+    return dask.delayed(finish)(_add_chunks(add_chunk, inputs), _Unseen(inputs))
+
+
+def _add_chunks(add_chunk: Callable[..., Totals | None], inputs: dict[str, Any]) -> Any:
+    """The delayed totals of all chunks, or None where the inputs' chunks prove to differ."""
+    lazy = {name: value for name, value in inputs.items() if _is_lazy(value)}
+    if all(isinstance(v, da.Array) and not np.isnan(v.shape[0]) for v in lazy.values()):
+        rows = {name: len(value) for name, value in lazy.items()}
+        if len(set(rows.values())) > 1:
+            raise ValueError(f"The inputs differ in rows: {rows}. Pass one row for each case.")
+        # Cutting at every input's boundaries only slices chunks, and never joins them.
+        ends = reduce(np.union1d, [np.cumsum((0, *value.chunks[0])) for value in lazy.values()])
+        chunks = tuple(np.diff(ends).tolist()) or (0,)
+        lazy = {name: value.rechunk({0: chunks}) for name, value in lazy.items()}
+    # Unoptimised, so that inputs from one source share its tasks and it is read once.
+    pieces = {
+        name: list(np.ravel(v.to_delayed(optimize_graph=False)))
+        if isinstance(v, da.Array)
+        else v.to_delayed(optimize_graph=False)
+        for name, v in lazy.items()
+    }
+    counts = {len(delayed) for delayed in pieces.values()}
+    if len(counts) > 1:
+        return None
+    task = dask.delayed(add_chunk)
+    parts = [
+        task(*(pieces[name][i] if name in pieces else value for name, value in inputs.items()))
+        for i in range(max(counts, default=1))
+    ]
+    while len(parts) > 1:
+        parts = [dask.delayed(_merge)(*parts[i : i + 16]) for i in range(0, len(parts), 16)]
+    return parts[0]
+
+
+def _merge(*parts: Totals | None) -> Totals | None:
+    aligned = [part for part in parts if part is not None]
+    return reduce(Totals.merge, aligned) if len(aligned) == len(parts) else None
+
+
+def _is_lazy(value: Data) -> bool:
+    return isinstance(value, da.Array | dd.Series | dd.DataFrame) and value.ndim > 0
+
+
+def _lazy_or_scalar(value: Data, name: str) -> Any:
+    if not dask.is_dask_collection(value):
+        value = as_floats(value, name)
+        return da.from_array(value, name=False) if value.ndim else value
+    return value.rechunk({1: -1}) if isinstance(value, da.Array) and value.ndim == 2 else value
+
+
+def _sized(value: Any) -> Any:
+    """The same input as an array with known chunk lengths, which takes a pass over it."""
+    if isinstance(value, dd.Series | dd.DataFrame):
+        return value.to_dask_array(lengths=True)
+    return value.copy().compute_chunk_sizes() if _is_lazy(value) and np.isnan(value.size) else value
