@@ -1,0 +1,134 @@
+"""The Bayesian sign test of Benavoli, Corani, Demšar and Zaffalon (2017)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import integrate, special
+
+from .._input import (
+    Data,
+    Floats,
+    as_vector,
+    choice,
+    finite_vector,
+    number,
+    refuse_missing,
+    same_length,
+)
+
+
+@dataclass(frozen=True)
+class SignTest:
+    """The result of `bayes_sign_test`.
+
+    Attributes
+    ----------
+    left, rope, right
+        The probability that a win (a difference below the ROPE), a draw or a loss is the most
+        likely outcome on a new data set.
+    expected
+        The posterior mean share of wins, draws and losses.
+    counts
+        The wins, draws and losses observed.
+    """
+
+    left: float
+    rope: float
+    right: float
+    expected: tuple[float, ...]
+    counts: tuple[int, ...]
+
+
+def percent_difference(scores: Data, baseline: Data) -> Floats:
+    """`100 * (scores - baseline) / baseline`, so a lower SERA is negative. 0 against 0 is 0."""
+    a = finite_vector(scores, "scores")
+    b = same_length(finite_vector(baseline, "baseline"), "baseline", len(a))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(a == b, 0.0, 100 * (a - b) / np.abs(b))
+
+
+def bayes_sign_test(
+    differences: Data, rope: float | tuple[float, float] = 1.0, *, prior_strength: float = 1.0
+) -> SignTest:
+    """Compare two methods over many data sets. The probabilities are integrated, not sampled.
+
+    Parameters
+    ----------
+    differences
+        One percentage difference in SERA for each data set, as from `percent_difference`.
+    rope
+        The region of practical equivalence, ends included: `r` for [-r, r], or `(low, high)`.
+        It is in the units of `differences`, so the default is ±1%.
+    prior_strength
+        The prior's weight, all of it on the ROPE.
+
+    Examples
+    --------
+    >>> test = bayes_sign_test([-5] * 18 + [0] * 6 + [5] * 10)
+    >>> [round(p, 4) for p in (test.left, test.rope, test.right)]
+    [0.9313, 0.009, 0.0596]
+    """
+    values, ends = as_vector(differences, "differences"), finite_vector(rope, "rope")
+    refuse_missing(values, "differences")
+    low, high = -ends[0] if len(ends) == 1 else ends[0], ends[-1]
+    if len(ends) > 2 or low > high:
+        raise ValueError(f"rope must be a half-width of at least 0, or (low, high), not {rope!r}.")
+    if not len(values):
+        raise ValueError("differences is empty. Pass one for each data set.")
+    # 100 * (1.01 - 1) / 1 rounds to just over 1, and is meant to be on the ROPE's end.
+    slack = 1e-12 * max(-low, high)
+    wins, losses = int((values < low - slack).sum()), int((values > high + slack).sum())
+    counts = (wins, len(values) - wins - losses, losses)
+    alpha = np.add(counts, (0, number(prior_strength, "prior_strength", 0), 0))
+    left, middle, right = (_chance_of_largest(alpha, k) for k in range(3))
+    return SignTest(left, middle, right, tuple((alpha / alpha.sum()).tolist()), counts)
+
+
+def _chance_of_largest(alpha: Floats, k: int) -> float:
+    """A Dirichlet share is the largest when its gamma variable is."""
+    if not alpha[k]:
+        return 0.0
+    others = [a for i, a in enumerate(alpha) if i != k and a]
+
+    def beats_others(quantile: float) -> float:
+        return special.gammainc(others, special.gammaincinv(alpha[k], quantile)).prod()
+
+    return integrate.fixed_quad(np.vectorize(beats_others), 0, 1, n=1000)[0].clip(0, 1).item()
+
+
+def plot_sign_tests(
+    tests: Mapping[Any, SignTest], *, show: str = "probability", ax: Any = None
+) -> Any:
+    """Draw a bar of wins, draws and losses for each named test, and return the axes.
+
+    `show` is "probability" (that each is the most likely), "expected" or "counts".
+    """
+    from ..plot import COLOURS, LITERAL, axes, legend
+
+    captions = {
+        "probability": "Probability of being the most likely outcome",
+        "expected": "Expected share of data sets",
+        "counts": "Data sets",
+    }
+    caption = captions[choice(show, "show", captions)]
+    if not isinstance(tests, Mapping) or not tests:
+        raise ValueError("tests must map names to results of bayes_sign_test, and not be empty.")
+    sizes = np.array(
+        [getattr(test, show, (test.left, test.rope, test.right)) for test in tests.values()]
+    )
+    ax, rows, bars = axes(ax, (7.2, 1.2 + 0.45 * len(tests))), np.arange(len(tests)), []
+    for k, (colour, ink) in enumerate([(COLOURS[0], "w"), ("0.8", "k"), (COLOURS[1], "w")]):
+        part = ax.barh(rows, sizes[:, k], 0.7, sizes[:, :k].sum(axis=1), color=colour)
+        wide = sizes[:, k] > 0.07 * sizes.sum(axis=1).max()
+        texts = [
+            f"{s:{'d' if show == 'counts' else '.2f'}}" * w
+            for s, w in zip(sizes[:, k], wide.tolist(), strict=True)
+        ]
+        ax.bar_label(part, texts, label_type="center", color=ink)
+        bars.append(part[0])
+    ax.set_yticks(rows, list(map(str, tests)), **LITERAL)
+    ax.set(xlabel=caption, xlim=(0, sizes.sum(axis=1).max()), ylim=(len(tests) - 0.5, -0.5))
+    legend(ax, bars, ["win", "draw", "loss"], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    return ax

@@ -1,0 +1,213 @@
+"""The paper's two experiments: selection by MSE or SERA, and optimisation of SERA."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import ParameterGrid, train_test_split
+
+from .._control import PhiControl
+from .._input import Data, columns_of, finite_vector, same_length, whole_number
+from .._relevance import phi_control
+from ..datasets import Dataset
+from ._learners import Learner, default_learners
+from ._results import Study
+from ._runner import Failure, run_tasks
+from ._tasks import Table, configured, cross_validate_grid, describe, fit_and_score, hyperband
+
+
+class Candidate(NamedTuple):
+    learner: str
+    params: dict[str, Any]
+    scores: dict[str, Any]
+
+
+def run_study(
+    datasets: Mapping[str, Any],
+    learners: Mapping[str, Any] | None = None,
+    *,
+    optimise: bool = True,
+    folder: str | PathLike[str] | None = None,
+    max_rows: int | None = None,
+    fit_options: Mapping[str, Any] | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = -1,
+    progress: bool = True,
+) -> Study:
+    """Ask whether SERA selects other models than MSE does, and whether optimising it helps.
+
+    Selection runs every grid under 2x5-fold cross-validation, with relevance fitted on each
+    training fold. Optimisation splits the rows 70/30, fits relevance on the 70, minimises SERA
+    there by grid search and by Hyperband, and scores the refitted winners on the 30.
+
+    Parameters
+    ----------
+    datasets
+        By name, an `(X, y)` pair or a `Dataset`, of at least 20 rows.
+    learners
+        By name, a `Learner` or an `(estimator, grid)` pair. The default is `default_learners()`.
+    optimise
+        False runs selection alone.
+    folder
+        Keep finished work here. A later call resumes from it, and reuses only results whose
+        data, learner, settings and library versions are the same.
+    max_rows
+        Use a random sample of this many rows of each larger data set.
+    fit_options
+        Arguments of `phi_control`, such as `{"extr_type": "high"}`.
+    random_state
+        Seeds the samples, the splits, Hyperband, and any learner that has no seed.
+    n_jobs
+        As for joblib. For a Dask cluster, call this inside `joblib.parallel_config("dask")`.
+    progress
+        Show progress bars on standard error.
+    """
+    seed, options = whole_number(random_state, "random_state", 0), dict(fit_options or {})
+    cap = None if max_rows is None else whole_number(max_rows, "max_rows", 20)
+    if not isinstance(datasets, Mapping) or not datasets:
+        raise ValueError("datasets must map at least one name to an (X, y) pair or a Dataset.")
+    tables = {name: _table(name, data, cap, seed, options) for name, data in datasets.items()}
+    chosen = _learners(default_learners() if learners is None else learners)
+    run = _Run(chosen, seed, None if folder is None else Path(folder), n_jobs, progress)
+
+    selection = run.grids("selection", {name: (table, options) for name, table in tables.items()})
+    tested = _optimise(run, tables, selection, options) if optimise else []
+    return Study.from_rows(
+        [
+            (name, c.learner, describe(c.params), c.scores)
+            for name, cs in selection.items()
+            for c in cs
+        ],
+        tested,
+        run.failures,
+    )
+
+
+class _Run:
+    """Runs the stages of one study, and collects what fails in them."""
+
+    def __init__(
+        self,
+        learners: dict[str, Learner],
+        seed: int,
+        folder: Path | None,
+        n_jobs: int | None,
+        progress: bool,
+    ) -> None:
+        self.learners, self.seed = learners, seed
+        self.folder, self.n_jobs, self.progress = folder, n_jobs, progress
+        self.failures: list[tuple[str, ...]] = []
+
+    def stage(self, stage: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
+        """The results of the tasks that worked. Keys are (data set, learner, parameters)."""
+        results = run_tasks(tasks, self.folder, self.n_jobs, stage if self.progress else None)
+        self.failures += [(*key, stage, r) for key, r in results.items() if isinstance(r, Failure)]
+        return {key: r for key, r in results.items() if not isinstance(r, Failure)}
+
+    def grids(
+        self, stage: str, sets: Mapping[str, tuple[Table, Any]]
+    ) -> dict[str, list[Candidate]]:
+        """For each data set, the candidates that worked on every fold."""
+        tasks = {
+            (name, learner, ""): partial(cross_validate_grid, estimator, grid, *data, self.seed)
+            for name, data in sets.items()
+            for learner, (estimator, grid, _) in self.learners.items()
+        }
+        found: dict[str, list[Candidate]] = {name: [] for name in sets}
+        for (name, learner, _), results in self.stage(stage, tasks).items():
+            for params, result in zip(
+                ParameterGrid(self.learners[learner].grid), results, strict=True
+            ):
+                if isinstance(result, str):
+                    self.failures.append((name, learner, describe(params), stage, result))
+                else:
+                    found[name].append(Candidate(learner, params, result))
+        return found
+
+
+def _optimise(
+    run: _Run, tables: dict[str, Table], selection: dict[str, list[Candidate]], options: Any
+) -> list[tuple[Any, ...]]:
+    """Rows of (data set, method, learner, parameters, test scores)."""
+    splits: dict[str, tuple[Table, Table, PhiControl]] = {}
+    for name, table in tables.items():
+        parts = train_test_split(np.arange(len(table.y)), test_size=0.3, random_state=run.seed)
+        train, test = map(table.rows, parts)
+        splits[name] = train, test, phi_control(train.y, **options)
+    grid = run.grids("grid search", {name: (train, ph) for name, (train, _, ph) in splits.items()})
+
+    winners, refits = [], {}
+    for name, split in splits.items():
+        for method, candidates, metric in (
+            ("grid", grid[name], "sera"),
+            ("grid_mse", grid[name], "mse"),
+            ("selected_sera", selection[name], "sera"),
+            ("selected_mse", selection[name], "mse"),
+        ):
+            if candidates:
+                best = candidates[np.argmin([c.scores[metric] for c in candidates])]
+                key = name, best.learner, describe(best.params)
+                model = configured(run.learners[best.learner].estimator, best.params, run.seed)
+                winners.append((method, key))
+                refits[key] = partial(fit_and_score, model, *split)
+    scores = run.stage("refit", refits)
+    rows = [(key[0], method, *key[1:], scores[key]) for method, key in winners if key in scores]
+
+    searches = {
+        (name, learner, ""): partial(hyperband, estimator, space or grid, *split, run.seed)
+        for name, split in splits.items()
+        for learner, (estimator, grid, space) in run.learners.items()
+    }
+    leaders: dict[str, tuple[Any, ...]] = {}
+    for (name, learner, _), found in run.stage("Hyperband", searches).items():
+        if found["failed"]:
+            run.failures.append(
+                (name, learner, "", "Hyperband", f"{found['failed']} evaluations failed")
+            )
+        if name not in leaders or found["cv_sera"] < leaders[name][-1]["cv_sera"]:
+            leaders[name] = name, "hyperband", learner, found["params"], found
+    return rows + list(leaders.values())
+
+
+def _table(name: str, data: Any, cap: int | None, seed: int, options: dict[str, Any]) -> Table:
+    """A data set, checked before any long work starts."""
+    label = f"datasets[{name!r}]"
+    if isinstance(data, Dataset):
+        data = data.X, data.y
+    if not isinstance(data, tuple | list) or len(data) != 2:
+        raise ValueError(f"{label} must be an (X, y) pair or a Dataset, not {type(data).__name__}.")
+    X, y = _frame(data[0], label), finite_vector(data[1], f"The target of {label}")
+    same_length(X, f"X of {label}", len(y))
+    if len(y) < 20 or not X.shape[1]:
+        raise ValueError(f"{label} has X of shape {X.shape}. A study needs 20 rows and a feature.")
+    table = Table(X, y)
+    if cap is not None and len(y) > cap:
+        table = table.rows(np.sort(np.random.RandomState(seed).permutation(len(y))[:cap]))
+    phi_control(table.y, **options)  # bad options and degenerate targets show now
+    return table
+
+
+def _frame(X: Data, label: str) -> Any:
+    if not isinstance(X, pd.DataFrame) and (columns := columns_of(X, label)):
+        X = {name: np.asarray(column) for name, column in columns.items()}
+    return pd.DataFrame(X).infer_objects().rename(columns=str).reset_index(drop=True)
+
+
+def _learners(learners: Mapping[str, Any]) -> dict[str, Learner]:
+    if not isinstance(learners, Mapping) or not learners:
+        raise ValueError("learners must map at least one name to an (estimator, grid) pair.")
+    checked = {}
+    for name, learner in learners.items():
+        try:
+            checked[name] = Learner(*learner)
+            for params in ParameterGrid(checked[name].grid):
+                configured(checked[name].estimator, params, 0)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"learners[{name!r}] must be an estimator and a grid of its parameters: {error}"
+            ) from error
+    return checked

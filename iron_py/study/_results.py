@@ -1,0 +1,132 @@
+"""A study's results, as tidy tables."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._dominance import Dominance, compare_curves
+from .._input import choice
+from .._thresholds import Grid
+from .._totals import SeraResult
+from ._bayes import SignTest, bayes_sign_test, percent_difference
+
+_THRESHOLDS = Grid(0.001)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """What `run_study` found, in pandas tables. It prints as a summary.
+
+    Attributes
+    ----------
+    scores
+        Each candidate's mean cross-validated `mse` and `sera`.
+    selection
+        For each data set, the models that MSE and SERA select, whether they `differ`, the
+        `sera_change` in percent, and whose SER curve dominates ("sera", "mse", "cross" or "tie").
+    curves
+        Those two models' mean SER at each threshold.
+    optimisation
+        Test scores by `method`. "grid" and "hyperband" minimise SERA on the training part, and
+        "grid_mse" minimises MSE there. "selected_sera" and "selected_mse" are the models of
+        `selection`, refitted; their selection saw the test rows, which favours them.
+    failures
+        Every learner or candidate that failed, with its error. None of them can be selected.
+    """
+
+    scores: Any
+    selection: Any
+    curves: Any
+    optimisation: Any
+    failures: Any
+
+    @classmethod
+    def from_rows(cls, validated: list[Any], tested: list[Any], failures: list[Any]) -> "Study":
+        by_set = defaultdict(list)
+        for name, learner, params, scores in validated:
+            by_set[name].append((f"{learner}({params})", scores))
+        selection, curves = [], []
+        for name, candidates in by_set.items():
+            best = {
+                m: candidates[np.argmin([s[m] for _, s in candidates])] for m in ("mse", "sera")
+            }
+            (mse_model, by_mse), (sera_model, by_sera) = best.values()
+            found = _compare({metric: scores["ser"] for metric, (_, scores) in best.items()})
+            verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
+            change = percent_difference(by_sera["sera"], by_mse["sera"]).item()
+            selection.append((name, mse_model, sera_model, by_mse is not by_sera, change, verdict))
+            for metric, (_, scores) in best.items():
+                curves += [
+                    (name, metric, *at) for at in zip(found.curves.thrs, scores["ser"], strict=True)
+                ]
+        return cls(
+            _with_scores(validated, "dataset learner params"),
+            _frame(selection, "dataset mse_model sera_model differ sera_change dominance"),
+            _frame(curves, "dataset selected_by threshold ser"),
+            _with_scores(tested, "dataset method learner params"),
+            _frame(failures, "dataset learner params stage error"),
+        )
+
+    @property
+    def share_different(self) -> float:
+        """The share of data sets on which MSE and SERA select different models."""
+        return float(self.selection["differ"].mean())
+
+    def dominance(self, dataset: str) -> Dominance:
+        """How the SER curves of the two selected models compare; `plot.ser_curves` draws it."""
+        choice(dataset, "dataset", self.selection["dataset"].tolist())
+        groups = self.curves[self.curves["dataset"] == dataset].groupby("selected_by")["ser"]
+        return _compare({f"selected by {metric.upper()}": ser for metric, ser in groups})
+
+    def sign_tests(self, rope: float = 1.0) -> dict[str, SignTest]:
+        """Each search for SERA against each baseline, on the data sets where both have a score."""
+        sera = self.optimisation.pivot(index="dataset", columns="method", values="sera")
+        tests = {}
+        for baseline in ("selected_sera", "selected_mse", "grid_mse"):
+            for method in ("grid", "hyperband"):
+                if len(both := sera.reindex(columns=[method, baseline]).dropna()):
+                    differences = percent_difference(both[method], both[baseline])
+                    tests[f"{method} vs {baseline}"] = bayes_sign_test(differences, rope)
+        return tests
+
+    def sign_test_table(self, rope: float = 1.0) -> Any:
+        """`sign_tests` as a table: counts, chances of being the most likely, expected shares."""
+        rows = [
+            (name, *test.counts, test.left, test.rope, test.right, *test.expected)
+            for name, test in self.sign_tests(rope).items()
+        ]
+        outcomes = "wins draws losses p_win p_draw p_loss share_win share_draw share_loss"
+        return _frame(rows, f"comparison {outcomes}")
+
+    def __repr__(self) -> str:
+        differ = self.selection["differ"]
+        lines = [
+            f"MSE and SERA select different models on {differ.sum()} of {len(differ)} data sets."
+        ]
+        if len(tests := self.sign_test_table()):
+            lines.append(tests.round(3).to_string(index=False))
+        if len(self.failures):
+            failed = self.failures[["learner", "dataset"]].drop_duplicates().itertuples(index=False)
+            lines.append(f"See `failures` for: {', '.join(f'{a} on {b}' for a, b in failed)}.")
+        return "\n".join(lines)
+
+
+def _frame(rows: list[Any], columns: str) -> Any:
+    return pd.DataFrame(rows, columns=columns.split())
+
+
+def _with_scores(rows: list[Any], keys: str) -> Any:
+    return _frame(
+        [(*key, scores["mse"], scores["sera"]) for *key, scores in rows], f"{keys} mse sera"
+    )
+
+
+def _compare(curves: dict[str, Any]) -> Dominance:
+    errors, step = np.array(list(curves.values())), _THRESHOLDS.unit
+    areas = (step * (errors[:, 1:] + errors[:, :-1]) / 2).sum(axis=1).tolist()
+    return compare_curves(
+        SeraResult(dict(zip(curves, areas, strict=True)), errors, _THRESHOLDS.values(), step)
+    )

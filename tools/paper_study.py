@@ -1,0 +1,73 @@
+"""Run the paper's study on the 35 sets, and write docs/study-results.md. It resumes if stopped."""
+
+import matplotlib.pyplot as plt
+
+from iron_py import plot, study
+
+from .pages import DOCS, fill, markdown_table
+from .real_data import BENCHMARK_SETS, dataset
+
+
+def main() -> None:
+    result = study.run_study(
+        {name: dataset(name) for name in BENCHMARK_SETS},
+        study.default_learners(quick=True),
+        max_rows=2000,
+        folder="results/study",
+    )
+    print(result)
+    chosen = result.selection
+    differing = chosen[chosen["differ"]]
+    families = chosen[["mse_model", "sera_model"]].map(lambda model: model.partition("(")[0])
+    verdicts = differing["dominance"].value_counts()
+    test_sera = result.optimisation.pivot(index="dataset", columns="method", values="sera")
+    fill(
+        "study-results.md",
+        headline=f"MSE and SERA select different models on **{len(differing)} of {len(chosen)}** "
+        f"sets, and different learners on {(families.nunique(axis=1) > 1).sum()}. Where they "
+        f"differ, the SER curves cross on {verdicts.get('cross', 0)}, SERA's choice dominates on "
+        f"{verdicts.get('sera', 0)}, and the median change in SERA is "
+        f"{differing['sera_change'].median():.1f}%. The study recorded {len(result.failures)} "
+        "failures.",
+        selection=markdown_table(
+            ["set", "selected by MSE", "selected by SERA", "SERA change", "curves"],
+            [
+                (
+                    row.dataset,
+                    row.mse_model,
+                    row.sera_model,
+                    f"{row.sera_change:.1f}%",
+                    row.dominance,
+                )
+                if row.differ
+                else (row.dataset, row.mse_model, "the same", "", "")
+                for row in chosen.itertuples()
+            ],
+        ),
+        tests=markdown_table(
+            ["comparison", "wins / draws / losses", "most likely", "expected shares"],
+            [
+                (
+                    name,
+                    " / ".join(map(str, test.counts)),
+                    f"{test.left:.3f} / {test.rope:.3f} / {test.right:.3f}",
+                    " / ".join(f"{share:.2f}" for share in test.expected),
+                )
+                for name, test in result.sign_tests().items()
+            ],
+        ),
+        optimisation=markdown_table(
+            ["set", *test_sera.columns],
+            [(name, *(f"{sera:.4g}" for sera in row)) for name, row in test_sera.iterrows()],
+        ),
+    )
+    ax = study.plot_sign_tests(result.sign_tests())
+    ax.figure.savefig(DOCS / "img/study-sign-tests.png", dpi=130)
+    figure, axes = plt.subplots(2, 2, figsize=(10, 6.5), layout="constrained")
+    for ax, name in zip(axes.flat, differing.nsmallest(4, "sera_change")["dataset"], strict=False):
+        plot.ser_curves(result.dominance(name), ax=ax).set_title(name)
+    figure.savefig(DOCS / "img/study-curves.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""The real data in the folder that IRON_PY_DATA names; docs/contributing.md has its layout."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from iron_py.datasets import Dataset, dataset_names, load_dataset
+
+BENCHMARK_SETS = [name for name in dataset_names() if name != "NO2Emissions"]
+PUBLISHED_MODELS = ["LGBM", "LGBM_SERA", "XGBoost", "XGBoost_SERA"]
+
+
+def folder() -> Path:
+    if "IRON_PY_DATA" not in os.environ:
+        raise SystemExit("Set IRON_PY_DATA to the real data's folder; see docs/contributing.md.")
+    return Path(os.environ["IRON_PY_DATA"])
+
+
+def dataset(name: str) -> Dataset:
+    """From that folder if there is one, and otherwise downloaded."""
+    return load_dataset(name, folder() / "sets" if "IRON_PY_DATA" in os.environ else None)
+
+
+def published(name: str) -> tuple[Dataset, Dataset, pd.DataFrame]:
+    """The authors' training rows, test rows, and their models' predictions for the latter."""
+    table = pd.read_csv(folder() / "published" / f"{name}.csv", float_precision="round_trip")
+    data = dataset(name)
+    train, test = data.frame.drop(index=table["row"]), data.frame.loc[table["row"]]
+    return Dataset(train, data.target), Dataset(test, data.target), table[PUBLISHED_MODELS]
