@@ -96,6 +96,7 @@ def relevance(
     ax = axes(ax)
     counts, edges = np.histogram(sample, bins=int(np.clip(len(sample) ** 0.5 * 1.5, 5, 80)))
     bars = ax.stairs(counts / counts.max(), edges, fill=True, color="0.86")
+    bars.sticky_edges.y.clear()  # leave room under the points of relevance 0
     lines = _draw_relevance(ax, checked, sample, xlab)
     legend(ax, [*lines, bars], [*controls, "cases (scaled)"])
     return ax

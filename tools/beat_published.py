@@ -18,7 +18,7 @@ from iron_py.study import HyperbandSearchCV
 from iron_py.study._runner import run_tasks
 
 from .pages import fill, markdown_table
-from .real_data import BENCHMARK_SETS, published
+from conformance.real_data import BENCHMARK_SETS, published
 
 BOOSTING = {
     "learning_rate": loguniform(0.015, 0.15),

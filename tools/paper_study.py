@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 from iron_py import plot, study
 
 from .pages import DOCS, fill, markdown_table
-from .real_data import BENCHMARK_SETS, dataset
+from conformance.real_data import BENCHMARK_SETS, dataset
 
 
 def main() -> None:

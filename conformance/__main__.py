@@ -1,0 +1,68 @@
+"""Compare iron_py with the real IRon. All commands need R and rpy2; see docs/contributing.md."""
+
+import argparse
+import json
+import secrets
+import sys
+
+from iron_py._table import text_table
+
+from . import live
+from .tolerances import TOLERANCES
+
+
+def _generate(_: argparse.Namespace) -> bool:
+    from .golden import generate
+
+    generate()
+    return True
+
+
+def _check(_: argparse.Namespace) -> bool:
+    from .golden import check
+
+    return check()
+
+
+def _differential(args: argparse.Namespace) -> bool:
+    from .differential import run
+
+    if args.count < 1:
+        raise ValueError(f"count must be at least 1, not {args.count}.")
+    report = run(args.count, args.seed)
+    for failure in report.failures:
+        print(json.dumps(failure), file=sys.stderr)
+    print(f"Seed {args.seed}, against IRon {live.version('IRon')}.")
+    rows = [
+        (name, count, report.worst[name], "{:g} {}".format(*TOLERANCES[name]), report.listed[name])
+        for name, count in report.cases.items()
+    ]
+    print(text_table(["function", "cases", "worst", "tolerance", "medcouple-rounding"], rows))
+    print(f"{len(report.failures)} unlisted differences.")
+    return not report.failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m conformance", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: object, text: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=text, description=text)
+        added.set_defaults(run=run)
+        return added
+
+    command("generate", _generate, "Run the declared cases in R, and write fixtures/.")
+    command("check", _check, "Check that fixtures/ holds what R gives now.")
+    random = command("differential", _differential, "Run fresh random cases on both.")
+    random.add_argument("count", type=int, nargs="?", default=1000, help="default: 1000")
+    random.add_argument("--seed", type=int, default=secrets.randbits(31), help="default: a new one")
+    args = parser.parse_args()
+    try:
+        return 0 if args.run(args) else 1
+    except (live.MissingError, ValueError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,128 @@
+"""Fresh random cases, run on live IRon and on iron_py with `as_iron=True`."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from iron_py import boxplot_stats
+from iron_py._medcouple import has_near_ties
+
+from . import live, port, samples
+from .tolerances import TOLERANCES, distance
+from .values import encode, floats
+
+_DRAWS = {
+    "normal": (),
+    "lognormal": (),
+    "exponential": (),
+    "uniform": (),
+    "standard_cauchy": (),
+    "pareto": (1.5,),
+    "poisson": (3,),
+    "binomial": (4, 0.6),
+}
+
+
+@dataclass
+class Report:
+    cases: Counter = field(default_factory=Counter)
+    worst: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    #: Disagreements on input that the listed difference medcouple-rounding covers.
+    listed: Counter = field(default_factory=Counter)
+    failures: list[dict] = field(default_factory=list)
+
+
+def run(count: int, seed: int) -> Report:
+    live.require_iron()
+    report, functions = Report(), list(TOLERANCES)
+    # The three that most code depends on get more than their turn.
+    functions += ["phi.control", "phi", "sera"] * 2
+    for index in range(count):
+        function = functions[index % len(functions)]
+        args = _arguments(function, np.random.RandomState([seed, index]))
+        iron, ours = live.call(function, args), port.call(function, args, as_iron=True)
+        gap = distance(function, args, ours, iron)
+        report.cases[function] += 1
+        if gap > TOLERANCES[function].limit:
+            sample = args.get("x", args.get("y"))
+            fitted = function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
+            if fitted and args.get("asym", True) and rounding_matters(floats(sample)):
+                report.listed[function] += 1
+                continue
+            report.failures.append({"function": function, "args": args, "iron": iron, "ours": ours})
+        report.worst[function] = max(report.worst[function], gap)
+    return report
+
+
+def rounding_matters(y: np.ndarray) -> bool:
+    """Whether the listed difference medcouple-rounding applies to a target."""
+    _, q1, median, q3, _ = boxplot_stats(y).stats
+    return has_near_ties(np.sort(y)) or 0 < 1e11 * (q3 - q1) < np.abs(y - median).max()
+
+
+def _target(rng: np.random.RandomState) -> np.ndarray:
+    draw = rng.choice(list(_DRAWS))
+    sizes = [(1, 8), (8, 99), (99, 103), (103, 1500)][rng.randint(4)]
+    recipe = {"draw": draw, "parameters": _DRAWS[draw], "n": rng.randint(*sizes)}
+    recipe["decimals"] = rng.choice([0, 1, 3, 15, 15])
+    recipe["scale"] = rng.choice([-1, 1]) * 10.0 ** rng.choice([0, 0, 0, -8, 3, 30])
+    optional = {
+        "zeros": rng.uniform(),
+        "cap": rng.uniform(0.5, 3),
+        "shift": recipe["scale"] * 10.0 ** rng.randint(10),
+    }
+    return samples.make(rng, recipe | {k: v for k, v in optional.items() if rng.uniform() < 0.2})
+
+
+def _points(rng: np.random.RandomState, y: np.ndarray) -> dict:
+    count, spread = rng.choice([2, 3, 5, 12, 80]), np.ptp(y) or 1.0
+    x = rng.permutation(np.unique(y.min() + spread * rng.uniform(-0.1, 1.1, count)))
+    columns = [x, rng.uniform(-0.3, 1.3, len(x)).clip(0, 1), rng.normal(0, 2, len(x)) / spread]
+    rows = np.column_stack(columns[: rng.choice([2, 3]) if len(x) > 1 else 3])
+    return {"matrix": [encode(row) for row in rows]}
+
+
+def _arguments(function: str, rng: np.random.RandomState) -> dict:
+    target = _target(rng)
+    y, preds = encode(target), encode(samples.predictions(rng, target))
+    coef, points = float(rng.choice([1.5, 1.5, 0.5, 3])), _points(rng, target)
+    side = str(rng.choice(["both", "high", "low"]))
+    fit = {"y": y, "extr.type": side, "coef": coef, "asym": rng.uniform() < 0.7}
+    either = fit if rng.uniform() < 0.6 else {"y": y, "method": "range", "control.pts": points}
+    if function in ("phi", "ser", "sera", "eval.stats"):
+        ph = {"list": live.call("phi.control", either)["value"]}
+    match function:
+        case "mc":
+            return {"x": y}
+        case "boxplot.stats" | "adjboxStats":
+            return {"x": y, "coef": coef}
+        case "phi.control" | "phi.extremes":
+            return either if function == "phi.control" else fit
+        case "phi.range":
+            return {"y": y, "control.pts": points}
+        case "phi":
+            return {"y": y + preds + ph["list"]["control.pts"][::3], "phi.parms": ph}
+        case "ser":
+            return {"trues": y, "preds": preds, "ph": ph, "t": round(rng.uniform(), 1)}
+        case "sera":
+            other = encode(samples.predictions(rng, target))
+            on_thresholds = encode(rng.uniform(size=len(y)).round(rng.randint(1, 4)))
+            return {
+                "trues": y,
+                "preds": preds if rng.uniform() < 0.7 else {"frame": {"a": preds, "b": other}},
+                "step": float(rng.choice([0.001, 0.001, 0.01, 0.1, rng.uniform(0.005, 0.5)])),
+                "return.err": rng.uniform() < 0.5,
+                **(
+                    {"ph": ph}
+                    if rng.uniform() < 0.6
+                    else {"phi.trues": on_thresholds, "norm": rng.uniform() < 0.5}
+                ),
+            }
+        case "eval.stats":
+            frame = {"frame": {"y": y}}
+            tables = {"formula": {"formula": "y ~ ."}, "train": frame, "test": frame}
+            return tables | {"y_pred": preds, "phi.parms": ph}
+        case "variance":
+            return {"preds": preds}
+    return {"trues": y, "preds": preds}

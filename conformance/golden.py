@@ -1,0 +1,121 @@
+"""Getting the golden values from R: to write the fixtures, and to check them."""
+
+import json
+import os
+from collections import Counter
+from typing import Any
+
+from . import declared, fixtures, live, real_data
+from .functions import FUNCTIONS
+from .tolerances import EXACT, TOLERANCES, agree
+from .values import encode, resolve
+
+
+def generate() -> None:
+    """Run every declared case in R. Nothing is written until all have run."""
+    live.require_iron()
+    data, results, files = declared.data(), {}, {}
+    for case in declared.cases():
+        case |= _outcomes(case | {"args": resolve(case["args"], data, results)})
+        results[case["id"]] = case["iron"].get("value")
+        files.setdefault(f"cases/{case['function']}.json", {"cases": []})["cases"].append(case)
+    files["manifest.json"] = {
+        "versions": live.versions(),
+        "files": list(files),
+        "tolerances": {name: tolerance._asdict() for name, tolerance in TOLERANCES.items()},
+        "exact": list(EXACT),
+        "formals": {name: live.formals(name) for name in FUNCTIONS},
+    }
+    files["data.json"] = {"data": data}
+    if "IRON_PY_DATA" in os.environ:
+        files["published.json"] = {
+            "published": {n: _published(n) for n in real_data.BENCHMARK_SETS}
+        }
+    else:
+        print("Left published.json as it is, since IRON_PY_DATA is not set.")
+    (fixtures.FOLDER / "cases").mkdir(exist_ok=True)
+    for name, document in files.items():
+        (fixtures.FOLDER / name).write_text(_text(document), encoding="utf-8", newline="\n")
+    print(f"Wrote {len(results)} cases from {_versions()}.")
+
+
+def check() -> bool:
+    """Replay live each stored case whose R package is present, and name what is not."""
+    print(f"Live: {_versions()}. Stored: {fixtures.read('manifest.json')['versions']}.")
+    wrong, absent, replayed, identical = [], Counter(), 0, 0
+    if stale := out_of_date():
+        wrong.append(f"The YAML and the fixtures disagree on {stale}.")
+    for case in fixtures.resolved():
+        function, args = case["function"], case["args"]
+        if live.version(package := FUNCTIONS[function][0]) is None:
+            absent[f"{function} (needs {package})"] += 1
+            continue
+        now = _outcomes(case)
+        replayed += 1
+        identical += all(now[key] == case[key] for key in now)
+        if not all(agree(function, args, now[key], case[key]) for key in now):
+            wrong.append(f"{case['id']}: R now gives {now}")
+    for name, stored in fixtures.read("manifest.json")["formals"].items():
+        if live.version(FUNCTIONS[name][0]) and live.formals(name) != stored:
+            wrong.append(f"{name}: its arguments are now {live.formals(name)}")
+    for name, stored in fixtures.read("published.json")["published"].items():
+        if live.version("IRon") is None or "IRON_PY_DATA" not in os.environ:
+            absent["published predictions (needs IRon and IRON_PY_DATA)"] += 1
+        elif not agree("sera", {}, {"value": _published(name)}, {"value": stored}):
+            wrong.append(f"published/{name}: R now gives {_published(name)}")
+    print(f"Replayed {replayed} cases live; {identical} are identical to the last bit.")
+    for what, count in absent.items():
+        print(f"NOT replayed: {count} of {what}")
+    print(*wrong, f"{len(wrong)} disagreements.", sep="\n")
+    return not wrong
+
+
+def out_of_date() -> list[str]:
+    """The cases and inputs whose declaration is not what the fixtures hold."""
+
+    def declaration(case: dict) -> Any:
+        ours = {key: value for key, value in case.get("ours", {}).items() if key != "value"}
+        return case["args"], case.get("difference"), ours
+
+    wanted = {case["id"]: declaration(case) for case in declared.cases()} | declared.data()
+    found = {c["id"]: declaration(c) for c in fixtures.stored()} | fixtures.read("data.json")[
+        "data"
+    ]
+    return sorted(key for key in wanted | found if wanted.get(key) != found.get(key))
+
+
+def _outcomes(case: dict) -> dict:
+    outcomes = {"iron": live.call(case["function"], case["args"])}
+    if "r" in case.get("ours", {}):
+        iron = resolve({"result": "it"}, {}, {"it": outcomes["iron"].get("value")})
+        value = live.evaluate(case["ours"]["r"], case["args"] | {"iron": iron})
+        outcomes["ours"] = case["ours"] | {"value": value}
+    return outcomes
+
+
+def _published(name: str) -> dict:
+    train, test, preds = real_data.published(name)
+    ph = live.call("phi.control", {"y": encode(train.y)})["value"]
+    frame = {model: encode(preds[model]) for model in preds}
+    args = {"trues": encode(test.y), "preds": {"frame": frame}, "ph": {"list": ph}}
+    return live.call("sera", args)["value"]
+
+
+def _versions() -> str:
+    return ", ".join(f"{name} {version or 'absent'}" for name, version in live.versions().items())
+
+
+def _text(document: dict) -> str:
+    """JSON with a line for each case or input, so that a diff names what changed."""
+
+    def dump(value: Any) -> str:
+        return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+    parts = [f'"format_version":{fixtures.FORMAT_VERSION}']
+    for key, group in document.items():
+        if isinstance(group, dict):
+            lines, ends = [f"{dump(name)}:{dump(item)}" for name, item in group.items()], "{}"
+        else:
+            lines, ends = list(map(dump, group)), "[]"
+        parts.append(f"{dump(key)}:{ends[0]}\n" + ",\n".join(lines) + f"\n{ends[1]}")
+    return "{" + ",\n".join(parts) + "}\n"

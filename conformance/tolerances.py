@@ -1,0 +1,67 @@
+"""How close is close enough. Every comparison with R goes through this file."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .values import floats
+
+
+class Tolerance(NamedTuple):
+    limit: float
+    #: "absolute", "relative" to R's value, or as a share of the "range" of the input.
+    scale: str
+
+
+_POINTS, _METRIC = Tolerance(1e-12, "range"), Tolerance(1e-12, "relative")
+TOLERANCES = {
+    "mc": Tolerance(1e-13, "absolute"),
+    "boxplot.stats": _POINTS,
+    "adjboxStats": _POINTS,
+    "phi.control": _POINTS,
+    "phi.extremes": _POINTS,
+    "phi.range": _POINTS,
+    "phi": Tolerance(0, "absolute"),
+    **dict.fromkeys(["ser", "sera", "eval.stats", "mae", "mse", "rmse"], _METRIC),
+    **dict.fromkeys(["corr", "bias", "variance"], _METRIC),
+}
+#: Parts of a result that must be equal whatever the function's tolerance.
+EXACT = ("n", "npts", "out", "thrs")
+
+
+def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
+    """The largest difference between two outcomes, on the function's scale. Any two errors agree."""
+    if "error" in found or "error" in wanted:
+        return 0.0 if "error" in found and "error" in wanted else math.inf
+    scale: Any = TOLERANCES[function].scale
+    if scale == "range":
+        sample = args.get("x", args.get("y"))
+        sample = floats(sample) if isinstance(sample, list) else np.zeros(0)
+        sample = sample[np.isfinite(sample)]
+        scale = float(np.ptp(sample)) if len(sample) else 0.0
+    return _distance(found["value"], wanted["value"], 1.0 if scale == "absolute" else scale)
+
+
+def agree(function: str, args: dict, found: dict, wanted: dict) -> bool:
+    return distance(function, args, found, wanted) <= TOLERANCES[function].limit
+
+
+def _distance(found: Any, wanted: Any, scale: Any, part: str = "") -> float:
+    if isinstance(wanted, dict) and isinstance(found, dict):
+        if list(found) != list(wanted):
+            return math.inf
+        return max(_distance(found[key], wanted[key], scale, key) for key in wanted)
+    if isinstance(wanted, dict):  # R names even a lone model's score
+        wanted = list(wanted.values())
+    if isinstance(found, dict) or part == "method":
+        return 0.0 if found == wanted else math.inf
+    a, b = floats(found), floats(wanted)
+    if a.shape != b.shape:
+        return math.inf
+    scales = np.abs(b) if scale == "relative" else np.full(len(b), 0.0 if part in EXACT else scale)
+    if part == "control.pts":
+        scales[1::3] = scales[2::3] = 0  # relevances and slopes are not in the target's units
+    with np.errstate(all="ignore"):
+        gaps = np.nan_to_num(np.abs(a - b) / scales, nan=math.inf, posinf=math.inf)
+    return float(gaps[(a != b) & ~(np.isnan(a) & np.isnan(b))].max(initial=0))
