@@ -6,6 +6,7 @@ import secrets
 import sys
 
 from iron_py._table import text_table
+from iron_py.cli import _options
 
 from . import live
 from .tolerances import TOLERANCES
@@ -34,12 +35,19 @@ def _differential(args: argparse.Namespace) -> bool:
         print(json.dumps(failure), file=sys.stderr)
     print(f"Seed {args.seed}, against IRon {live.version('IRon')}.")
     rows = [
-        (name, count, report.worst[name], "{:g} {}".format(*TOLERANCES[name]), report.listed[name])
+        (name, count, report.worst[name], "{:g} {}".format(*TOLERANCES[name]))
         for name, count in report.cases.items()
     ]
-    print(text_table(["function", "cases", "worst", "tolerance", "medcouple-rounding"], rows))
+    print(text_table(["function", "cases", "worst", "tolerance"], rows))
+    print(f"Covered by listed differences: {dict(report.listed) or 'none'}.")
     print(f"{len(report.failures)} unlisted differences.")
     return not report.failures
+
+
+def _verify(args: argparse.Namespace) -> bool:
+    from .verify import verify
+
+    return verify(args)
 
 
 def main() -> int:
@@ -56,6 +64,14 @@ def main() -> int:
     random = command("differential", _differential, "Run fresh random cases on both.")
     random.add_argument("count", type=int, nargs="?", default=1000, help="default: 1000")
     random.add_argument("--seed", type=int, default=secrets.randbits(31), help="default: a new one")
+    own = command("verify", _verify, "Run both on your own file, and compare each stage.")
+    for add in (
+        _options.add_file,
+        _options.add_models,
+        _options.add_reading,
+        _options.add_relevance,
+    ):
+        add(own)
     args = parser.parse_args()
     try:
         return 0 if args.run(args) else 1

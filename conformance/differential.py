@@ -28,7 +28,7 @@ _DRAWS = {
 class Report:
     cases: Counter = field(default_factory=Counter)
     worst: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    #: Disagreements on input that the listed difference medcouple-rounding covers.
+    #: Disagreements that a listed difference covers, by its name.
     listed: Counter = field(default_factory=Counter)
     failures: list[dict] = field(default_factory=list)
 
@@ -45,20 +45,34 @@ def run(count: int, seed: int) -> Report:
         gap = distance(function, args, ours, iron)
         report.cases[function] += 1
         if gap > TOLERANCES[function].limit:
-            sample = args.get("x", args.get("y"))
-            fitted = function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
-            if fitted and args.get("asym", True) and rounding_matters(floats(sample)):
-                report.listed[function] += 1
+            if listed := listed_difference(function, args, ours):
+                report.listed[listed] += 1
                 continue
             report.failures.append({"function": function, "args": args, "iron": iron, "ours": ours})
         report.worst[function] = max(report.worst[function], gap)
     return report
 
 
-def rounding_matters(y: np.ndarray) -> bool:
-    """Whether the listed difference medcouple-rounding applies to a target."""
-    _, q1, median, q3, _ = boxplot_stats(y).stats
-    return has_near_ties(np.sort(y)) or 0 < 1e11 * (q3 - q1) < np.abs(y - median).max()
+def listed_difference(function: str, args: dict, ours: dict) -> str | None:
+    """The listed difference, of those that `as_iron` does not undo, that covers a call."""
+    if any(words in ours.get("error", "") for words in ("norm=True divides", "Rescale")):
+        return "out-of-range-numbers"
+    if "duplicate values" in ours.get("error", ""):
+        return "ignored-arguments"
+    adjusted = args.get("asym", True) and args.get("method") != "range"
+    if (
+        adjusted
+        and "value" in ours
+        and function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
+    ):
+        y = np.sort(floats(args.get("x", args.get("y"))))
+        # robustbase pulls in values beyond 1e11 of its own scale estimate. Half the smaller
+        # distance from the median to a hinge stands in for that.
+        _, q1, median, q3, _ = boxplot_stats(y).stats
+        scale = min(filter(None, (median - q1, q3 - median)), default=np.inf) / 2
+        if has_near_ties(y) or np.abs(y - median).max() > 1e11 * scale:
+            return "medcouple-rounding"
+    return None
 
 
 def _target(rng: np.random.RandomState) -> np.ndarray:

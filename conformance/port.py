@@ -23,7 +23,7 @@ def call(name: str, args: dict, as_iron: bool = False, **options: Any) -> dict:
         try:
             if as_iron:
                 arguments |= _as_iron(function, arguments)
-            outcome = {"value": _from_python(function(**arguments, **options), name)}
+            outcome = {"value": from_python(function(**arguments, **options), name)}
         except ValueError as error:
             outcome = {"error": str(error)}
     return outcome | {"warnings": [str(warning.message) for warning in caught]}
@@ -55,7 +55,7 @@ def _to_python(value: Any, as_iron: bool) -> Any:
     return floats(value) if isinstance(value, list) else value
 
 
-def _from_python(value: Any, name: str) -> Any:
+def from_python(value: Any, name: str) -> Any:
     match value:
         case iron_py.PhiControl():
             method = {"method": value.method} if name == "phi.control" else {}
@@ -66,8 +66,8 @@ def _from_python(value: Any, name: str) -> Any:
             return {key: encode(getattr(value, key)) for key in names}
         case iron_py.SeraResult():
             return {
-                key: _from_python(getattr(value, key), name) for key in ("sera", "errors", "thrs")
+                key: from_python(getattr(value, key), name) for key in ("sera", "errors", "thrs")
             }
         case dict():
-            return {key: _from_python(item, name) for key, item in value.items()}
+            return {key: from_python(item, name) for key, item in value.items()}
     return encode(value)

@@ -2,10 +2,9 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from iron_py.datasets import Dataset, dataset_names, load_dataset
+from iron_py.datasets import Dataset, dataset_names, load_dataset, read_csv
 
 BENCHMARK_SETS = [name for name in dataset_names() if name != "NO2Emissions"]
 PUBLISHED_MODELS = ["LGBM", "LGBM_SERA", "XGBoost", "XGBoost_SERA"]
@@ -22,9 +21,9 @@ def dataset(name: str) -> Dataset:
     return load_dataset(name, folder() / "sets" if "IRON_PY_DATA" in os.environ else None)
 
 
-def published(name: str) -> tuple[Dataset, Dataset, pd.DataFrame]:
+def published(name: str) -> tuple[Dataset, Dataset, Any]:
     """The authors' training rows, test rows, and their models' predictions for the latter."""
-    table = pd.read_csv(folder() / "published" / f"{name}.csv", float_precision="round_trip")
+    table = read_csv(folder() / "published" / f"{name}.csv")
     data = dataset(name)
     train, test = data.frame.drop(index=table["row"]), data.frame.loc[table["row"]]
     return Dataset(train, data.target), Dataset(test, data.target), table[PUBLISHED_MODELS]

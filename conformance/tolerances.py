@@ -31,7 +31,7 @@ EXACT = ("n", "npts", "out", "thrs")
 
 
 def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
-    """The largest difference between two outcomes, on the function's scale. Any two errors agree."""
+    """The largest difference of two outcomes, on the function's scale. Any two errors agree."""
     if "error" in found or "error" in wanted:
         return 0.0 if "error" in found and "error" in wanted else math.inf
     scale: Any = TOLERANCES[function].scale

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._cases import read_cases
 from ._control import Control
-from ._input import Data, Floats, Models
+from ._input import Data, Floats, as_models
 from ._table import text_table
 from ._thresholds import Exact, thresholds
 from ._totals import SeraResult, add_up
@@ -69,12 +69,11 @@ def dominance(
     """
     cases = read_cases(trues, preds, phi_trues, ph, nan_policy)
     rule = Exact(cases.phi()) if step is None else thresholds(step)
-    names, columns = cases.models.names or ("Model",), cases.models.columns
+    totals = add_up(cases, rule, curve=True)
+    curves = totals._replace(names=totals.names or ("Model",)).curves(rule)
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.
-    with_zero = Models((*names, None), [*columns, np.broadcast_to(0.0, len(cases.trues))])
-    totals = add_up(cases._replace(models=with_zero), rule, curve=True)
-    curves = totals._replace(names=names, sums=totals.sums[:-1]).curves(rule)
-    return compare_curves(curves, totals.curves(rule).errors[-1])
+    zero = cases._replace(models=as_models(0.0, totals.rows))
+    return compare_curves(curves, add_up(zero, rule, curve=True).curves(rule).errors)
 
 
 def compare_curves(curves: SeraResult, magnitude: Floats | float = 0.0) -> Dominance:

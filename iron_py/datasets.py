@@ -74,7 +74,6 @@ def load_dataset(name: str, folder: str | PathLike[str] | None = None) -> Datase
         cache, or in the folder that the environment variable `IRON_PY_CACHE` names.
     """
     with needs("datasets"):
-        import pandas as pd
         import pooch
         import rdata
 
@@ -99,12 +98,21 @@ def load_dataset(name: str, folder: str | PathLike[str] | None = None) -> Datase
         raise ValueError(f"{path} fails its checksum. Replace it with {address}{file}.")
 
     if suffix == ".csv":
-        frame = pd.read_csv(path, float_precision="round_trip")
+        frame = read_csv(path)
     else:
         with warnings.catch_warnings(action="ignore"):  # the file names no encoding; it is ASCII
             frame = rdata.read_rda(path)[name].rename(columns=str).reset_index(drop=True)
         frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), "int64"))
     return Dataset(frame.astype(dict.fromkeys(entry["nominal"], "category")), entry["target"])
+
+
+def read_csv(path: Path) -> Any:
+    """A pandas frame with exact doubles, which pandas' own reader gives only in some versions."""
+    import pandas as pd
+    import polars as pl
+
+    columns = pl.read_csv(path, infer_schema_length=None, glob=False)
+    return pd.DataFrame({column.name: column.to_numpy() for column in columns})
 
 
 def make_example() -> dict[str, Floats]:

@@ -66,7 +66,7 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        if np.iscomplexobj(y):
+        if np.asarray(y).dtype.kind == "c":
             raise ValueError("Complex data not supported: y must be real.")
         y = finite_vector(column_or_1d(as_floats(y, "y"), warn=True), "y")
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))

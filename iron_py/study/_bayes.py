@@ -72,11 +72,12 @@ def bayes_sign_test(
     """
     values, ends = as_vector(differences, "differences"), finite_vector(rope, "rope")
     refuse_missing(values, "differences")
-    low, high = -ends[0] if len(ends) == 1 else ends[0], ends[-1]
-    if len(ends) > 2 or low > high:
+    ends = np.append(-ends, ends) if len(ends) == 1 else ends
+    if len(ends) != 2 or ends[0] > ends[1]:
         raise ValueError(f"rope must be a half-width of at least 0, or (low, high), not {rope!r}.")
     if not len(values):
         raise ValueError("differences is empty. Pass one for each data set.")
+    low, high = ends
     # 100 * (1.01 - 1) / 1 rounds to just over 1, and is meant to be on the ROPE's end.
     slack = 1e-12 * max(-low, high)
     wins, losses = int((values < low - slack).sum()), int((values > high + slack).sum())

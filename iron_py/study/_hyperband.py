@@ -66,7 +66,7 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
         training fold.
     min_resources
         The least that a rung may get. The default is 1 for a parameter. For rows it is 1/81 of
-        the most, but at least 30.
+        the most, raised toward 30 rows but not above a ninth.
     eta
         Each rung keeps one candidate in `eta`, and gives it `eta` times the resource.
     random_state
@@ -173,7 +173,8 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
             most = rows if most is None else whole_number(most, "max_resources", 1)
             if most > rows:
                 raise ValueError(f"max_resources={most} exceeds a training fold's {rows} rows.")
-            least = min(most, max(30, most // 81)) if least is None else least
+            if least is None:
+                least = max(1, most // 81, min(30, most // 9))
         elif self.resource not in self.estimator.get_params():
             raise ValueError(
                 f"resource must be 'n_samples' or a parameter of estimator, not {self.resource!r}."
@@ -182,7 +183,13 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(f"resource {self.resource!r} is in param_distributions. Take it out.")
         elif most is None:
             raise ValueError(f"Pass max_resources, the largest {self.resource} to try.")
-        return hyperband_schedule(most, self.eta, 1 if least is None else least)
+        schedule = hyperband_schedule(most, self.eta, 1 if least is None else least)
+        if len(schedule) == 1:
+            raise ValueError(
+                f"max_resources ({most}) is less than eta times min_resources, so Hyperband would "
+                "try a single candidate. Lower min_resources or eta."
+            )
+        return schedule
 
     def _evaluate(
         self, candidates: list[dict[str, Any]], splits: Any, X: Data, y: Data, fit_params: Any

@@ -49,7 +49,9 @@ class Mars(RegressorMixin, BaseEstimator):
         with needs("mars"):
             from pyearth import Earth
 
-        self.model_ = Earth(**self.get_params()).fit(X, y)
+        # It multiplies scratch memory that it then ignores, which NumPy would warn of.
+        with np.errstate(all="ignore"):
+            self.model_ = Earth(**self.get_params()).fit(X, y)
         return self
 
     def predict(self, X: Data) -> Any:

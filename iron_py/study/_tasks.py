@@ -70,7 +70,7 @@ def hyperband(
     search = HyperbandSearchCV(
         configured(estimator, {}, seed),
         space,
-        min_resources=min(max(10, int(0.8 * len(train.y)) // 9), len(train.y) // 2),
+        min_resources=int(0.8 * len(train.y)) // 9,
         scoring=sera_scorer(ph),
         cv=_folds(seed),
         refit=False,

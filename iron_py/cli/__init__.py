@@ -1,0 +1,104 @@
+"""The `iron-py` command: arguments, reading and printing, with no arithmetic of its own."""
+
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import __version__
+from . import _commands, _options
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="iron-py",
+        description="Relevance and SERA for imbalanced regression, with the numbers of R's IRon.",
+        epilog="To try it: iron-py score --example --plot sera.png",
+    )
+    parser.add_argument("--version", action="version", version=f"iron_py {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[Namespace], None], text: str, example: str) -> ArgumentParser:
+        added = commands.add_parser(
+            run.__name__, help=text, description=text, epilog=f"Example: iron-py {example}"
+        )
+        added.set_defaults(run=run)
+        added.add_argument("--force", action="store_true", help="replace output files that exist")
+        _options.add_reading(added)
+        _options.add_relevance(added, sources=run is not _commands.study)
+        return added
+
+    score = command(
+        _commands.score,
+        "Rank a file's prediction columns by SERA, and say which dominate which.",
+        "score test.csv --target price --train train.csv --plot sera.png",
+    )
+    _options.add_models(score)
+    score.add_argument(
+        "--step", type=float, default=0.001, help="between cut-offs (default: 0.001)"
+    )
+    relevance = command(
+        _commands.relevance,
+        "Summarise a target's rare cases, and save its relevance function.",
+        "relevance train.csv --target price --save control.json --plot phi.png",
+    )
+    relevance.add_argument("--save", metavar="JSON", help="write the control, for --control or R")
+    for one_file in (score, relevance):
+        _options.add_file(one_file)
+        one_file.add_argument("--plot", metavar="IMAGE", help="save the plot as PNG, PDF or SVG")
+        one_file.add_argument("--json", action="store_true", help="print JSON instead of text")
+        one_file.add_argument(
+            "--as-iron",
+            action="store_true",
+            help="give IRon's relevance also where it leaves [0, 1] or marks the median as extreme",
+        )
+
+    study = command(
+        _commands.study,
+        "Ask whether SERA selects other models than MSE, and whether optimising it helps.",
+        "study a.csv b.csv --target price --out study --quick",
+    )
+    study.add_argument("files", nargs="+", metavar="FILE", help="data sets: features and a target")
+    study.add_argument(
+        "--out", required=True, metavar="DIR", help="for the tables; run again with it to resume"
+    )
+    study.add_argument(
+        "--features", nargs="+", metavar="COL", help="default: all other columns, except row names"
+    )
+    study.add_argument(
+        "--learners",
+        nargs="+",
+        metavar="NAME",
+        help="of tree, bagging, svm, forest and mars (default: all)",
+    )
+    study.add_argument("--quick", action="store_true", help="use small ensembles")
+    study.add_argument(
+        "--selection-only", action="store_true", help="skip grid search and Hyperband"
+    )
+    study.add_argument(
+        "--max-rows", type=int, metavar="N", help="sample larger files down to N rows"
+    )
+    study.add_argument("--seed", type=int, default=0, help="default: 0")
+    study.add_argument(
+        "--jobs", type=int, default=-1, metavar="N", help="processes (default: all cores)"
+    )
+    return parser
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"iron-py: warning: {message}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            args.run(args)
+        except (ValueError, OSError, ImportError) as error:
+            print(f"iron-py: error: {error}", file=sys.stderr)
+            return 2
+        except KeyboardInterrupt:
+            return 130
+    return 0

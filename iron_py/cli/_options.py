@@ -1,0 +1,109 @@
+"""The options that commands share, and what they stand for."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from .._control import SIDES, PhiControl
+from .._input import Floats
+from .._relevance import phi_control
+from ._sheet import Sheet
+
+
+def add_file(parser: ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", metavar="FILE", help="a table, or - for standard input")
+    source.add_argument("--example", action="store_true", help="use a built-in, made-up table")
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading CSV, TSV and Parquet")
+    group.add_argument("--target", metavar="COL", help="the column of true values")
+    group.add_argument(
+        "--omit-missing",
+        action="store_true",
+        help="drop rows with a missing cell, instead of stopping",
+    )
+    group.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="'.' or ','; the other may then separate thousands (default: as the cells show)",
+    )
+    group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
+
+
+def add_models(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        action="extend",
+        metavar="COL",
+        help="the prediction columns (default: every other column of numbers, except row names)",
+    )
+
+
+def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
+    group = parser.add_argument_group("relevance (default: the adjusted boxplot of FILE's target)")
+    if sources:
+        source = group.add_mutually_exclusive_group()
+        source.add_argument("--train", metavar="FILE", help="fit it on this file's target instead")
+        source.add_argument("--control", metavar="JSON", help="use a control saved here or in R")
+        source.add_argument(
+            "--points",
+            metavar="V:R,...",
+            help="use these value:relevance[:slope] points, as in --points=1.1:0,3.7:0,5:1",
+        )
+    group.add_argument(
+        "--extr-type", choices=list(SIDES), help="the side that matters (default: both)"
+    )
+    group.add_argument("--coef", type=float, help="the fences' distance in IQRs (default: 1.5)")
+    group.add_argument("--standard-boxplot", action="store_true", help="asym=FALSE in IRon")
+
+
+def fit_options(args: Namespace) -> dict[str, Any]:
+    """The arguments of `phi_control` that were given."""
+    asym = False if args.standard_boxplot else None
+    given = {"extr_type": args.extr_type, "coef": args.coef, "asym": asym}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, Any], str]:
+    """The arguments of `phi_control` that the options ask for, and their source in words."""
+    options = fit_options(args)
+    if args.control is None and args.points is None:
+        if args.train is not None:
+            sheet = Sheet(args.train, args)
+            (y,), label = sheet.numbers([sheet.target]), f"the training file {sheet.label}"
+        boxplot = "standard" if args.standard_boxplot else "adjusted"
+        return {"y": y, **options}, f"the {boxplot} boxplot of the target in {label}"
+    if options:
+        raise ValueError(
+            "--extr-type, --coef and --standard-boxplot shape a fitted relevance, so they have no "
+            "effect with --control or --points. Drop them."
+        )
+    if args.control is not None:
+        return {}, f"the saved control {args.control}"
+    try:
+        points = [list(map(float, point.split(":"))) for point in args.points.split(",")]
+    except ValueError:
+        raise ValueError(f"--points must look like 1.1:0,3.7:0,5:1, not {args.points!r}.") from None
+    return {"method": "range", "control_pts": points}, "the given points"
+
+
+def read_control(path: str, as_iron: bool) -> PhiControl:
+    try:
+        saved = json.loads(Path(path).read_bytes())
+        return PhiControl.from_dict({**saved, "as_iron": True} if as_iron else saved)
+    except (ValueError, TypeError) as error:
+        raise ValueError(
+            f"--control {path} is not a control as `relevance --save` writes it: {error}"
+        ) from None
+
+
+def relevance(args: Namespace, y: Floats, label: str) -> tuple[PhiControl, str]:
+    arguments, source = relevance_input(args, y, label)
+    if arguments:
+        return phi_control(**arguments, as_iron=args.as_iron), source
+    return read_control(args.control, args.as_iron), source
