@@ -1,0 +1,188 @@
+"""The accumulator, and Dask on a real cluster."""
+
+import os
+import pickle
+import time
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.linear_model import Ridge
+
+import iron_py as ip
+from iron_py import dask as lazy
+from iron_py.study import run_study
+
+
+def close(expected):
+    return pytest.approx(expected, rel=1e-12)
+
+
+def test_accumulator_merges_pickles_and_stays_small(skewed):
+    y, preds, ph = skewed
+    parts = [
+        ip.SeraAccumulator(ph).update(y[:100], {"a": preds[:100], "b": 1}),
+        ip.SeraAccumulator(ph).update([], {"a": [], "b": []}),
+        ip.SeraAccumulator(ph.to_dict()).update(y[100:], {"b": 1, "a": preds[100:]}),
+        ip.SeraAccumulator(ph),
+    ]
+    total = sum(pickle.loads(pickle.dumps(parts)))
+    found, whole = (
+        total.result(return_err=True),
+        ip.sera(y, {"a": preds, "b": 1}, ph=ph, return_err=True),
+    )
+    assert (total.rows, parts[0].rows) == (500, 100)
+    assert found.sera == total.result() == close(whole.sera)
+    assert found.errors == close(whole.errors)
+    size = len(pickle.dumps(total))
+    assert len(pickle.dumps(total.update(y, {"a": preds, "b": 1}))) == size
+
+
+def test_accumulator_refusals_change_nothing(skewed):
+    y, preds, ph = skewed
+    total = ip.SeraAccumulator(ph, step=None).update(y, preds)
+    for call, message in [
+        (lambda: total.update([1, 2], [1, np.nan]), "missing"),
+        (lambda: total.update(y, {"a": y}), "Keep the same"),
+        (lambda: total + ip.SeraAccumulator(ph), "differ in ph or step"),
+        (lambda: total.result(return_err=True), "no curve"),
+        (lambda: ip.SeraAccumulator(ph).result(), "empty"),
+        (lambda: ip.SeraAccumulator(ph, step=1e-9), "larger step"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+    assert total.result() == ip.sera(y, preds, ph=ph, step=None)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(2, **options) as workers, Client(workers, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def client(cluster):
+    with cluster.as_current(), dask.config.set(scheduler=cluster):
+        yield cluster
+
+
+def series(values, parts):
+    return dd.from_pandas(pd.Series(values), npartitions=parts)
+
+
+def uneven(values, cut):
+    pieces = [pd.Series(values[:cut]), pd.Series(values[cut:])]
+    return dd.from_map(lambda i: pieces[i], [0, 1], meta=pieces[0][:0])
+
+
+def unknown(values, chunk):
+    array = da.from_array(values, chunk)
+    return array[array > -np.inf]
+
+
+LAYOUTS = {
+    "same chunks": lambda y, p: (da.from_array(y, 100), da.from_array(p, 100)),
+    "different chunks": lambda y, p: (da.from_array(y, 70), da.from_array(p, 130)),
+    "unknown chunks": lambda y, p: (unknown(y, 70), unknown(p, 130)),
+    "columns": lambda y, p: (da.from_array(y[:, None], 70), da.from_array(p[:, None], 90)),
+    "same partitions": lambda y, p: (series(y, 4), series(p, 4)),
+    "different partition counts": lambda y, p: (series(y, 3), series(p, 5)),
+    "different partition lengths": lambda y, p: (uneven(y, 1), uneven(p, 400)),
+    "empty partition": lambda y, p: (uneven(y, 0), uneven(p, 0)),
+    "series and array": lambda y, p: (series(y, 3), da.from_array(p, 90)),
+    "lazy and eager": lambda y, p: (da.from_array(y, 90), list(p)),
+}
+
+
+def never(*args, **kwargs):
+    raise AssertionError("computed early")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_dask_is_lazy_and_equals_eager(layout, skewed, client):
+    y, preds, ph = skewed
+    trues, lazy_preds = layout(y, preds)
+    with dask.config.set(scheduler=never):
+        relevance = lazy.phi(trues, ph)
+        jobs = (
+            relevance,
+            lazy.phi(trues),
+            lazy.sera(trues, lazy_preds, ph=ph),
+            lazy.sera(trues, lazy_preds, relevance, step=None),
+            lazy.ser(trues, lazy_preds, ph=ph, t=0.5),
+        )
+    given, fitted, area, exact, half = (job.compute() for job in jobs)
+    assert list(given) == list(fitted) == list(ip.phi(y, ph))
+    assert area == close(ip.sera(y, preds, ph=ph))
+    assert exact == close(ip.sera(y, preds, ph=ph, step=None))
+    assert half == close(ip.ser(y, preds, ph=ph, t=0.5))
+
+
+def test_dask_with_several_models(skewed, client):
+    y, preds, ph = skewed
+    table = pd.DataFrame({"V1": preds, "V2": 1.0})
+    whole = ip.sera(y, table, ph=ph, return_err=True, norm=True)
+    forms = (
+        dd.from_pandas(table, 3),
+        da.from_array(table.values, (50, 1)),
+        {"V1": series(preds, 2), "V2": 1},
+    )
+    for models in forms:
+        found = lazy.sera(series(y, 3), models, ph=ph, return_err=True, norm=True).compute()
+        assert found.sera == close(whole.sera)
+        assert found.errors == close(whole.errors)
+
+
+def test_dask_errors(skewed, client):
+    y, preds, ph = skewed
+    preds[250] = np.nan
+    arrays = da.from_array(y, 100), da.from_array(preds, 100)
+    with pytest.raises(ValueError, match="In one chunk, preds has missing"):
+        lazy.sera(*arrays, ph=ph).compute()
+    omitted = lazy.sera(*arrays, ph=ph, nan_policy="omit").compute()
+    assert omitted == close(ip.sera(y, preds, ph=ph, nan_policy="omit"))
+    with pytest.raises(ValueError, match="differ in rows"):
+        lazy.sera(arrays[0], arrays[1][1:], ph=ph)
+    with pytest.raises(ValueError, match="differ in rows"):
+        lazy.sera(series(y, 2), series(y[1:], 2), ph=ph).compute()
+    with pytest.raises(ValueError, match="too many to fit"):
+        lazy.phi(da.zeros(10**9, chunks=10**8))[:1].compute()
+    with pytest.raises(ValueError, match="larger step"):
+        lazy.sera(*arrays, ph=ph, step=1e-9, return_err=True)
+
+
+def test_a_study_runs_on_the_cluster(skewed, client, tmp_path):
+    y, preds, _ = skewed
+    arguments = {"d": (preds[:, None], y)}, {"ridge": (Ridge(), {"alpha": [1, 100]})}
+    before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+    with joblib.parallel_config("dask"):
+        there = run_study(*arguments, folder=tmp_path, progress=False)
+    assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
+    here = run_study(*arguments, n_jobs=1, progress=False)
+    pd.testing.assert_frame_equal(there.optimisation, here.optimisation)
+
+
+def test_a_lost_worker_changes_nothing(skewed, client, tmp_path):
+    y, preds, ph = skewed
+    died, count = tmp_path / "died", tmp_path / "count"
+
+    def fragile(chunk):
+        with count.open("a") as file:
+            file.write(".")
+        time.sleep(0.02)
+        if len(count.read_text()) > 12 and not died.exists():
+            died.touch()
+            os._exit(1)
+        return chunk
+
+    trues = da.from_array(y, 20).map_blocks(fragile, meta=y[:0])
+    assert lazy.sera(trues, da.from_array(preds, 20), ph=ph).compute() == close(
+        ip.sera(y, preds, ph=ph)
+    )
+    assert died.exists()

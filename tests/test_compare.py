@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+import iron_py as ip
+
+
+def test_dominance_is_the_literal_comparison(rng):
+    y = rng.lognormal(size=40)
+    ph = ip.phi_control(y)
+    models = {k: y + rng.normal(size=40) * (1 + k / 3) for k in range(8)}
+    found = ip.dominance(y, models, ph=ph, step=0.01)
+    curves = {
+        k: np.array([ip.ser(y, p, ph=ph, t=t) for t in found.curves.thrs])
+        for k, p in models.items()
+    }
+    assert set(found.pairs) == {
+        (a, b)
+        for a in curves
+        for b in curves
+        if all(curves[a] <= curves[b]) and any(curves[a] < curves[b])
+    }
+    assert found.pairs
+    assert len(found.pairs) + len(found.crossings) == 28 > len(found.pairs)
+    for (a, b), at in found.crossings.items():
+        assert curves[a][0] < curves[b][0]
+        for turn, t in enumerate(at):
+            leader, other = (b, a) if turn % 2 == 0 else (a, b)
+            assert ip.ser(y, models[leader], ph=ph, t=t) < ip.ser(y, models[other], ph=ph, t=t)
+
+
+@pytest.mark.parametrize("offset", [0, 1024 - 1, 2**30 - 1])
+@pytest.mark.parametrize("step", [0.001, None])
+def test_rounding_does_not_break_a_tie(skewed, offset, step):
+    y = skewed[0] + offset
+    models = {"up": y + 0.1, "down": y - 0.1, "worse": y + 0.1001}
+    found = ip.dominance(y, models, ph=ip.phi_control(y), step=step)
+    assert found.ties == [("up", "down")]
+    assert found.pairs == [("up", "worse"), ("down", "worse")]
+
+
+def test_infinite_and_perfect_models():
+    models = {"lost": [1, np.inf], "perfect": [1, 2], "also lost": [1, -np.inf]}
+    found = ip.dominance([1, 2], models, [0, 1])
+    assert found.pairs == [("perfect", "lost"), ("perfect", "also lost")]
+    assert found.ties == [("lost", "also lost")]
+
+
+def test_sera_r2_is_zero_for_the_best_constant_and_free_of_units(skewed):
+    y, preds, ph = skewed
+    best = np.average(y, weights=ip.sera_weights(y, ph))
+    scores = ip.sera_r2(
+        y, {"best": best, "above": best + 0.01, "below": best - 0.01, "perfect": y}, ph=ph
+    )
+    assert scores["best"] == pytest.approx(0, abs=1e-14)
+    assert max(scores["above"], scores["below"]) < 0
+    assert scores["perfect"] == 1
+    assert ip.sera_r2(8 * y, 8 * preds, ph=ip.phi_control(8 * y)) == pytest.approx(
+        ip.sera_r2(y, preds, ph=ph)
+    )
+    with pytest.raises(ValueError, match="already perfect"):
+        ip.sera_r2([2, 2], [1, 2], [1, 1])
+
+
+def test_bootstrap_is_paired_and_repeatable(skewed, rng):
+    y, preds, ph = skewed
+    worse = y + 1.02 * (preds - y)
+    found = ip.sera_difference(y, preds, worse, ph=ph, n_resamples=3000)
+    assert found == ip.sera_difference(y, preds, worse, ph=ph, n_resamples=3000)
+    assert found.difference == pytest.approx(ip.sera(y, preds, ph=ph) - ip.sera(y, worse, ph=ph))
+    literal = [
+        ip.sera(y[i], preds[i], ph=ph) - ip.sera(y[i], worse[i], ph=ph)
+        for i in rng.integers(0, len(y), (3000, len(y)))
+    ]
+    assert [found.low, found.high] == pytest.approx(np.percentile(literal, [2.5, 97.5]), rel=0.03)
+    same = ip.sera_difference(y, preds, preds, ph=ph)
+    assert same.low == same.high == 0
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        ([1, 2, 3, 4, 5, 7, 30, np.nan], (7, 0, 1, "high")),
+        ([-30, -7, -5, -4, -3, -2, -1], (7, 1, 0, "low")),
+        ([-50, 1, 2, 3, 4, 5, 6, 7, 60], (9, 1, 1, "both")),
+        (range(9), (9, 0, 0, None)),
+    ],
+)
+def test_target_summary(y, expected):
+    found = ip.target_summary(y)
+    assert (found.n, found.low, found.high, found.extr_type) == expected
+    assert found.share == (found.low + found.high) / found.n
+
+
+def test_summary_under_a_given_control():
+    ph = ip.phi_control(method="range", control_pts=[[0, 0], [2, 1]])
+    assert ip.target_summary([0, 1, 5, 6, 7], ph, threshold=0.5).high == 4

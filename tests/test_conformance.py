@@ -1,0 +1,128 @@
+"""Replays what R gave. Nothing here needs R."""
+
+import inspect
+import json
+import shutil
+import subprocess
+import sys
+
+import jsonschema
+import numpy as np
+import pytest
+
+import iron_py
+from conformance import fixtures, golden, real_data
+from conformance.functions import FUNCTIONS, python_name
+from conformance.tolerances import TOLERANCES, agree
+from conformance.values import encode, floats
+
+CASES = fixtures.resolved()
+MANIFEST = fixtures.read("manifest.json")
+SCHEMA = json.loads((fixtures.FOLDER / "schema.json").read_text())
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_case(case):
+    assert fixtures.faults(case) == []
+
+
+def test_fixtures_hold_what_is_declared():
+    assert golden.out_of_date() == []
+    assert MANIFEST["tolerances"] == {name: t._asdict() for name, t in TOLERANCES.items()}
+
+
+def test_fixtures_follow_their_schema_and_stay_small():
+    validator = jsonschema.Draft202012Validator(SCHEMA)
+    for name in ["manifest.json", "data.json", "published.json", *MANIFEST["files"]]:
+        validator.validate(fixtures.read(name))
+    assert sum(path.stat().st_size for path in fixtures.FOLDER.rglob("*.json")) < 3_000_000
+
+
+def test_cases_cover_every_argument_and_difference():
+    assert len({case["id"] for case in CASES}) == len(CASES) >= 500
+    for name in TOLERANCES:
+        used = {python_name(a) for case in CASES if case["function"] == name for a in case["args"]}
+        assert used >= set(_positional(name))
+    really_differ = {
+        case["difference"]
+        for case in CASES
+        if "ours" in case and not agree(case["function"], case["args"], case["ours"], case["iron"])
+    }
+    assert really_differ == set(SCHEMA["$defs"]["case"]["properties"]["difference"]["enum"])
+
+
+def _positional(name):
+    parameters = inspect.signature(getattr(iron_py, FUNCTIONS[name][1])).parameters
+    return {n: p.default for n, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_signature_is_rs(name):
+    words = {"NULL": None, "TRUE": True, "FALSE": False, "": inspect.Parameter.empty}
+    # R's first choice is the default, and a default that depends on the data is None.
+    words |= {"phiMethods": "extremes", 'c("both", "high", "low")': "both"}
+    words |= {"(length(x) <= 100)": None}
+    formals = {python_name(a): d for a, d in MANIFEST["formals"][name].items() if a != "..."}
+    ours = _positional(name)
+    if FUNCTIONS[name][0] != "IRon":  # their options for tuning and for output are not ported
+        formals = dict(list(formals.items())[: len(ours)])
+    wanted = {a: words[d] if d in words else json.loads(d) for a, d in formals.items()}
+    if name == "phi.control":  # R tests missing() where Python has None
+        wanted |= {"y": None, "phi_parms": None}
+    assert list(ours.items()) == list(wanted.items())
+
+
+def test_weights_give_irons_sera():
+    checked = 0
+    for case in CASES:
+        args = case["args"]
+        if case["id"].startswith(("sera/both/", "sera/high/")) and "difference" not in case:
+            y, preds, ph = floats(args["trues"]), floats(args["preds"]), args["ph"]["list"]
+            total = np.sum(iron_py.sera_weights(y, ph) * (y - preds) ** 2)
+            assert agree("sera", args, {"value": encode(total)}, case["iron"]), case["id"]
+            checked += 1
+    assert checked > 70
+
+
+@pytest.mark.parametrize("name", real_data.BENCHMARK_SETS)
+def test_published_control_and_sera(name, real_folder):
+    train, test, preds = real_data.published(name)
+    ph = iron_py.phi_control(train.y)
+    table = real_data.read_csv(real_folder / "published_control_points.csv")
+    published = {"value": encode(table.set_index("name").loc[name])}
+    assert agree(
+        "phi.control", {"y": encode(train.y)}, {"value": encode(ph.points[:, 0])}, published
+    )
+    ours = {model: [score] for model, score in iron_py.sera(test.y, preds, ph=ph).items()}
+    iron = fixtures.read("published.json")["published"][name]
+    assert agree("sera", {}, {"value": ours}, {"value": iron})
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "caught_by"),
+    [
+        ("_thresholds.py", "np.greater(nearest", "np.greater_equal(nearest", "sera/"),
+        (
+            "_thresholds.py",
+            "np.multiply(out, self.unit,",
+            "np.divide(out, 1 / self.unit,",
+            "sera/on-thr",
+        ),
+        ("_thresholds.py", "np.greater_equal(phi, self.t", "np.greater(phi, self.t", "ser/"),
+        ("_boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
+        ("_medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
+        ("_medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
+        ("_order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
+    ],
+)
+def test_suite_catches_a_changed_convention(file, right, wrong, caught_by, root, tmp_path):
+    for folder in ("iron_py", "conformance", "fixtures"):
+        shutil.copytree(root / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc"))
+    source = tmp_path / "iron_py" / file
+    assert source.read_text("utf-8").count(right) == 1
+    source.write_text(source.read_text("utf-8").replace(right, wrong), "utf-8")
+    replay = (
+        "from conformance.fixtures import *; print(*(c['id'] for c in resolved() if faults(c)))"
+    )
+    failed = subprocess.check_output([sys.executable, "-c", replay], cwd=tmp_path, text=True)
+    assert any(name.startswith(caught_by) for name in failed.split())

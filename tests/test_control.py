@@ -1,0 +1,88 @@
+import dataclasses
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import iron_py as ip
+
+Y = [1, 2, 3, 4, 5, 7, 30]
+SETTINGS = [
+    {},
+    {"extr_type": "high"},
+    {"extr_type": "low", "coef": 3},
+    {"asym": False},
+    {"asym": False, "extr_type": "high", "as_iron": True},
+    {"method": "range", "control_pts": [[3, 0], [5, 0.2], [7, 1]]},
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_round_trips_keep_points_and_settings(settings):
+    ph, other = ip.phi_control(Y, **settings), [-90, 1, 2, 4, 8, 9, 70]
+    saved = json.loads(json.dumps(ph.to_dict()))
+    assert list(saved)[:3] == ["method", "npts", "control.pts"]
+    assert not any(isinstance(value, str) for value in list(saved.values())[1:])
+    assert {ph, ip.PhiControl.from_dict(saved), pickle.loads(pickle.dumps(ph))} == {ph}
+    assert (
+        ip.phi_control(other, ph)
+        == ip.phi_control(other, saved)
+        == ip.phi_control(other, **settings)
+    )
+
+
+def test_json_as_r_writes_it():
+    text = (
+        '{"method":["extremes"],"npts":[3],'
+        '"control.pts":[-1.0191802416871063,1,0,4,0,0,13.086758739774016,1,0]}'
+    )
+    assert ip.sera(Y, np.add(Y, 1), ph=json.loads(text)) == pytest.approx(2.387, rel=1e-12)
+
+
+def test_stored_objects_of_the_first_release_open(root):
+    ph, accumulator = pickle.loads((root / "tests/stored/0.1.0.pickle").read_bytes())
+    saved = json.loads((root / "tests/stored/0.1.0.json").read_text())
+    assert ph == ip.PhiControl.from_dict(saved) == ip.phi_control(Y, asym=False, coef=2)
+    result = accumulator.update(Y, {"m": 0}).result()
+    assert result == pytest.approx(ip.sera(Y * 2, {"m": 0}, ph=ph, step=0.25))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"npts": 4}, "npts is 4"),
+        ({"method": "other"}, "method must be"),
+        ({"control.pts": [3, 1, 0, 2, 0, 0, 1, 1, 0]}, "sorted"),
+        ({"control.pts": [1, 1, 0, 2, 0, 0, 3, 2, 0]}, "relevances from 0 to 1"),
+        ({"control.pts": [1, 1, 0, None, 0, 0, 3, 1, 0]}, "finite"),
+    ],
+)
+def test_damaged_controls_are_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        ip.phi(Y, ip.phi_control(Y).to_dict() | change)
+
+
+def test_control_is_frozen():
+    points = np.array([[3.0, 0, 0], [7, 1, 0]])
+    ph = ip.phi.control(method="range", control_pts=points)
+    points[0, 0] = 5
+    assert ph.control_pts[0] == 3
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        ph.method = "extremes"
+    with pytest.raises(ValueError, match="read-only"):
+        ph.points[0, 0] = 1
+
+
+def test_warnings_point_at_the_caller():
+    with pytest.warns(ip.RelevanceWarning, match="80.0%") as caught:
+        assert ip.phi([0] * 8 + [1, 9]).tolist() == [0] * 8 + [1, 1]
+    assert caught[0].filename == __file__
+    with pytest.warns(ip.RelevanceWarning, match="only scaled SSE"):
+        assert not ip.phi(range(1, 10), ip.phi_control(range(1, 10), asym=False)).any()
+    with pytest.warns(ip.RelevanceWarning, match="phi_parms replaces"):
+        assert ip.phi_control(Y, ip.phi_control(Y), extr_type="high").extr_type == "both"
+
+
+def test_phi_pickles_by_name():
+    assert pickle.loads(pickle.dumps(ip.phi)) is ip.phi

@@ -1,0 +1,173 @@
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import iron_py as ip
+
+Y = [1, 2, 3, 4, 5, 7, 30]
+PH = ip.phi_control(Y)
+FORMS = {
+    "list": list,
+    "tuple": tuple,
+    "decimals": lambda v: [Decimal(x) for x in v],
+    "uint8": lambda v: np.array(v, np.uint8),
+    "float32": lambda v: np.array(v, np.float32),
+    "big-endian": lambda v: np.array(v, ">f8"),
+    "column": lambda v: np.array(v, float)[:, None],
+    "masked": lambda v: np.ma.array(v),
+    "shuffled index": lambda v: pd.Series(v, index=np.argsort(np.sin(v))),
+    "nullable": lambda v: pd.Series(v, dtype="Int64"),
+    "arrow-backed": lambda v: pd.Series(v, dtype="int16[pyarrow]"),
+    "object": lambda v: pd.Series(v, dtype=object),
+    "pandas frame": lambda v: pd.DataFrame({"a": v}),
+    "polars": lambda v: pl.Series(v, dtype=pl.UInt16),
+    "polars decimal": lambda v: pl.Series(v).cast(pl.Decimal(5, 1)),
+    "polars frame": lambda v: pl.DataFrame({"a": v}),
+    "arrow": lambda v: pa.chunked_array([v[:2], v[2:]]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_numbers(form):
+    y, preds = form(Y), form([v + 1 for v in Y])
+    assert ip.phi_control(y) == PH
+    score = ip.sera(y, preds, ph=PH)
+    assert type(score) is float
+    assert score == pytest.approx(2.387, rel=1e-12)
+    assert ip.mae(y, preds) == ip.bias(y, preds) == 1
+
+
+@pytest.mark.parametrize(
+    "gappy",
+    [
+        [1, None, 3],
+        [1, pd.NA, 3],
+        np.ma.array([1, 2, 3], mask=[0, 1, 0]),
+        pd.Series([1, None, 3], dtype="Int64"),
+        pd.Series([1, None, 3], dtype="float64[pyarrow]"),
+        pl.Series([1, None, 3]),
+        pl.Series([1.0, np.nan, 3.0]),
+    ],
+)
+def test_a_gap_is_never_scored(gappy):
+    good = [1, 2, 5]
+    for score in (ip.ser, ip.sera, ip.dominance, ip.sera_r2):
+        for name in ("trues", "preds", "phi_trues"):
+            arguments = {"trues": good, "preds": good, "ph": PH} | {name: gappy}
+            with pytest.raises(ValueError, match=f"{name} has missing.*position 1"):
+                score(**arguments)
+    for metric in (ip.mae, ip.mse, ip.rmse, ip.corr, ip.bias):
+        with pytest.raises(ValueError, match="preds has missing"):
+            metric(good, gappy)
+    for single in (ip.variance, ip.medcouple, lambda y: ip.phi(y, PH)):
+        with pytest.raises(ValueError, match="has missing"):
+            single(gappy)
+    both = ip.sera(good, {"a": gappy, "b": 0}, ph=PH, nan_policy="omit")
+    assert both == ip.sera([1, 5], {"a": [1, 3], "b": 0}, ph=PH)
+    assert ip.phi_control(gappy) == ip.phi_control([1, 3])
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        ["1", "2"],
+        pd.Series(["1", "2"]),
+        pd.Series([1, 2], dtype="category"),
+        pd.Categorical([1, 2]),
+        pd.DataFrame({"y": pd.Categorical([1, 2])}),
+        pl.Series(["1", "2"], dtype=pl.Categorical),
+        pd.Series(pd.to_datetime(["2020-01-01", "2020-01-02"])),
+        pl.LazyFrame({"y": [1, 2]}),
+        [1j, 2],
+        {1, 2},
+    ],
+)
+def test_what_is_not_numeric_is_refused(bad):
+    with pytest.raises(ValueError, match="y must be numeric"):
+        ip.phi_control(bad)
+
+
+def test_models_are_named():
+    columns = {"b": np.add(Y, 1), "a": np.add(Y, 2)}
+    expected = {name: ip.sera(Y, column, ph=PH) for name, column in columns.items()}
+    for table in (dict, pd.DataFrame, pl.DataFrame, pa.table):
+        assert list(ip.sera(Y, table(columns), ph=PH).items()) == list(expected.items())
+    array = np.column_stack(list(columns.values()))
+    assert ip.sera(Y, array, ph=PH) == {"V1": expected["b"], "V2": expected["a"]}
+    assert ip.sera(Y, pd.DataFrame(array), ph=PH) == {0: expected["b"], 1: expected["a"]}
+    assert ip.mse(Y, {"a": columns["a"]}) == {"a": 4}
+
+
+def test_inputs_are_not_modified(rng):
+    y, preds, relevance = rng.random((3, 10_000))
+    for array in (y, preds, relevance):
+        array.flags.writeable = False
+    assert ip.phi_control(y).npts == 3
+    assert ip.boxplot_stats(y).n == 10_000
+    assert ip.sera(y, preds, relevance, return_err=True, step=None).sera > 0
+
+
+TABLE = {"y": Y, "my y": Y}
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ip.sera(Y, Y, PH), "Pass it as ph="),
+        (lambda: ip.sera(Y, Y, ph=ip.phi(Y)), "ph must be a relevance control"),
+        (lambda: ip.sera(Y, [3], ph=PH), "preds has 1 rows but the target has 7"),
+        (lambda: ip.sera(Y, [Y, Y], ph=PH), "has 2 rows but the target has 7"),
+        (lambda: ip.sera(np.ones((7, 2)), Y, ph=PH), "trues must be one column"),
+        (lambda: ip.sera(Y, {}, ph=PH), "no columns"),
+        (lambda: ip.sera(Y, pd.DataFrame(np.ones((7, 2)), columns=["a", "a"]), ph=PH), "same name"),
+        (lambda: ip.sera(Y, {"a": Y, "b": np.nan}, ph=PH), r"preds\['b'\] has missing"),
+        (lambda: ip.sera(Y, np.nan, ph=PH, nan_policy="omit"), "no row is complete"),
+        (lambda: ip.sera(Y, Y, ph=PH, nan_policy="drop"), "nan_policy must be one of"),
+        (lambda: ip.sera(Y, Y, ph=PH, norm="FALSE"), "norm must be one of"),
+        (lambda: ip.sera(Y, Y, ph=PH, step=np.nan), "step must be"),
+        (lambda: ip.sera(Y, Y, ph=PH, step=1e-9, return_err=True), "larger step"),
+        (lambda: ip.ser(Y, Y, ph=PH, t=np.nan), "t must be"),
+        (lambda: ip.phi_control(Y, "range"), "phi_parms must be a relevance control"),
+        (lambda: ip.phi_control(Y, {"coeff": 3}), "key of phi_parms"),
+        (lambda: ip.phi_control([np.nan]), "all missing"),
+        (lambda: ip.mse([1e200, 0], [0, 1e200]), "Rescale"),
+        (lambda: ip.corr([1e-200, 0], [0, 1e-200]), "Rescale"),
+        (lambda: ip.eval_stats("y / 2 ~ .", TABLE, TABLE, Y), "transformed response"),
+        (lambda: ip.eval_stats("z", TABLE, TABLE, Y), "has the columns"),
+        (lambda: ip.eval_stats("y", TABLE, TABLE, TABLE), "several models"),
+        (lambda: ip.eval_stats("y", Y, TABLE, Y), "train must be a data frame"),
+    ],
+)
+def test_errors_name_the_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_formula_spellings():
+    results = [
+        ip.eval_stats(f, TABLE, pd.DataFrame(TABLE), np.add(Y, 1))
+        for f in ("y", "y~.", "`my y` ~ x")
+    ]
+    assert results[0] == results[1] == results[2]
+
+
+def test_import_is_light_and_names_a_missing_extra():
+    script = """
+import sys, iron_py
+heavy = {"matplotlib", "pandas", "polars", "scipy", "sklearn", "dask", "rpy2", "conformance"}
+assert not heavy & set(sys.modules), heavy & set(sys.modules)
+sys.modules.update(sklearn=None, dask=None, pooch=None)
+for use in ("learn", "study", "dask", "datasets.load_dataset('a7')"):
+    try:
+        eval("iron_py." + use)
+    except ImportError as error:
+        print(str(error).split()[-1])
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert output.split() == ['".[learn]"', '".[learn]"', '".[dask]"', '".[datasets]"']

@@ -1,0 +1,65 @@
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import iron_py as ip
+from iron_py import plot, study
+
+
+def test_phi_plot_draws_the_curve_under_an_aligned_boxplot(skewed):
+    y, _, ph = skewed
+    ax = ip.phi_plot(np.append(y, np.nan), limits=[2, 3])
+    ax.figure.canvas.draw()
+    curve, points, *limits = ax.lines
+    assert np.array_equal(curve.get_ydata(), ip.phi(curve.get_xdata(), ph))
+    assert np.array_equal(points.get_xydata(), ph.points[:, :2])
+    assert [line.get_xdata()[0] for line in limits] == [2, 3]
+    top = ax.figure.axes[1]
+    assert top.get_xlim() == ax.get_xlim()
+    assert top.get_position().intervalx == pytest.approx(ax.get_position().intervalx)
+    box = ip.adjbox_stats(y)
+    assert {x for line in top.lines for x in line.get_xdata()} == {*box.stats, *box.out}
+
+
+def test_sera_draws_the_true_curves(skewed):
+    y, preds, ph = skewed
+    result = ip.sera(y, {"a": preds, "b": 1}, ph=ph, pl=True, return_err=True)
+    ax = plt.gca()
+    assert np.array_equal([line.get_ydata() for line in ax.lines], result.errors)
+    assert ax.get_legend().texts[0].get_text() == f"a (SERA {result.sera['a']:.5g})"
+    assert ip.sera(y, preds, ph=ph, pl=True, m_name="tree") == result.sera["a"]
+    assert plt.gca().get_legend().texts[0].get_text().startswith("tree")
+
+
+def test_crossings_are_marked():
+    found = ip.dominance([1, 2, 9], {"a": [1, 2, 8], "b": [3, 2, 9]}, [0.25, 0.5, 1])
+    assert plot.ser_curves(found).lines[-1].get_xdata().tolist() == found.crossings["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["_hidden", r"$\broken{$", "from $5 to $9"])
+def test_names_are_drawn_literally_on_the_given_axes(name, skewed):
+    y, preds, ph = skewed
+    for draw in (
+        lambda ax: ip.phi_plot(y, xlab=name, ax=ax),
+        lambda ax: plot.relevance(y, {name: ph}, ax=ax),
+        lambda ax: plot.ser_curves(ip.dominance(y, {name: preds, "b": 1}, ph=ph), ax=ax),
+        lambda ax: plot.predictions(y, preds, ph, name=name, ax=ax),
+        lambda ax: study.plot_sign_tests({name: study.bayes_sign_test([-3, 0, 2])}, ax=ax),
+    ):
+        ax, svg = plt.subplots()[1], io.StringIO()
+        assert draw(ax) is ax
+        with plt.rc_context({"svg.fonttype": "none"}):
+            ax.figure.savefig(svg, format="svg")
+        assert f">{name}" in svg.getvalue()
+
+
+def test_many_points_are_thinned_but_keep_the_extremes(rng):
+    y = rng.lognormal(size=200_000)
+    ph = ip.phi_control(y)
+    dots = plot.predictions(y, y + rng.normal(size=len(y)), ph).collections[0]
+    x = dots.get_offsets()[:, 0].data
+    assert len(x) < 20_000
+    assert x.max() == y.max()
+    assert np.array_equal(dots.get_array(), ip.phi(x, ph))

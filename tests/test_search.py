@@ -1,0 +1,133 @@
+"""Hyperband and the Bayes sign test."""
+
+from collections import Counter
+
+import baycomp
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import uniform
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+
+from iron_py.study import HyperbandSearchCV, bayes_sign_test, hyperband_schedule, percent_difference
+
+X, Y = np.arange(162.0)[:, None], np.zeros(162)
+
+
+class Constant(RegressorMixin, BaseEstimator):
+    def __init__(self, value=0.0, rounds=1, needs=0):
+        self.value, self.rounds, self.needs = value, rounds, needs
+
+    def fit(self, X, y):
+        if len(y) < self.needs:
+            raise RuntimeError("too few rows")
+        self.rows_ = X[:, 0]
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.value + 1 / self.rounds)
+
+
+def search(space=None, **options):
+    options = {"cv": 2, "scoring": "neg_mean_squared_error"} | options
+    return HyperbandSearchCV(Constant(), space or {"value": uniform()}, **options)
+
+
+def test_schedule_of_the_paper():
+    assert hyperband_schedule(81, 3) == [
+        [(81, 1), (27, 3), (9, 9), (3, 27), (1, 81)],
+        [(34, 3), (11, 9), (3, 27), (1, 81)],
+        [(15, 9), (5, 27), (1, 81)],
+        [(8, 27), (2, 81)],
+        [(5, 81)],
+    ]
+    assert len(hyperband_schedule(243, 3)) == 6  # log(243) / log(3) rounds to just under 5
+
+
+def test_the_search_follows_the_schedule_and_promotes_the_best():
+    fitted = search(resource="rounds", max_resources=81).fit(X, Y)
+    table = pd.DataFrame(fitted.cv_results_)
+    assert Counter(zip(table["bracket"], table["param_rounds"], strict=True)) == {
+        (b, amount): n for b, rungs in enumerate(hyperband_schedule(81)) for n, amount in rungs
+    }
+    for (bracket, rung), group in table[table["rung"] > 0].groupby(["bracket", "rung"]):
+        before = table[(table["bracket"] == bracket) & (table["rung"] == rung - 1)]
+        assert sorted(group["param_value"]) == sorted(before["param_value"])[: len(group)]
+    assert fitted.best_params_ == {"rounds": 81, "value": table["param_value"].min()}
+    assert fitted.score(X, Y) == pytest.approx(fitted.best_score_)
+    assert table["rank_test_score"][fitted.best_index_] == 1
+    assert fitted.best_params_ == search(resource="rounds", max_resources=81).fit(X, Y).best_params_
+
+
+def test_training_rows_shrink_but_validation_folds_stay_whole():
+    seen = set()
+
+    def scoring(model, X, y):
+        assert not set(model.rows_) & set(X[:, 0])
+        seen.add((len(model.rows_), len(y)))
+        return -len(model.rows_)  # so that a small rung would win if it could
+
+    fitted = search(scoring=scoring, min_resources=9, error_score="raise").fit(X, Y)
+    assert seen == {(9, 81), (27, 81), (81, 81)}
+    assert fitted.best_score_ == -81
+    assert len(fitted.best_estimator_.rows_) == 162
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+def test_failures_never_win():
+    with pytest.warns(FitFailedWarning):
+        fitted = search({"needs": [1000, 20]}, min_resources=9).fit(X, Y)
+    assert fitted.best_params_ == {"needs": 20}
+    with pytest.warns(FitFailedWarning), pytest.raises(ValueError, match="too few rows"):
+        search({"needs": [1000]}).fit(X, Y)
+
+
+def test_it_nests_like_any_estimator(rng):
+    X = rng.normal(size=(200, 2))
+    nested = HyperbandSearchCV(Ridge(), {"alpha": [0.1, 1e4]}, cv=2)
+    assert cross_val_score(nested, pd.DataFrame(X), X[:, 0], cv=2).min() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"resource": "trees"}, "resource must be"),
+        ({"resource": "rounds"}, "Pass max_resources"),
+        ({"resource": "value", "max_resources": 9}, "Take it out"),
+        ({"max_resources": 500}, "exceeds"),
+        ({"min_resources": 40}, "single candidate"),
+        ({"eta": 1}, "eta must be"),
+        ({"scoring": ["r2"]}, "one metric"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(ValueError, match=message):
+        search(**options).fit(X, Y)
+
+
+@pytest.mark.parametrize("counts", [(18, 6, 10), (0, 3, 1), (5, 0, 0), (1, 0, 1), (300, 280, 290)])
+def test_sign_test_is_baycomps(counts):
+    differences = np.repeat([-5.0, 0.5, 5.0], counts)
+    ours, draws = bayes_sign_test(differences), 200_000
+    theirs = baycomp.SignTest.sample(
+        0 * differences, differences, 1, nsamples=draws, random_state=0
+    )
+    # Four standard errors of their sampling.
+    near = {"abs": 4 * 0.5 / draws**0.5}
+    chances = [ours.left, ours.rope, ours.right]
+    assert chances == pytest.approx(np.bincount(theirs.argmax(1), minlength=3) / draws, **near)
+    assert ours.expected == pytest.approx(theirs.mean(0), **near)
+    assert sum(chances) == pytest.approx(1, abs=1e-6)
+    assert ours.counts == counts
+
+
+def test_the_rope_includes_its_ends():
+    differences = percent_difference([1.01, 0.99, 0, 1.02, 1, 0.5], [1, 1, 0, 1, 0, 1])
+    assert bayes_sign_test(differences).counts == (1, 3, 2)
+    assert bayes_sign_test([-2, -1, 3], (-1, 3)).counts == (1, 2, 0)
+    for arguments in (([np.nan], 1), ([], 1), ([1], -1), ([1], ())):
+        with pytest.raises(ValueError, match=r"differences|rope"):
+            bayes_sign_test(*arguments)

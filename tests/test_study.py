@@ -1,0 +1,188 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.stats import loguniform
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import ParameterGrid, RepeatedKFold, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import ExtraTreeRegressor
+
+import iron_py as ip
+from iron_py.study import _learners, default_learners, run_study
+from iron_py.study._runner import fingerprint
+
+QUIET = {"n_jobs": 1, "progress": False}
+CONSTANTS = {"constant": (DummyRegressor(strategy="quantile"), {"quantile": [0.65, 0.9]})}
+
+
+@pytest.fixture
+def data(rng):
+    X = rng.normal(size=(80, 2))
+    return X, np.exp(X[:, 0] + 0.2 * rng.normal(size=80))
+
+
+def test_both_experiments_are_the_literal_protocol(data):
+    X, y = data
+    result = run_study({"d": data}, CONSTANTS, fit_options={"extr_type": "high"}, **QUIET)
+    folds = list(RepeatedKFold(n_splits=5, n_repeats=2, random_state=0).split(X))
+    for row, q in zip(result.scores.itertuples(), (0.65, 0.9), strict=True):
+        scores = [
+            ip.sera(y[b], np.quantile(y[a], q), ph=ip.phi_control(y[a], extr_type="high"))
+            for a, b in folds
+        ]
+        assert row.sera == pytest.approx(np.mean(scores))
+    chosen = result.selection.iloc[0]
+    assert (chosen["mse_model"], chosen["sera_model"]) == (
+        "constant(quantile=0.65)",
+        "constant(quantile=0.9)",
+    )
+    assert (result.share_different, chosen["dominance"]) == (1, "cross")
+    assert result.dominance("d").curves.sera["selected by SERA"] == pytest.approx(
+        result.scores["sera"].min()
+    )
+
+    train, test = train_test_split(y, test_size=0.3, random_state=0)
+    tested, ph = result.optimisation.set_index("method"), ip.phi_control(train, extr_type="high")
+    assert set(tested.index) == {"grid", "hyperband", "grid_mse", "selected_sera", "selected_mse"}
+    for row in tested.itertuples():
+        constant = np.quantile(train, float(row.params.removeprefix("quantile=")))
+        assert row.sera == pytest.approx(ip.sera(test, constant, ph=ph))
+    assert result.sign_tests()["grid vs selected_sera"].counts == (0, 1, 0)
+
+
+class Oracle(DummyRegressor):
+    """Perfect, except that it breaks down whenever it is to predict the first row."""
+
+    def predict(self, X):
+        return np.where(X.index == 0, np.nan, X["1"])
+
+
+def test_a_failing_learner_is_reported_and_cannot_win(data):
+    X, y = data
+    learners = CONSTANTS | {"oracle": (Oracle(), {}), "ridge": (Ridge(), {"alpha": [-1, 1]})}
+    sets = {"leaky": (np.c_[X[:, 0], y], y), "text": (pl.DataFrame({"a": ["u", "v"] * 40}), y)}
+    result = run_study(sets, learners, **QUIET)
+    assert result.selection["sera_model"].str[:5].tolist() == ["ridge", "const"]
+    failed = result.failures[result.failures["stage"] == "selection"]
+    assert len(failed) == 5
+    assert "prediction has missing" in failed["error"].iloc[0]
+    assert "oracle on leaky" in repr(result)
+
+
+def test_seeded_whatever_the_jobs(data):
+    arguments = {"d": data}, {"tree": (ExtraTreeRegressor(), {"max_depth": [2, 5]})}
+    one, two = (run_study(*arguments, n_jobs=n, max_rows=60, progress=False) for n in (1, 2))
+    pd.testing.assert_frame_equal(one.optimisation, two.optimisation)
+
+
+SCRIPT = """
+import os, sys, numpy as np, pandas as pd
+from scipy.stats import loguniform
+from sklearn.linear_model import Ridge
+from iron_py.study import run_study
+
+class Counted(Ridge):
+    def fit(self, X, y):
+        print(".", end="", flush=True)
+        if len(y) == int(os.environ["DIE_AT"]):
+            os._exit(9)
+        return super().fit(X, y)
+
+x = np.random.default_rng(0).normal(size=60)
+sets = {n: (pd.DataFrame({"x": x[:n]}), np.exp(x[:n])) for n in (50, 60)}
+learners = {"r": (Counted(), {"alpha": [1]}, {"alpha": loguniform(1, 9)})}
+result = run_study(sets, learners, folder=sys.argv[1], n_jobs=1, progress=False)
+print("|", result.optimisation["sera"].tolist())
+"""
+
+
+def test_a_killed_study_resumes_without_repeating_work(tmp_path, monkeypatch):
+    def run(folder, die_at):
+        monkeypatch.setenv("DIE_AT", str(die_at))
+        done = subprocess.run(
+            [sys.executable, "-c", SCRIPT, tmp_path / folder], capture_output=True, text=True
+        )
+        fits, _, result = done.stdout.partition("|")
+        return len(fits), result
+
+    all_fits, expected = run("whole", 0)
+    assert run("killed", 48) == (11, "")
+    assert run("killed", 0) == (all_fits - 10, expected)
+    assert run("killed", 0) == (0, expected)
+
+
+def test_changes_are_never_served_old_results(data, tmp_path):
+    X, y = data
+    base = {
+        "datasets": {"d": data},
+        "learners": {"r": (Ridge(), {"alpha": [1]})},
+        "optimise": False,
+    }
+    first = run_study(**base, folder=tmp_path, **QUIET).scores
+    for path in tmp_path.iterdir():
+        path.write_text("[{")  # a damaged file is only work to do again
+    assert run_study(**base, folder=tmp_path, **QUIET).scores.equals(first)
+    for change in (
+        {"datasets": {"d": (X, y[::-1])}},
+        {"datasets": {"d": (X + np.eye(80, 2), y)}},
+        {"learners": {"r": (Ridge(), {"alpha": [9]})}},
+        {"learners": {"r": (Ridge(fit_intercept=False), {"alpha": [1]})}},
+        {"fit_options": {"coef": 3}},
+        {"random_state": 1},
+        {"max_rows": 50},
+    ):
+        kept = run_study(**base | change, folder=tmp_path, **QUIET).scores
+        assert kept.equals(run_study(**base | change, **QUIET).scores)
+        assert not kept.equals(first)
+
+
+def test_fingerprints_see_a_users_code():
+    def power(k):
+        return make_pipeline(FunctionTransformer(lambda X: X**k), Ridge())
+
+    values = [
+        power(2),
+        power(3),
+        lambda x: x + 1,
+        lambda x: x + 2,
+        loguniform(1, 9),
+        loguniform(1, 8),
+    ]
+    assert len(set(map(fingerprint, values))) == 6
+    assert fingerprint(power(2)) == fingerprint(power(2))
+
+
+@pytest.mark.filterwarnings("ignore:MARS is left out")
+def test_default_learners_take_labels_and_gaps(data):
+    X, y = data
+    frame = pd.DataFrame({"x": X[:, 0], "gaps": np.where(X[:, 1] > 1, np.nan, X[:, 1])})
+    frame["label"] = pd.Categorical(["a", "b"] * 39 + ["unseen", None])
+    for name, (estimator, grid, space) in default_learners(quick=True).items():
+        model = estimator.set_params(**ParameterGrid(grid)[0]).fit(frame[:70], y[:70])
+        assert np.corrcoef(model.predict(frame), y)[0, 1] > 0.6, name
+        assert space.keys() == grid.keys()
+
+
+def test_absent_mars_is_named(monkeypatch):
+    monkeypatch.setattr(_learners, "find_spec", lambda name: None)
+    with pytest.warns(UserWarning, match=r"\[mars\]"):
+        assert list(default_learners()) == ["tree", "bagging", "svm", "forest"]
+
+
+def test_bad_input_stops_before_any_work(data):
+    X, y = data
+    for sets, learners, message in [
+        ({"d": (X, y[1:])}, CONSTANTS, r"datasets\['d'\] has 80 rows"),
+        ({"d": (X, y * np.nan)}, CONSTANTS, "has missing"),
+        ({"d": (X[:9], y[:9])}, CONSTANTS, "needs 20 rows"),
+        ({"d": data}, {"r": (Ridge(), {"alfa": [1]})}, r"learners\['r'\].*alfa"),
+        ({"d": data}, {"r": Ridge()}, "an estimator and a grid"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            run_study(sets, learners, **QUIET)
