@@ -12,13 +12,13 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
+from conformance.real_data import BENCHMARK_SETS, published
 from iron_py import phi_control, sera
 from iron_py.learn import RelevanceStratifiedKFold, RelevanceWeightedRegressor, sera_scorer
 from iron_py.study import HyperbandSearchCV
 from iron_py.study._runner import run_tasks
 
 from .pages import fill, markdown_table
-from conformance.real_data import BENCHMARK_SETS, published
 
 BOOSTING = {
     "learning_rate": loguniform(0.015, 0.15),

@@ -2,17 +2,17 @@
 
 import matplotlib.pyplot as plt
 
+from conformance.real_data import BENCHMARK_SETS, dataset
 from iron_py import plot, study
 
 from .pages import DOCS, fill, markdown_table
-from conformance.real_data import BENCHMARK_SETS, dataset
 
 
 def main() -> None:
     result = study.run_study(
         {name: dataset(name) for name in BENCHMARK_SETS},
         study.default_learners(quick=True),
-        max_rows=2000,
+        max_rows=3000,
         folder="results/study",
     )
     print(result)

@@ -1,0 +1,195 @@
+"""What the benchmark times: the inputs, and each call beside its peers."""
+
+import io
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import imbreg
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+from sklearn import metrics
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import StratifiedKFold
+from statsmodels.stats.stattools import medcouple
+
+import iron_py as ip
+from conformance.real_data import dataset
+from iron_py import learn, plot
+
+#: Each differs from "skewed" (lognormal, NumPy, one model, three points) in one way.
+VARIANTS = ["tied", "sorted", "real", "pandas", "Polars", "float32", "20 models", "50 points"]
+
+
+class Input:
+    def __init__(self, variant: str, rows: int) -> None:
+        rng = np.random.default_rng(rows)
+        y = rng.lognormal(size=rows)
+        if variant == "tied":
+            y = rng.poisson(3, rows).astype(float)
+        elif variant == "sorted":
+            y.sort()
+        elif variant == "real":
+            y = rng.choice(dataset("house16H").y.to_numpy(float), rows)
+        p = y + y.std() * rng.normal(size=rows)
+        points = np.c_[np.quantile(y, np.linspace(0.01, 0.99, 50)), np.linspace(0, 1, 50)]
+        self.ph = ip.phi_range(y, points) if variant == "50 points" else ip.phi_control(y)
+        self.their_ph = imbreg.phi_control(y, "range", control_pts=self.ph.points)
+        form = {"pandas": pd.Series, "Polars": pl.Series}.get(variant, np.asarray)
+        self.y, self.p = form(y), form(p.astype(np.float32) if variant == "float32" else p)
+        self.columns = [self.p]
+        if variant == "20 models":
+            self.columns = [p + k / 20 for k in range(20)]
+            self.p = {f"m{k}": column for k, column in enumerate(self.columns)}
+        self.phi = ip.phi(y, self.ph)
+
+    @cached_property
+    def pair(self) -> dict[str, Any]:
+        return {"a": self.p, "b": self.p + 0.1}
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return np.random.default_rng(0).normal(size=(len(self.y), 10))
+
+    @cached_property
+    def model(self) -> Ridge:
+        return Ridge().fit(self.X, self.y)
+
+    @cached_property
+    def scorer(self) -> Any:
+        return learn.sera_scorer(self.ph)
+
+
+class Workload(NamedTuple):
+    ours: Callable[[Input], Any]
+    #: R source for the same numbers, which sees y, p, ph and phis.
+    iron: str | None = None
+    #: A Python package's call for the same job, by its name.
+    peer: tuple[str, Callable[[Input], Any]] | None = None
+    #: Whether the peer should give about the same numbers.
+    comparable: bool = True
+    max_rows: int = 10**7
+
+
+def mse_floor(d: Input) -> list[float]:
+    return [metrics.mean_squared_error(d.y, column) for column in d.columns]
+
+
+def _their_sera(d: Input, phi: np.ndarray) -> list[float]:
+    return [imbreg.sera_score(d.y, column, phi, tloss=0.001) for column in d.columns]
+
+
+def _rendered(ax: Any) -> None:
+    ax.figure.savefig(io.BytesIO())
+    plt.close(ax.figure)
+
+
+def _sklearn(metric: Callable[..., float]) -> tuple[str, Callable[[Input], float]]:
+    return "scikit-learn", lambda d: metric(d.y, d.p)
+
+
+_MSE_SCORER = metrics.get_scorer("neg_mean_squared_error")
+_STANDARD = "imbreg", lambda d: imbreg.phi_control(d.y)["control_pts"]
+WORKLOADS = {
+    "sera(ph=)": Workload(
+        lambda d: ip.sera(d.y, d.p, ph=d.ph),
+        "sera(y, p, ph = ph)",
+        ("imbreg", lambda d: _their_sera(d, imbreg.phi(d.y, d.their_ph))),
+    ),
+    "sera(phi_trues)": Workload(
+        lambda d: ip.sera(d.y, d.p, d.phi),
+        "sera(y, p, phis)",
+        ("imbreg", lambda d: _their_sera(d, d.phi)),
+    ),
+    "sera(return_err)": Workload(
+        lambda d: ip.sera(d.y, d.p, ph=d.ph, return_err=True).errors,
+        "sera(y, p, ph = ph, return.err = TRUE)$errors",
+    ),
+    "ser": Workload(lambda d: ip.ser(d.y, d.p, ph=d.ph, t=0.5), "ser(y, p, ph = ph, t = 0.5)"),
+    "phi": Workload(
+        lambda d: ip.phi(d.y, d.ph), "phi(y, ph)", ("imbreg", lambda d: imbreg.phi(d.y, d.their_ph))
+    ),
+    "phi_control": Workload(
+        lambda d: ip.phi_control(d.y).control_pts, "phi.control(y)$control.pts"
+    ),
+    "phi_control(asym=False)": Workload(
+        lambda d: ip.phi_control(d.y, asym=False).control_pts,
+        "phi.control(y, asym = FALSE)$control.pts",
+        _STANDARD,
+    ),
+    "medcouple": Workload(
+        lambda d: ip.medcouple(d.y), "mc(y)", ("statsmodels", lambda d: medcouple(d.y))
+    ),
+    "adjbox_stats": Workload(lambda d: ip.adjbox_stats(d.y).fence, "adjboxStats(y)$fence"),
+    "boxplot_stats": Workload(lambda d: ip.boxplot_stats(d.y).stats, "boxplot.stats(y)$stats"),
+    "eval_stats": Workload(
+        lambda d: ip.eval_stats("y", {"y": d.y}, {"y": d.y}, d.p)["overall"],
+        "eval.stats(y ~ ., data.frame(y), data.frame(y), p)$overall",
+    ),
+    "mae": Workload(
+        lambda d: ip.mae(d.y, d.p), "IRon:::mae(y, p)", _sklearn(metrics.mean_absolute_error)
+    ),
+    "mse": Workload(
+        lambda d: ip.mse(d.y, d.p), "IRon:::mse(y, p)", _sklearn(metrics.mean_squared_error)
+    ),
+    "rmse": Workload(
+        lambda d: ip.rmse(d.y, d.p), "IRon:::rmse(y, p)", _sklearn(metrics.root_mean_squared_error)
+    ),
+    "corr": Workload(
+        lambda d: ip.corr(d.y, d.p),
+        "IRon:::corr(y, p)",
+        ("NumPy", lambda d: np.corrcoef(d.y, d.p)[0, 1]),
+    ),
+    "bias": Workload(lambda d: ip.bias(d.y, d.p), "IRon:::bias(y, p)"),
+    "variance": Workload(
+        lambda d: ip.variance(d.p), "IRon:::variance(p)", ("NumPy", lambda d: np.var(d.p))
+    ),
+    "sera_weights": Workload(lambda d: ip.sera_weights(d.y, d.ph)),
+    "SeraAccumulator": Workload(lambda d: ip.SeraAccumulator(d.ph).update(d.y, d.p).result()),
+    "dominance, 2 models": Workload(lambda d: ip.dominance(d.y, d.pair, ph=d.ph)),
+    "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
+    "sera_difference": Workload(
+        lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph), max_rows=10**5
+    ),
+    "target_summary": Workload(lambda d: ip.target_summary(d.y, d.ph)),
+    "sera_scorer": Workload(
+        lambda d: d.scorer(d.model, d.X, d.y),
+        peer=("MSE scorer", lambda d: _MSE_SCORER(d.model, d.X, d.y)),
+        comparable=False,
+    ),
+    "RelevanceWeightedRegressor(Ridge).fit": Workload(
+        lambda d: learn.RelevanceWeightedRegressor(Ridge()).fit(d.X, d.y),
+        peer=("Ridge, given weights", lambda d: Ridge().fit(d.X, d.y, d.phi)),
+        comparable=False,
+    ),
+    "RelevanceStratifiedKFold": Workload(
+        lambda d: list(learn.RelevanceStratifiedKFold(ph=d.ph).split(d.X, d.y)),
+        peer=(
+            "StratifiedKFold, 2 classes",
+            lambda d: list(StratifiedKFold(shuffle=True).split(d.X, d.phi > 0.5)),
+        ),
+        comparable=False,
+    ),
+    "phi_plot, rendered": Workload(
+        lambda d: _rendered(ip.phi_plot(d.y, d.ph)), "{phiPlot(y, ph); NULL}", max_rows=10**6
+    ),
+    "plot.relevance, rendered": Workload(
+        lambda d: _rendered(plot.relevance(d.y, {"a": d.ph})), max_rows=10**6
+    ),
+    "plot.ser_curves, rendered": Workload(
+        lambda d: _rendered(plot.ser_curves(ip.dominance(d.y, d.pair, ph=d.ph))), max_rows=10**6
+    ),
+    "plot.predictions, rendered": Workload(
+        lambda d: _rendered(plot.predictions(d.y, d.p, d.ph)), max_rows=10**6
+    ),
+}
+
+_FITS = ["phi_control", "phi_control(asym=False)", "medcouple"]
+#: The calls that each variant can change.
+AFFECTED = dict.fromkeys(VARIANTS, ("sera(ph=)", "phi", *_FITS)) | {
+    "float32": ("sera(ph=)",),
+    "20 models": ("sera(ph=)",),
+    "50 points": ("sera(ph=)", "phi"),
+}
