@@ -59,7 +59,7 @@ def time_r(source: str) -> tuple[float, Any]:
         for (i in seq_len(count)) result <<- {source}
         as.numeric(Sys.time() - start, units = "secs")
     }}""")
-    return seconds(lambda count: repeat(count)[0]), r("as.numeric(result)").memoryview()
+    return seconds(lambda count: repeat(count)[0]), np.array(r("as.numeric(result)"))
 
 
 def send_to_r(d: Input) -> None:
@@ -136,7 +136,8 @@ def tables(results: Results) -> dict[str, str]:
     )
     return {
         "machine": f"{os.cpu_count()} cores ({platform.machine()} {platform.system()}); Python "
-        f"{platform.python_version()}, {packages}; R {live.version('R')}, IRon {live.version('IRon')}.",
+        f"{platform.python_version()}, {packages}; R {live.version('R')}, "
+        f"IRon {live.version('IRon')}.",
         "iron": by_size("IRon", {n: f"`{n}`" for n, w in WORKLOADS.items() if w.iron}),
         "peers": by_size(
             "peer", {n: f"`{n}`: {w.peer[0]}" for n, w in WORKLOADS.items() if w.peer}

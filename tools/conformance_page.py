@@ -27,7 +27,8 @@ def real_data_result() -> str:
     return (
         f"Of the {len(points)} published controls, {points.count(0)} are reproduced bit for bit, "
         f"and the worst differs by {max(points):.1e} of its target's range. On the {len(scores)} "
-        f"published prediction columns, SERA differs from IRon's by at most {max(scores):.1e}, relative."
+        f"published prediction columns, SERA differs from IRon's by at most "
+        f"{max(scores):.1e}, relative."
     )
 
 
@@ -40,7 +41,8 @@ def main() -> None:
     random = differential.run(COUNT, SEED)
     differences = Counter(case["difference"] for case in cases if "difference" in case)
     summary = (
-        f"The {len(cases)} stored cases come from {_named(fixtures.read('manifest.json')['versions'])}; "
+        f"The {len(cases)} stored cases come from "
+        f"{_named(fixtures.read('manifest.json')['versions'])}; "
         f"**{sum(bool(fixtures.faults(case)) for case in cases)} fail**. "
         f"Of {COUNT:,} random cases (seed {SEED}) on live IRon {live.version('IRon')}, "
         f"**{len(random.failures)} differ** outside the listed differences. Within them, and left "
