@@ -22,12 +22,13 @@ def thread_count() -> int:
     return max(1, min(cores or 1, MAX_THREADS, int(limit) if limit.isdigit() else MAX_THREADS))
 
 
-def sum_blocks(rows: int, visit: Callable[[slice, Floats], Any]) -> Any:
+def sum_blocks(rows: int, visit: Callable[[slice, Floats], Any], cost: float = 0.5) -> Any:
     """Add up `visit(block, scratch)` over all blocks, in a fixed order.
 
     `scratch` has four rows of the block's length. Fresh temporaries would triple the time, as
     the allocator hands them back to the system after each block. Floating-point warnings are
     off: callers look at the result, and search the input only when that is not finite.
+    `cost` is about the nanoseconds that a row takes; threads pay only past some milliseconds.
     """
     if rows <= BLOCK:
         with np.errstate(all="ignore"):
@@ -43,7 +44,7 @@ def sum_blocks(rows: int, visit: Callable[[slice, Floats], Any]) -> Any:
 
     firsts = range(0, rows, STRIPE)
     with np.errstate(all="ignore"):
-        if len(firsts) == 1 or (threads := thread_count()) == 1:
+        if len(firsts) == 1 or rows * cost < 2.5e6 or (threads := thread_count()) == 1:
             return sum(map(stripe, firsts))
         from concurrent.futures import ThreadPoolExecutor
 

@@ -47,7 +47,7 @@ def read_cases(
 ) -> Cases:
     """Check types and lengths. Bad values are left for the pass that reads them anyway."""
     trues = as_vector(trues, "trues")
-    models = as_models(preds, len(trues))
+    models = as_models(preds, len(trues), keep_float32=True)
     relevance = relevance_source(phi_trues, ph)
     if not isinstance(relevance, PhiControl):
         relevance = same_length(as_vector(relevance, "phi_trues"), "phi_trues", len(trues))

@@ -147,26 +147,34 @@ class Models(NamedTuple):
             refuse_missing(column, label, mend)
 
 
-def as_models(preds: Data, rows: int, name: str = "preds") -> Models:
-    """Split predictions into models. A scalar applies to every case."""
+def as_models(preds: Data, rows: int, name: str = "preds", keep_float32: bool = False) -> Models:
+    """Split predictions into models. A scalar applies to every case.
+
+    `keep_float32` spares a copy of what boosters and networks predict. It is for callers that
+    only subtract a column from the float64 target, which widens it exactly.
+    """
+
+    def convert(values: Data, name: str) -> Floats:
+        kept = keep_float32 and type(values) is np.ndarray and values.dtype == np.float32
+        return values if kept else as_floats(values, name)
+
+    def column_of(values: Data, name: str) -> Floats:
+        array = convert(values, name)
+        if array.ndim == 0:
+            return np.broadcast_to(array, rows)
+        return same_length(array if array.ndim == 1 else as_vector(array, name), name, rows)
+
     named = columns_of(preds, name)
     if named is None:
-        array = as_floats(preds, name)
+        array = convert(preds, name)
         if array.ndim != 2:
-            return Models(None, [_predictions(array, name, rows)])
+            return Models(None, [column_of(array, name)])
         named = {f"V{i}": column for i, column in enumerate(array.T, 1)}
     if not named:
         raise ValueError(f"{name} has no columns. Pass the predictions of at least one model.")
-    columns = [_predictions(column, f"{name}[{key!r}]", rows) for key, column in named.items()]
+    columns = [column_of(column, f"{name}[{key!r}]") for key, column in named.items()]
     lone = len(columns) == 1 and not isinstance(preds, Mapping)
     return Models(None if lone else tuple(named), columns)
-
-
-def _predictions(values: Data, name: str, rows: int) -> Floats:
-    array = as_floats(values, name)
-    if array.ndim == 0:
-        return np.broadcast_to(array, rows)
-    return same_length(as_vector(array, name), name, rows)
 
 
 def by_name(names: tuple[Any, ...] | None, scores: list[float]) -> Scores:

@@ -10,6 +10,8 @@ from ._blocks import sum_blocks
 from ._input import Data, Floats, as_vector, flag, refuse_missing, sorted_sample
 from ._order import median
 
+Counts = NDArray[np.int64]
+
 _GOLDEN = (math.sqrt(5) - 1) / 2
 #: Ratios this close differ only by the rounding of a product and a quotient.
 _SLACK = 2 * np.finfo(np.float64).eps
@@ -63,8 +65,8 @@ def _low_median_kernel(x: Floats) -> float:
         return 0.0
     centred, eps = _centre(x)
     above = centred[centred.searchsorted(eps, "right") :]
-    below = -centred[: centred.searchsorted(-eps)][::-1]
-    p, q = len(above), len(below)
+    below, times = _distinct(-centred[: centred.searchsorted(-eps)][::-1])
+    p, q = len(above), int(times.sum())
     if not p or not q:
         return 1.0 if p else -1.0
 
@@ -76,19 +78,28 @@ def _low_median_kernel(x: Floats) -> float:
         return -1.0
     if rank >= p * q + ties:
         return 1.0
-    if ties and rank >= (negative := int(above.searchsorted(below).sum())):
+    if ties and rank >= (negative := int(above.searchsorted(below) @ times)):
         if rank < negative + ties:
             return 0.0
         rank -= ties
-    return _select(above, below, rank)
+    return _select(above, below, times, rank)
 
 
-def _select(a: Floats, b: Floats, rank: int) -> float:
+def _distinct(x: Floats) -> tuple[Floats, Counts]:
+    """The distinct values of a sorted vector, and how many times each occurs."""
+    is_edge = np.ones(len(x) + 1, dtype=bool)
+    np.not_equal(x[1:], x[:-1], out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    return x[edges[:-1]], edges[1:] - edges[:-1]
+
+
+def _select(a: Floats, b: Floats, times: Counts, rank: int) -> float:
     """The kernel of 0-based `rank` among all pairs of two ascending, positive vectors.
 
-    The kernel rises with a / b, so the candidates left for b[j] are a run a[start[j]:stop[j]].
-    Each round takes two pivots from a sample, just either side of the wanted rank, and counts
-    exactly which pairs they rule out. A poor sample costs time but cannot change the answer.
+    b[j] stands for times[j] equal values. The kernel rises with a / b, so the candidates left
+    for b[j] are a run a[start[j]:stop[j]]. Each round takes two pivots from a sample, just either
+    side of the wanted rank, and counts exactly which pairs they rule out. A poor sample costs
+    time but cannot change the answer.
     """
     start, stop = np.zeros(len(b), np.int64), np.full(len(b), len(a), np.int64)
     cut = np.empty_like(start)
@@ -98,15 +109,15 @@ def _select(a: Floats, b: Floats, rank: int) -> float:
 
         def visit(block: slice, scratch: Floats) -> int:
             cut[block] = a.searchsorted(np.multiply(b[block], ratio, scratch[0]), side)
-            return int(cut[block].sum())
+            return int(cut[block] @ times[block])
 
-        return sum_blocks(len(b), visit)
+        return sum_blocks(len(b), visit, cost=25)
 
     few = min(max(4096, 4 * len(b)), 2**21)
-    while (total := int(stop.sum() - start.sum())) > few:
-        i, j = _sample(start, stop - start, size=min(max(512, len(b) // 2), 2**16))
+    while (total := int(stop @ times) - (passed := int(start @ times))) > few:
+        i, j = _sample(start, stop, times, size=min(max(512, len(b) // 2), 2**16))
         ratios = a[i] / b[j]
-        centre = (rank - int(start.sum())) / total * len(i)
+        centre = (rank - passed) / total * len(i)
         margin = len(i) ** 0.4 / 2 + 1
         for place in (centre - margin, centre + margin):
             nth = min(max(int(place), 0), len(i) - 1)
@@ -123,22 +134,21 @@ def _select(a: Floats, b: Floats, rank: int) -> float:
             else:
                 return float(_kernel(a[i[pivot]], b[j[pivot]]))
 
-    rank -= int(start.sum())
-    j = np.flatnonzero(stop > start)
+    j = (stop > start).nonzero()[0]
+    j = j.repeat(times[j])
     widths = stop[j] - start[j]
-    i = np.repeat(stop[j] - widths.cumsum(), widths) + np.arange(total)
-    return float(np.partition(_kernel(a[i], np.repeat(b[j], widths)), rank)[rank])
+    i = (stop[j] - widths.cumsum()).repeat(widths) + np.arange(total)
+    return float(np.partition(_kernel(a[i], b[j].repeat(widths)), rank - passed)[rank - passed])
 
 
 def _kernel(a: Floats, b: Floats) -> Floats:
     return (a - b) / (a + b)
 
 
-def _sample(
-    start: NDArray[np.int64], widths: NDArray[np.int64], size: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _sample(start: Counts, stop: Counts, times: Counts, size: int) -> tuple[Counts, Counts]:
     """Indices of candidate pairs on a golden-ratio lattice: even, and with no random state."""
-    steps, ends = np.arange(size) + 0.5, widths.cumsum()
+    steps, ends = np.arange(size) + 0.5, stop - start
+    np.multiply(ends, times, ends).cumsum(out=ends)
     j = ends.searchsorted((steps * (ends[-1] / size)).astype(np.int64), "right")
     steps *= _GOLDEN
-    return start[j] + ((steps - np.floor(steps)) * widths[j]).astype(np.int64), j
+    return start[j] + ((steps - np.floor(steps)) * (stop[j] - start[j])).astype(np.int64), j

@@ -34,10 +34,13 @@ Ordered = Floats | PartlySorted
 
 
 def ordered(values: Floats, name: str, fully: bool) -> Ordered:
-    """A sample to fit on. Sorting it all is quicker when it is small, and handles bad values."""
-    if fully or len(values) < 8192 or not -LARGEST <= values.min() <= values.max() <= LARGEST:
-        return sorted_sample(values, name)
-    return PartlySorted(values)
+    """A sample to fit on. Small or heavily tied ones are quicker to sort than to partition."""
+    if not fully and len(values) >= 8192:
+        probe = np.sort(values[:: len(values) // 256])
+        varied = np.count_nonzero(probe[1:] != probe[:-1]) > 0.75 * len(probe)
+        if varied and -LARGEST <= values.min() <= values.max() <= LARGEST:
+            return PartlySorted(values)
+    return sorted_sample(values, name)  # which also deals with missing and infinite values
 
 
 def median(x: Ordered, start: int = 0, stop: int | None = None) -> float:

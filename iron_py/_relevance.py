@@ -188,7 +188,7 @@ def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
     def fill(block: slice, scratch: Floats) -> float:
         return np.add.reduce(curve.evaluate(values[block], result[block], scratch))
 
-    if not math.isfinite(sum_blocks(len(values), fill)):
+    if not math.isfinite(sum_blocks(len(values), fill, cost=3)):
         finite_vector(values, "y")
         raise ValueError("y lies too far from the control points for float64. Rescale both.")
     return result

@@ -140,7 +140,7 @@ def _each_model(trues: Data, preds: Data, metric: Callable[[Floats, Floats], flo
             models.refuse_missing()
             # A correlation that is NaN for want of spread is no overflow.
             if not (math.isnan(score) and (np.ptp(trues) == 0 or column.min() == column.max())):
-                refuse_out_of_range(abs(score), trues, column)
+                refuse_out_of_range(score * score, trues, column)
     return by_name(models.names, scores)
 
 
@@ -165,7 +165,7 @@ def _correlation(y: Floats, p: Floats) -> float:
         u, v = np.subtract(y[block], mean_y, scratch[0]), np.subtract(p[block], mean_p, scratch[1])
         return np.array([np.multiply(a, b, scratch[2]).sum() for a, b in ((u, v), (u, u), (v, v))])
 
-    uv, uu, vv = sum_blocks(len(y), visit).tolist()
+    uv, uu, vv = sum_blocks(len(y), visit, cost=1.5).tolist()
     if not (1e-280 < uu < math.inf and 1e-280 < vv < math.inf):
         return math.nan
     return max(-1.0, min(1.0, uv / (math.sqrt(uu) * math.sqrt(vv))))

@@ -116,7 +116,7 @@ def refuse_out_of_range(total: float, *columns: Floats) -> None:
     """Refuse a sum of squares that overflowed or underflowed."""
     if 1e-280 < total < math.inf:
         return
-    largest = max(max(-column.min(), column.max()) for column in columns)
+    largest = max(max(-float(column.min()), float(column.max())) for column in columns)
     if 0 < largest < 1e-120 or (largest < math.inf and not math.isfinite(total)):
         raise ValueError(
             f"trues and preds reach {largest:g}, so their squares are out of float64's range. "
@@ -149,4 +149,5 @@ def _pass(cases: Cases, rule: Rule, bins: int, total: Callable[[Floats], float])
             sums[model, 0] = total(np.multiply(squares, weights, squares))
         return sums
 
-    return sum_blocks(len(trues), visit)
+    cost = (4 if isinstance(relevance, PhiControl) else 1) + len(columns) * (3 if bins else 0.7)
+    return sum_blocks(len(trues), visit, cost)

@@ -104,6 +104,14 @@ def test_models_are_named():
     assert ip.mse(Y, {"a": columns["a"]}) == {"a": 4}
 
 
+def test_float32_predictions_are_scored_in_float64(skewed):
+    y, preds, ph = skewed
+    narrow = preds.astype(np.float32)
+    for score in (ip.sera, ip.ser, ip.sera_r2):
+        assert score(y, narrow, ph=ph) == score(y, narrow.astype(float), ph=ph)
+    assert ip.sera(y, np.array(narrow[0]), ph=ph) == ip.sera(y, float(narrow[0]), ph=ph)
+
+
 def test_inputs_are_not_modified(rng):
     y, preds, relevance = rng.random((3, 10_000))
     for array in (y, preds, relevance):
@@ -137,6 +145,7 @@ TABLE = {"y": Y, "my y": Y}
         (lambda: ip.phi_control(Y, {"coeff": 3}), "key of phi_parms"),
         (lambda: ip.phi_control([np.nan]), "all missing"),
         (lambda: ip.mse([1e200, 0], [0, 1e200]), "Rescale"),
+        (lambda: ip.rmse([1e-158, 0], [0, 1e-158]), "Rescale"),
         (lambda: ip.corr([1e-200, 0], [0, 1e-200]), "Rescale"),
         (lambda: ip.eval_stats("y / 2 ~ .", TABLE, TABLE, Y), "transformed response"),
         (lambda: ip.eval_stats("z", TABLE, TABLE, Y), "has the columns"),

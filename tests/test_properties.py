@@ -53,8 +53,8 @@ def test_medcouple_needs_few_rounds_and_linear_memory(kind, rng, monkeypatch):
 
 
 def test_medcouple_survives_the_worst_sample(rng, monkeypatch):
-    def first_candidate(start, widths, size):
-        j = np.flatnonzero(widths)[:1]
+    def first_candidate(start, stop, times, size):
+        j = np.flatnonzero(stop - start)[:1]
         return start[j], j
 
     monkeypatch.setattr(_medcouple, "_sample", first_candidate)
@@ -112,7 +112,7 @@ def test_exact_integral(skewed):
 
 
 def test_long_columns_do_not_depend_on_threads(rng, monkeypatch):
-    y = rng.lognormal(size=2 * _blocks.STRIPE + 12_345)
+    y = rng.lognormal(size=3 * _blocks.STRIPE + 12_345)
     preds, results = y + 0.1, []
     for threads in (1, 3):
         monkeypatch.setattr(_blocks, "thread_count", lambda threads=threads: threads)

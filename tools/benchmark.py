@@ -31,10 +31,10 @@ Results = dict[tuple[str, str, int], float]
 
 
 def seconds(repeat: Callable[[int], float]) -> float:
-    """The median of five batches of at least 20 ms each; a call of over a second runs once."""
-    if (first := repeat(1)) > 1:
-        return first
-    count = max(1, int(0.02 / repeat(1)))
+    """The median of five batches of at least 20 ms each; or the better of two slow calls."""
+    if (best := min(repeat(1), repeat(1))) > 0.5:
+        return best
+    count = max(1, int(0.02 / best))
     return median(repeat(count) / count for _ in range(5))
 
 

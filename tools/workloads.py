@@ -20,7 +20,17 @@ from conformance.real_data import dataset
 from iron_py import learn, plot
 
 #: Each differs from "skewed" (lognormal, NumPy, one model, three points) in one way.
-VARIANTS = ["tied", "sorted", "real", "pandas", "Polars", "float32", "20 models", "50 points"]
+VARIANTS = [
+    "tied",
+    "sorted",
+    "real",
+    "pandas",
+    "Polars",
+    "float32",
+    "20 models",
+    "20 models in a matrix",
+    "50 points",
+]
 
 
 class Input:
@@ -43,6 +53,9 @@ class Input:
         if variant == "20 models":
             self.columns = [p + k / 20 for k in range(20)]
             self.p = {f"m{k}": column for k, column in enumerate(self.columns)}
+        elif variant == "20 models in a matrix":
+            self.p = p[:, None] + np.arange(20) / 20
+            self.columns = list(self.p.T)
         self.phi = ip.phi(y, self.ph)
 
     @cached_property
@@ -191,5 +204,6 @@ _FITS = ["phi_control", "phi_control(asym=False)", "medcouple"]
 AFFECTED = dict.fromkeys(VARIANTS, ("sera(ph=)", "phi", *_FITS)) | {
     "float32": ("sera(ph=)",),
     "20 models": ("sera(ph=)",),
+    "20 models in a matrix": ("sera(ph=)",),
     "50 points": ("sera(ph=)", "phi"),
 }
