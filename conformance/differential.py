@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from iron_py import boxplot_stats
 from iron_py._medcouple import has_near_ties
 
 from . import live, port, samples
@@ -65,12 +64,10 @@ def listed_difference(function: str, args: dict, ours: dict) -> str | None:
         and "value" in ours
         and function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
     ):
-        y = np.sort(floats(args.get("x", args.get("y"))))
-        # robustbase pulls in values beyond 1e11 of its own scale estimate. Half the smaller
-        # distance from the median to a hinge stands in for that.
-        _, q1, median, q3, _ = boxplot_stats(y).stats
-        scale = min(filter(None, (median - q1, q3 - median)), default=np.inf) / 2
-        if has_near_ties(y) or np.abs(y - median).max() > 1e11 * scale:
+        y = args.get("x", args.get("y"))
+        # robustbase first pulls in values past 1e11 of its own scale estimate, so R is asked.
+        pulled_in = live.evaluate("suppressWarnings(mc(y) != mc(y, c.huberize = Inf))", {"y": y})
+        if has_near_ties(np.sort(floats(y))) or pulled_in == [1]:
             return "medcouple-rounding"
     return None
 

@@ -45,6 +45,7 @@ def version(package: str) -> str | None:
     if not r(f"isTRUE(suppressMessages(suppressWarnings(require({package}, quietly = TRUE))))")[0]:
         return None
     if package == "IRon":
+        version("robustbase")
         version("scam")  # sera(pl = TRUE) fails unless it is attached
     return r(f"packageDescription('{package}')$Version")[0]
 

@@ -27,6 +27,7 @@ __all__ = ["phi_plot", "predictions", "relevance", "ser_curves"]
 #: Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 
 
 def phi_plot(
@@ -98,7 +99,7 @@ def relevance(
     bars = ax.stairs(counts / counts.max(), edges, fill=True, color="0.86")
     bars.sticky_edges.y.clear()  # leave room under the points of relevance 0
     lines = _draw_relevance(ax, checked, sample, xlab)
-    legend(ax, [*lines, bars], [*controls, "cases (scaled)"])
+    legend(ax, [*lines, bars], [*controls, "cases (scaled)"], **ABOVE)
     return ax
 
 
@@ -106,6 +107,8 @@ def ser_curves(
     result: SeraResult | Dominance, *, name: str = "Model", ax: Axes | None = None
 ) -> Axes:
     """Draw each model's SER curve, with its SERA in the legend.
+
+    A tall spike at the cut-off 0 runs off the top; `ax.autoscale()` shows it.
 
     Parameters
     ----------
@@ -138,7 +141,11 @@ def ser_curves(
         ]
         handles += ax.plot(*np.transpose(spots), "o", color="black", mfc="none", markersize=7)
         labels.append("curves cross")
-    ax.set(xlabel="Relevance cut-off $t$", ylabel="SER$_t$", xlim=(0, 1.005), ylim=(0, None))
+    # Cases of no relevance count at 0 alone. That spike may run off the top, not flatten the rest.
+    rest = curves.errors[..., 1:]
+    peak = rest[np.isfinite(rest)].max(initial=0)
+    top = min(ax.get_ylim()[1], 1.3 * peak) if peak else None
+    ax.set(xlabel="Relevance cut-off $t$", ylabel="SER$_t$", xlim=(-0.01, 1.01), ylim=(0, top))
     legend(ax, handles, labels)
     return ax
 

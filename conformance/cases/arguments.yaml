@@ -8,6 +8,7 @@
 - function: mc
   cases:
     missing-dropped: {x: "@with-missing", na.rm: true}
+    scale-just-above-0: {x: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 7]}
 
 - function: boxplot.stats
   each: &few [seven, outliers-both-sides, left-101, with-missing]
@@ -72,6 +73,7 @@
 - function: phi.control
   cases:
     missing-dropped: {y: "@with-missing"}
+    scale-of-0: {y: "@almost-constant"}
     range-in-a-list:
       y: "@seven"
       phi.parms: {list: {method: range, control.pts: {matrix: [[3, 0], [7, 1]]}}}

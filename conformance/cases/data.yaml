@@ -37,6 +37,7 @@ ratings: {draw: binomial, n: 100, parameters: [4, 0.6]}
 binary: {draw: binomial, n: 41, parameters: [1, 0.4]}
 zero-inflated: {draw: exponential, n: 130, zeros: 0.4}
 zero-dominated: {draw: exponential, n: 130, zeros: 0.9}
+almost-constant: {draw: exponential, n: 160, zeros: 0.97}
 censored-above: {draw: lognormal, n: 110, cap: 2}
 censored-below: {draw: lognormal, n: 90, cap: 1.5, scale: -1}
 offset-1e6: {draw: lognormal, n: 80, shift: 1.0e+6}

@@ -109,7 +109,10 @@
   cases:
     near-tie: {x: [0.4, 0.7, 0.7000000000000001, 0.8], ours: {r: "mc(round(x, 10))"}}
     near-ties: {x: [0.1, 0.3, 0.30000000000000004, 0.3, 0.5, 0.9], ours: {r: "mc(round(x, 10))"}}
-    far-outlier: {x: [1, 2, 4, 1.0e+15], ours: {r: "mc(x, c.huberize = Inf)"}}
+    far-outlier: {x: [1, 2, 4, 1.0e+15], ours: &unclamped {r: "mc(x, c.huberize = Inf)"}}
+    # With 15 of 16 values equal, robustbase's scale is 0, and every other value is past 1e11 of it.
+    scale-of-0: {x: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 7], ours: *unclamped}
+    scale-of-0-long: {x: "@almost-constant", ours: *unclamped}
 - function: phi.control
   cases:
     near-tie:

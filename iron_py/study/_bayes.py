@@ -106,7 +106,7 @@ def plot_sign_tests(
 
     `show` is "probability" (that each is the most likely), "expected" or "counts".
     """
-    from ..plot import COLOURS, LITERAL, axes, legend
+    from ..plot import ABOVE, COLOURS, LITERAL, axes, legend
 
     captions = {
         "probability": "Probability of being the most likely outcome",
@@ -131,5 +131,5 @@ def plot_sign_tests(
         bars.append(part[0])
     ax.set_yticks(rows, list(map(str, tests)), **LITERAL)
     ax.set(xlabel=caption, xlim=(0, sizes.sum(axis=1).max()), ylim=(len(tests) - 0.5, -0.5))
-    legend(ax, bars, ["win", "draw", "loss"], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    legend(ax, bars, ["win", "draw", "loss"], **ABOVE)
     return ax
