@@ -2,7 +2,9 @@
 
 from typing import Any, Self
 
-from ._cases import read_cases, refuse_no_cases
+import numpy as np
+
+from ._cases import read_cases
 from ._control import Control, as_control
 from ._input import Data, flag
 from ._thresholds import refuse_long_curves, thresholds
@@ -30,13 +32,12 @@ class SeraAccumulator:
     def __init__(self, ph: Control, *, step: float | None = 0.001) -> None:
         self.ph, self.step = as_control(ph, "ph"), step
         refuse_long_curves(thresholds(step), models=1)
-        # The fields of Totals, as a plain tuple, so that pickles name no private class.
-        self._totals: tuple[Any, ...] = ()
+        self._totals: Totals | None = None
 
     @property
     def rows(self) -> int:
         """The number of cases so far."""
-        return Totals(*self._totals).rows if self._totals else 0
+        return self._totals.rows if self._totals else 0
 
     def update(self, trues: Data, preds: Data, *, nan_policy: str = "raise") -> Self:
         """Add a batch, given as for `sera`, and return self. A refused batch changes nothing."""
@@ -45,15 +46,14 @@ class SeraAccumulator:
 
     def result(self, *, return_err: bool = False) -> Any:
         """What `sera` gives for all the batches together."""
-        refuse_no_cases(self.rows)
-        totals, rule = Totals(*self._totals), thresholds(self.step)
+        totals, rule = self._totals or Totals(None, 0, np.empty((0, 1))), thresholds(self.step)
         if not flag(return_err, "return_err"):
             return totals.scores(rule)
         refuse_long_curves(rule, models=1, batched=True)
         return totals.curves(rule)
 
     def _merge(self, totals: Totals) -> Self:
-        self._totals = tuple(Totals(*self._totals).merge(totals) if self._totals else totals)
+        self._totals = self._totals.merge(totals) if self._totals else totals
         return self
 
     def __add__(self, other: "SeraAccumulator") -> "SeraAccumulator":
@@ -63,11 +63,22 @@ class SeraAccumulator:
             raise ValueError("These accumulators differ in ph or step. Give both the same.")
         merged = SeraAccumulator(self.ph, step=self.step)
         for totals in filter(None, (self._totals, other._totals)):
-            merged._merge(Totals(*totals))
+            merged._merge(totals)
         return merged
 
     def __radd__(self, other: int) -> "SeraAccumulator":
         return self + SeraAccumulator(self.ph, step=self.step) if other == 0 else NotImplemented
+
+    # Pickles hold plain values, so they depend on no private class and on no version of NumPy.
+    def __getstate__(self) -> dict[str, Any]:
+        totals = self._totals and (self._totals.names, self.rows, self._totals.sums.tolist())
+        return {"ph": self.ph, "step": self.step, "totals": totals}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.ph, self.step, self._totals = state["ph"], state["step"], None
+        if state["totals"]:
+            names, rows, sums = state["totals"]
+            self._merge(Totals(names, rows, np.array(sums)))
 
     def __repr__(self) -> str:
         return f"SeraAccumulator(rows={self.rows}, step={self.step})"

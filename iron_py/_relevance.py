@@ -153,8 +153,8 @@ def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiContro
     points = points[points[:, 0].argsort()]
     if points.shape[1] == 2:
         slopes = np.zeros(len(points))
-        # Duplicate or missing values are refused by name below, so they need no slope.
-        if np.isfinite(points).all() and (widths := np.diff(points[:, 0])).all():
+        # Points that are missing or (all but) equal are refused by name below; they need no slope.
+        if np.isfinite(points).all() and ((widths := np.diff(points[:, 0])) > 1e-300).all():
             secants = np.diff(points[:, 1]) / widths
             slopes[1:-1] = (secants[1:] + secants[:-1]) / 2
         points = np.column_stack([points, slopes])

@@ -62,14 +62,16 @@ def test_accumulator_refusals_change_nothing(skewed):
 @pytest.fixture(scope="module")
 def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(2, **options) as workers, Client(workers, set_as_default=False) as client:
-        yield client
+    with LocalCluster(2, **options) as workers:
+        yield workers
 
 
 @pytest.fixture
 def client(cluster):
-    with cluster.as_current(), dask.config.set(scheduler=cluster):
-        yield cluster
+    with Client(cluster) as client:
+        client.wait_for_workers(2, timeout=120)
+        yield client
+        client.wait_for_workers(2, timeout=120)  # one that was lost comes back
 
 
 def series(values, parts):

@@ -55,7 +55,16 @@ def test_weights(blend, data, rng):
     own = rng.uniform(1, 2, 300)
     expected = own * ((1 - blend) * w / np.average(w, weights=own) + blend)
     assert model.fit(X, y, own).estimator_.weights_ == pytest.approx(expected)
-    assert model.fit(X, y, np.arange(300) < 100).ph_ == ip.phi_control(y[:100])
+
+
+def test_whole_weights_are_repeated_rows(data, rng):
+    X, y, ph = data
+    model, times = RelevanceWeightedRegressor(Spy()), rng.integers(0, 4, 300)
+    assert model.fit(X, y, times).ph_ == ip.phi_control(y.repeat(times))
+    assert model.fit(X, y, times / 7).ph_ == ip.phi_control(y[times > 0])
+    assert model.fit(X, y, np.full(300, 2)).ph_ == ph
+    vast = model.fit(X, y, times * 10**12 + 1).ph_
+    assert vast.points == pytest.approx(ip.phi_control(y.repeat(times * 100)).points, rel=0.01)
 
 
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
@@ -108,7 +117,7 @@ RAMP = ip.phi_control(method="range", control_pts=[[-3, 0.2], [3, 1]])
 @pytest.mark.filterwarnings("ignore::iron_py.RelevanceWarning")  # some checks use constant targets
 @parametrize_with_checks(
     [
-        RelevanceWeightedRegressor(LinearRegression()),
+        RelevanceWeightedRegressor(Ridge()),
         RelevanceWeightedRegressor(Ridge(), ph=RAMP, blend=0.3),
     ]
 )

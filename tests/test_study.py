@@ -15,7 +15,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 import iron_py as ip
 from iron_py.study import _learners, default_learners, run_study
-from iron_py.study._runner import fingerprint
+from iron_py.study._fingerprint import fingerprint
 
 QUIET = {"n_jobs": 1, "progress": False}
 CONSTANTS = {"constant": (DummyRegressor(strategy="quantile"), {"quantile": [0.65, 0.9]})}
@@ -73,6 +73,14 @@ def test_a_failing_learner_is_reported_and_cannot_win(data):
     assert len(failed) == 5
     assert "prediction has missing" in failed["error"].iloc[0]
     assert "oracle on leaky" in repr(result)
+
+
+def test_a_passing_fault_is_retried(data, tmp_path, monkeypatch):
+    arguments = {"d": data}, {"r": (Ridge(), {})}
+    with monkeypatch.context() as broken:
+        broken.setattr(Ridge, "fit", None)
+        assert run_study(*arguments, folder=tmp_path, **QUIET).selection.empty
+    assert run_study(*arguments, folder=tmp_path, **QUIET).failures.empty
 
 
 def test_seeded_whatever_the_jobs(data):
@@ -155,6 +163,7 @@ def test_fingerprints_see_a_users_code():
         loguniform(1, 8),
     ]
     assert len(set(map(fingerprint, values))) == 6
+    assert fingerprint(power(np.ones(2))) != fingerprint(power(np.zeros(2)))
     assert fingerprint(power(2)) == fingerprint(power(2))
 
 

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from .._control import Control, as_control
-from .._input import Data, as_floats, finite_vector, number
+from .._input import Data, Floats, as_floats, finite_vector, number
 from .._relevance import phi_control
 from .._sera import sera_weights
 from ._scorer import case_weights, weighted_sera
@@ -58,8 +58,9 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
     def fit(self, X: Data, y: Data, sample_weight: Data = None, **fit_params: Any) -> Self:
         """Fit relevance and then the learner, which also gets `fit_params`.
 
-        `sample_weight` multiplies the relevance weights and keeps its own total. Rows of
-        weight 0 are left out of the relevance fit; other weights do not move it.
+        `sample_weight` multiplies the relevance weights and keeps its own total. Whole
+        numbers count as repeated rows, as scikit-learn requires, so they also move a fitted
+        relevance. Other weights do not, except that a row of weight 0 is left out.
         """
         blend, keyword = number(self.blend, "blend", 0, 1), _weight_keyword(self.estimator)
         if y is None:
@@ -71,7 +72,8 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         y = finite_vector(column_or_1d(as_floats(y, "y"), warn=True), "y")
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
         if self.ph is None:
-            ph = phi_control(y[own > 0], **(self.fit_options or {}))
+            sample = y if sample_weight is None else _as_weighted(y, own)
+            ph = phi_control(sample, **(self.fit_options or {}))
         elif self.fit_options:
             raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
         else:
@@ -108,6 +110,16 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         tags.input_tags = get_tags(self.estimator).input_tags
         tags.regressor_tags.poor_score = True  # the checks expect an R² above 0.5 from score
         return tags
+
+
+def _as_weighted(y: Floats, weights: Floats) -> Floats:
+    """The sample that a weighted target stands for."""
+    if (weights % 1).any() or weights.max() > 2**53:
+        return y[weights > 0]
+    # A common factor says nothing about rarity. A vast total is thinned evenly to fit in memory.
+    ends = np.cumsum(weights / np.gcd.reduce(weights.astype(np.int64)))
+    ends *= min(1, max(len(y), 10**7) / ends[-1])
+    return y.repeat(np.diff(ends.round(), prepend=0).astype(np.int64))
 
 
 def _weight_keyword(estimator: Any) -> str:

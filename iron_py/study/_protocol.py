@@ -122,7 +122,7 @@ class _Run:
             for params, result in zip(
                 ParameterGrid(self.learners[learner].grid), results, strict=True
             ):
-                if isinstance(result, str):
+                if isinstance(result, Failure):
                     self.failures.append((name, learner, describe(params), stage, result))
                 else:
                     found[name].append(Candidate(learner, params, result))

@@ -40,7 +40,7 @@ def fit_and_score(model: Any, train: Table, test: Table, ph: PhiControl) -> dict
 def cross_validate_grid(
     estimator: Any, grid: Any, data: Table, relevance: PhiControl | dict[str, Any], seed: int
 ) -> list[Any]:
-    """Each candidate's mean scores over 2x5 folds, or the text of its failure.
+    """Each candidate's mean scores over 2x5 folds, or its `Failure`.
 
     `relevance` is a control, or the options for fitting one on each training fold.
     """
@@ -59,7 +59,7 @@ def cross_validate_grid(
             results.append({k: np.mean([s[k] for s in scores], axis=0).tolist() for k in scores[0]})
         except Exception as error:
             # A mean over the folds that happened to work could win unfairly, so there is none.
-            results.append(str(Failure.of(error)))
+            results.append(Failure.of(error))
     return results
 
 
