@@ -83,7 +83,7 @@ class Totals(NamedTuple):
 
 
 def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) -> Totals:
-    trues, (names, columns), relevance = cases
+    trues, (names, columns), _ = cases
     bins = 0
     if curve and not isinstance(rule, Cutoff):
         refuse_long_curves(rule, len(columns))
@@ -102,9 +102,8 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
             refuse_out_of_range(total, trues, column)
     first_ser = None
     if norm:
-        first_ser = add_up(
-            Cases(trues, Models(None, columns[:1]), relevance), Cutoff(0)
-        ).sums.item()
+        first = cases._replace(models=Models(None, columns[:1]))
+        first_ser = add_up(first, Cutoff(0)).sums.item()
     return Totals(names, len(trues), sums, first_ser)
 
 
@@ -135,9 +134,8 @@ def _pass(cases: Cases, rule: Rule, bins: int, total: Callable[[Floats], float])
             phi = relevance[block]
         if bins and not isinstance(rule, Cutoff):
             # fmax also puts NaN in a bin; the weighted sum is what reports it.
-            reached = (
-                np.fmax(rule.highest(phi, weights, spare) + 1, 0).clip(0, bins - 1).astype(int)
-            )
+            highest = rule.highest(phi, weights, spare)
+            reached = np.fmax(highest + 1, 0).clip(0, bins - 1).astype(int)
         weights = rule.weigh(phi, weights, spare)
         sums = np.zeros((len(columns), 1 + bins))
         for model, column in enumerate(columns):

@@ -52,9 +52,7 @@ def phi(y: Data, phi_parms: Control | None = None) -> Any:
 
 
 def _fit(y: "_Unseen") -> Callable[[Data], Any]:
-    if (
-        rows := len(y.value) if isinstance(y.value, dd.Series) else _sized(y.value).size
-    ) > _MAX_FIT_ROWS:
+    if (rows := len(_sized(y.value))) > _MAX_FIT_ROWS:
         raise ValueError(
             f"y has {rows:,} rows, too many to fit relevance on one worker. Pass "
             "phi_parms=phi_control(sample), with a random sample of some millions."
@@ -63,12 +61,9 @@ def _fit(y: "_Unseen") -> Callable[[Data], Any]:
 
 
 def _phi_chunk(chunk: Data, relevance: Callable[[Data], Any]) -> Any:
-    values = relevance(chunk)
-    return (
-        values
-        if isinstance(chunk, np.ndarray)
-        else type(chunk)(values, chunk.index, name=chunk.name)
-    )
+    if isinstance(chunk, np.ndarray):
+        return relevance(chunk)
+    return type(chunk)(relevance(chunk), chunk.index, name=chunk.name)
 
 
 def ser(
@@ -154,9 +149,9 @@ def _score(
             # The chunks do not line up. Only now can their lengths be had, to cut them alike.
             sized = {name: _sized(value) for name, value in inputs.value.items()}
             totals = _add_chunks(add_chunk, sized).compute()
-        return (
-            totals.curves(rule) if curve and not isinstance(rule, Cutoff) else totals.scores(rule)
-        )
+        if curve and not isinstance(rule, Cutoff):
+            return totals.curves(rule)
+        return totals.scores(rule)
 
     return dask.delayed(finish)(_add_chunks(add_chunk, inputs), _Unseen(inputs))
 
@@ -173,12 +168,7 @@ def _add_chunks(add_chunk: Callable[..., Totals | None], inputs: dict[str, Any])
         chunks = tuple(np.diff(ends).tolist()) or (0,)
         lazy = {name: value.rechunk({0: chunks}) for name, value in lazy.items()}
     # Unoptimised, so that inputs from one source share its tasks and it is read once.
-    pieces = {
-        name: list(np.ravel(v.to_delayed(optimize_graph=False)))
-        if isinstance(v, da.Array)
-        else v.to_delayed(optimize_graph=False)
-        for name, v in lazy.items()
-    }
+    pieces = {name: np.ravel(v.to_delayed(optimize_graph=False)) for name, v in lazy.items()}
     counts = {len(delayed) for delayed in pieces.values()}
     if len(counts) > 1:
         return None

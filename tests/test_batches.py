@@ -141,6 +141,15 @@ def test_dask_with_several_models(skewed, client):
         assert found.errors == close(whole.errors)
 
 
+def test_columns_of_one_frame_are_read_once(skewed):
+    y, preds, ph = skewed
+    table, reads = pd.DataFrame({"y": y, "a": preds, "b": 1.0}), []
+    frame = dd.from_map(lambda i: reads.append(i) or table[i : i + 250], [0, 250], meta=table[:0])
+    found = lazy.sera(frame["y"], frame[["a", "b"]], ph=ph).compute(scheduler="synchronous")
+    assert found == close(ip.sera(y, table[["a", "b"]], ph=ph))
+    assert sorted(reads) == [0, 250]
+
+
 def test_dask_errors(skewed, client):
     y, preds, ph = skewed
     preds[250] = np.nan

@@ -49,6 +49,8 @@ FILES = {
     "index saved twice": NAMED.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "named index": NAMED.rename_axis("row").to_csv(),
     "counting first column": TABLE.rename_axis("case").to_csv(),
+    "index under its own name": NAMED.rename_axis("patient").to_csv(),
+    "parquet with a named index": NAMED.rename_axis("patient").to_parquet(),
     "write.csv": quote_header(NAMED.to_csv(), ","),
     "write.csv2": quote_header(NAMED.to_csv(sep=";", decimal=","), ";"),
     "write.table": NAMED.to_csv(sep="\t", index_label=False),

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import sys
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +28,8 @@ class Cells(NamedTuple):
     separator: str = ""
     #: The line of the file on which the header ends; None for Parquet.
     header_line: int | None = None
+    #: The columns that pandas saved as its index.
+    row_names: Sequence[object] = ()
 
 
 def plain(name: str) -> str:
@@ -45,7 +49,9 @@ def read_cells(path: str | None, target: str, encoding: str) -> Cells:
     try:
         if raw.startswith(b"PAR1"):
             frame = pl.read_parquet(raw)
-            return Cells([name.strip() for name in frame.columns], frame)
+            about = json.loads(pl.read_parquet_metadata(io.BytesIO(raw)).get("pandas", "{}"))
+            names = [name.strip() for name in frame.columns]
+            return Cells(names, frame, row_names=about.get("index_columns", ()))
         text = io.TextIOWrapper(io.BytesIO(raw), encoding)
         head = list(islice(text, _HEAD_LINES))
         names, separator, line = _header(head, target)

@@ -10,17 +10,12 @@ import polars as pl
 
 from .._input import Floats
 from ._files import plain, read_cells
+from ._notation import Notation, is_missing, is_text
 
-_MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none", "<na>"]
 #: What pandas, R and readr call a column of row names that came with no name.
 _UNNAMED = re.compile(r"|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ ._]?names?")
 _NUMBERING = re.compile(r"x|level_\d+|(.+[ ._])?(id|idx|index|row)")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
-#: A number in any notation, with any unit sign. Its column is refused rather than left out.
-_DRESSED_NUMBER = r"^[^\p{L}\d]*\d[\d.,\s']*([eE][-+]?\d+)?[^\p{L}\d]*$"
-_DOTTED_DATE = r"^\d{1,4}\.\d\d?\.\d{1,4}$"
-#: What may separate thousands, for each decimal mark.
-_GROUPING = {".": r"[,\s']", ",": r"[.\s']"}
 
 
 class Sheet:
@@ -90,7 +85,7 @@ class Sheet:
                 reason = f"not in {option}"
             elif self._is_row_names(column):
                 reason = "row names"
-            elif numeric and self.is_text(column):
+            elif numeric and is_text(self.frame.to_series(column)):
                 reason = "no numbers"
             else:
                 wanted.append(self.find(name, option))
@@ -99,25 +94,18 @@ class Sheet:
         return list(dict.fromkeys(wanted)), left_out
 
     def _is_row_names(self, column: int) -> bool:
-        name = plain(self.names[column])
-        if _UNNAMED.fullmatch(name):
+        name, cells = plain(self.names[column]), self.frame.to_series(column)
+        if _UNNAMED.fullmatch(name) or self.names[column] in self.cells.row_names:
             return True
-        if not (_NUMBERING.fullmatch(name) or column == 0) or self.is_text(column):
+        if not (_NUMBERING.fullmatch(name) or column == 0) or not _is_whole(cells):
             return False
-        values = self.frame.to_series(column).cast(pl.Float64, strict=False).to_numpy()
         if _NUMBERING.fullmatch(name):
-            return bool((values == np.round(values)).all())
-        return len(values) > 3 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-    def is_text(self, column: int) -> bool:
-        """Whether a column has values, and no number among them."""
-        cells = self.frame.to_series(column)
-        if cells.dtype != pl.String:
-            return not (cells.dtype.is_numeric() or cells.dtype == pl.Null)
-        if cells.head(100).cast(pl.Float64, strict=False).is_finite().any():
-            return False
-        looks_numeric = cells.str.contains(_DRESSED_NUMBER) & ~cells.str.contains(_DOTTED_DATE)
-        return not (looks_numeric.any() or _missing(cells).all())
+            return True
+        # A first column under any other name: a count, or labels that cannot be predictions.
+        values = cells.cast(pl.Float64).to_numpy()
+        counts = values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+        labels = cells.is_unique().all() and not _is_whole(self.frame.to_series(self.target))
+        return len(values) > 3 and (counts or labels)
 
     def numbers(self, columns: Sequence[int]) -> list[Floats]:
         """Complete columns: a missing cell is refused, or --omit-missing drops its row."""
@@ -138,18 +126,12 @@ class Sheet:
         cells = {column: self.frame.to_series(column) for column in columns}
         texts = {column: text for column, text in cells.items() if text.dtype == pl.String}
         for column in cells.keys() - texts.keys():
-            if self.is_text(column):
+            if is_text(self.frame.to_series(column)):
                 raise self._error(
                     f"column {self.names[column]!r} holds {cells[column].dtype}, not numbers."
                 )
-        mark, thousands = (self.decimal, True) if self.decimal else self._notation(texts)
-        for column, text in texts.items():
-            if thousands:
-                grouped = text.str.contains(_grouped(mark, decimals="?"))
-                text = text.str.replace_all(_GROUPING[mark], "").zip_with(grouped, text)
-            if mark == ",":  # swapped, so that a stray point is no number either
-                text = text.str.replace_many([",", "."], [".", ","])
-            cells[column] = text
+        notation = self._notation(texts)
+        cells |= {column: notation.plain(text) for column, text in texts.items()}
         casts = (
             pl.lit(text).cast(pl.Float64, strict=False).alias(str(i)) for i, text in cells.items()
         )
@@ -157,50 +139,38 @@ class Sheet:
         for column, values in zip(cells, parsed, strict=True):
             wrong = values.is_infinite().fill_null(False)
             if column in texts and values.has_nulls():
-                wrong |= values.is_null() & ~_missing(texts[column])
+                wrong |= values.is_null() & ~is_missing(texts[column])
             if wrong.any():
                 raise self._cell_error(
                     column,
                     wrong,
-                    f"is not a finite number with the decimal mark {mark!r}. Mend it, "
+                    f"is not a finite number with the decimal mark {notation.mark!r}. Mend it, "
                     "leave the column out, or pass --decimal if it has thousands separators.",
                 )
         return [values.to_numpy() for values in parsed]
 
-    def _notation(self, texts: dict[int, pl.Series]) -> tuple[str, bool]:
-        """The decimal mark, and whether some cell proves that thousands are separated."""
-        commas = [text for text in texts.values() if text.str.contains(",", literal=True).any()]
-        for mark in ".,":
-            if any(text.str.contains(_grouped(mark, decimals="")).any() for text in commas):
-                return mark, True
-        decimal_commas = any(text.str.contains(r"^[-+]?\d*,\d").any() for text in commas)
-        mark, other = (",", ".") if decimal_commas else (".", ",")
-        # Semicolons go with decimal commas, and other separators with points. A mark that is
-        # not the usual one, and always has three digits after it, may separate thousands.
-        if decimal_commas != (self.cells.separator == ";"):
-            marked = {i: text.str.contains(mark, literal=True) for i, text in texts.items()}
-            doubtful = [i for i in texts if marked[i].any()]
-            grouped = _grouped(other, decimals="?")
-            if doubtful and all(
-                texts[i].filter(marked[i]).str.contains(grouped).all() for i in doubtful
-            ):
-                mend = "may have decimals or thousands. Pass --decimal . or --decimal , to say."
-                raise self._cell_error(doubtful[0], marked[doubtful[0]], mend)
-        return mark, False
+    def _notation(self, texts: dict[int, pl.Series]) -> Notation:
+        if self.decimal:
+            return Notation(self.decimal, thousands=True)
+        notation = Notation.of(list(texts.values()))
+        if notation.is_doubtful(list(texts.values()), self.cells.separator):
+            for column, text in texts.items():
+                if (marked := text.str.contains(notation.mark, literal=True)).any():
+                    mend = "may have decimals or thousands. Pass --decimal . or --decimal , to say."
+                    raise self._cell_error(column, marked, mend)
+        return notation
 
     def features(self, columns: Sequence[int]) -> dict[str, Any]:
         """Columns for a learner: numbers or labels. As in `parse`, no row is dropped."""
-        numeric = [column for column in columns if not self.is_text(column)]
+        numeric = [column for column in columns if not is_text(self.frame.to_series(column))]
         found: dict[int, Any] = dict(zip(numeric, self.parse(numeric), strict=True))
         for column in set(columns) - set(numeric):
             found[column] = self.frame.to_series(column).cast(pl.String).fill_null("").to_numpy()
         return {self.names[column]: found[column] for column in columns}
 
 
-def _missing(text: pl.Series) -> pl.Series:
-    return text.fill_null("").str.to_lowercase().is_in(_MISSING)
-
-
-def _grouped(mark: str, decimals: str) -> str:
-    """The pattern of a number with separated thousands; "?" makes its decimals optional."""
-    return rf"^[-+]?[1-9]\d{{0,2}}({_GROUPING[mark]}\d{{3}})+([{mark}]\d+){decimals}$"
+def _is_whole(cells: pl.Series) -> bool:
+    if is_text(cells):
+        return False
+    values = cells.cast(pl.Float64, strict=False).to_numpy()
+    return bool((values == np.round(values)).all())

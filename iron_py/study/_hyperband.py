@@ -229,7 +229,13 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        for name in ("estimator_type", "input_tags", "regressor_tags", "classifier_tags"):
+        for name in (
+            "estimator_type",
+            "input_tags",
+            "target_tags",
+            "regressor_tags",
+            "classifier_tags",
+        ):
             setattr(tags, name, getattr(inner, name))
         return tags
 

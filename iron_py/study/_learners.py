@@ -59,7 +59,7 @@ class Mars(RegressorMixin, BaseEstimator):
 
 
 def default_learners(*, quick: bool = False) -> dict[str, Learner]:
-    """A regression tree, bagging, SVM, random forest and MARS, with Ribeiro and Moniz's grids.
+    """A regression tree, bagging, SVM, random forest and MARS, with their grids.
 
     Each imputes, scales and one-hot encodes inside the fold. The target is standardised too, as
     R's SVM does; that also makes `ccp_alpha` relative to the root's error, like rpart's `cp`.
