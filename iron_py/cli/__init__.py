@@ -1,5 +1,6 @@
 """The `iron-py` command: arguments, reading and printing, with no arithmetic of its own."""
 
+import os
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -96,6 +97,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             args.run(args)
+            sys.stdout.flush()
+        except BrokenPipeError:  # a reader such as `head` has all it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         except (ValueError, OSError, ImportError) as error:
             print(f"iron-py: error: {error}", file=sys.stderr)
             return 2
