@@ -82,7 +82,7 @@ def sera_difference(
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
     cases = read_cases(trues, {"first": first, "second": second}, phi_trues, ph, nan_policy)
     totals = add_up(cases, thresholds(step))
-    if totals.rows < 2 or not np.isfinite(cases.models.columns).all():
+    if totals.rows < 2 or not np.isfinite(np.stack(cases.models.columns)).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
     a, b = ((cases.trues - column) ** 2 for column in cases.models.columns)
     # SERA is a sum over cases, so resampling these terms resamples both models in pairs.

@@ -186,7 +186,7 @@ def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
     result = np.empty(len(values))
 
     def fill(block: slice, scratch: Floats) -> float:
-        return np.add.reduce(curve.evaluate(values[block], result[block], scratch))
+        return float(np.add.reduce(curve.evaluate(values[block], result[block], scratch)))
 
     if not math.isfinite(sum_blocks(len(values), fill, cost=3)):
         finite_vector(values, "y")

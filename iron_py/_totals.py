@@ -97,7 +97,8 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
         if np.isnan(sums).any():
             # What is left is an infinite error with no weight. SER leaves that case out, but
             # the exact integral is the limit of ever finer grids, and on each it is infinite.
-            sums = _pass(cases, rule, bins, _infinite if isinstance(rule, Exact) else np.nansum)
+            blank = math.inf if isinstance(rule, Exact) else 0.0
+            sums = _pass(cases, rule, bins, lambda x: np.where(np.isnan(x), blank, x).sum())
         for total, column in zip(sums[:, 0], columns, strict=True):
             refuse_out_of_range(total, trues, column)
     first_ser = None
@@ -105,10 +106,6 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
         first = cases._replace(models=Models(None, columns[:1]))
         first_ser = add_up(first, Cutoff(0)).sums.item()
     return Totals(names, len(trues), sums, first_ser)
-
-
-def _infinite(terms: Floats) -> float:
-    return np.nan_to_num(terms, nan=math.inf, posinf=math.inf).sum()
 
 
 def refuse_out_of_range(total: float, *columns: Floats) -> None:
@@ -123,7 +120,7 @@ def refuse_out_of_range(total: float, *columns: Floats) -> None:
         )
 
 
-def _pass(cases: Cases, rule: Rule, bins: int, total: Callable[[Floats], float]) -> Floats:
+def _pass(cases: Cases, rule: Rule, bins: int, total: Callable[[Floats], Any]) -> Floats:
     trues, (_, columns), relevance = cases
 
     def visit(block: slice, scratch: Floats) -> Floats:
