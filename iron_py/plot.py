@@ -135,7 +135,7 @@ def ser_curves(
         ax.fill_between(curves.thrs, curves.errors.ravel(), color=COLOURS[0], alpha=0.12, lw=0)
     if isinstance(result, Dominance) and result.crossings:
         spots = [
-            (t, (errors[a][k] + errors[b][k]) / 2)
+            (t, _meeting(errors[a][k - 1 : k + 1], errors[b][k - 1 : k + 1]))
             for (a, b), at in result.crossings.items()
             for t, k in zip(at, curves.thrs.searchsorted(at), strict=True)
         ]
@@ -200,6 +200,13 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], **options
     box = ax.legend(handles, list(map(str, labels)), **options)
     for text in box.get_texts():
         text.set(**LITERAL)
+
+
+def _meeting(a: Floats, b: Floats) -> float:
+    """The height at which two line segments over the same interval cross."""
+    with np.errstate(invalid="ignore"):  # an infinite curve leaves no spot to mark
+        before, after = np.abs(a - b)
+        return float((a[0] * after + a[1] * before) / (before + after))
 
 
 def _style(index: int) -> dict[str, Any]:

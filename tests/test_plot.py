@@ -35,7 +35,9 @@ def test_sera_draws_the_true_curves(skewed):
 
 def test_crossings_are_marked():
     found = ip.dominance([1, 2, 9], {"a": [1, 2, 8], "b": [3, 2, 9]}, [0.25, 0.5, 1])
-    assert plot.ser_curves(found).lines[-1].get_xdata().tolist() == found.crossings["a", "b"]
+    marks = plot.ser_curves(found).lines[-1]
+    assert marks.get_xdata().tolist() == found.crossings["a", "b"]
+    assert marks.get_ydata().tolist() == [1]  # where b's curve falls through a's
 
 
 @pytest.mark.parametrize("name", ["_hidden", r"$\broken{$", "from $5 to $9"])
