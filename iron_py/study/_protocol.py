@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,9 @@ from .._input import Data, columns_of, finite_vector, same_length, whole_number
 from .._relevance import phi_control
 from ..datasets import Dataset
 from ._learners import Learner, default_learners
-from ._results import Study
+from ._results import Candidate, Study, select
 from ._runner import Failure, run_tasks
 from ._tasks import Table, configured, cross_validate_grid, describe, fit_and_score, hyperband
-
-
-class Candidate(NamedTuple):
-    learner: str
-    params: dict[str, Any]
-    scores: dict[str, Any]
 
 
 def run_study(
@@ -76,15 +70,7 @@ def run_study(
 
     selection = run.grids("selection", {name: (table, options) for name, table in tables.items()})
     tested = _optimise(run, tables, selection, options) if optimise else []
-    return Study.from_rows(
-        [
-            (name, c.learner, describe(c.params), c.scores)
-            for name, cs in selection.items()
-            for c in cs
-        ],
-        tested,
-        run.failures,
-    )
+    return Study.from_rows(selection, tested, run.failures)
 
 
 class _Run:
@@ -138,18 +124,20 @@ def _optimise(
         parts = train_test_split(np.arange(len(table.y)), test_size=0.3, random_state=run.seed)
         train, test = map(table.rows, parts)
         splits[name] = train, test, phi_control(train.y, **options)
-    grid = run.grids("grid search", {name: (train, ph) for name, (train, _, ph) in splits.items()})
+    searched = run.grids(
+        "grid search", {name: (train, ph) for name, (train, _, ph) in splits.items()}
+    )
 
     winners, refits = [], {}
     for name, split in splits.items():
         for method, candidates, metric in (
-            ("grid", grid[name], "sera"),
-            ("grid_mse", grid[name], "mse"),
+            ("grid", searched[name], "sera"),
+            ("grid_mse", searched[name], "mse"),
             ("selected_sera", selection[name], "sera"),
             ("selected_mse", selection[name], "mse"),
         ):
             if candidates:
-                best = candidates[np.argmin([c.scores[metric] for c in candidates])]
+                best = select(candidates, metric)
                 key = name, best.learner, describe(best.params)
                 model = configured(run.learners[best.learner].estimator, best.params, run.seed)
                 winners.append((method, key))

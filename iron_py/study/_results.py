@@ -1,8 +1,7 @@
 """A study's results, as tidy tables."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,23 @@ from .._input import choice
 from .._thresholds import Grid
 from .._totals import SeraResult
 from ._bayes import SignTest, bayes_sign_test, percent_difference
+from ._tasks import describe
 
 _THRESHOLDS = Grid(0.001)
+
+
+class Candidate(NamedTuple):
+    learner: str
+    params: dict[str, Any]
+    scores: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.learner}({describe(self.params)})"
+
+
+def select(candidates: list[Candidate], metric: str) -> Candidate:
+    """The one with the lowest mean score. A tie goes to the first."""
+    return min(candidates, key=lambda candidate: candidate.scores[metric])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,26 +58,25 @@ class Study:
     failures: Any
 
     @classmethod
-    def from_rows(cls, validated: list[Any], tested: list[Any], failures: list[Any]) -> "Study":
-        by_set = defaultdict(list)
-        for name, learner, params, scores in validated:
-            by_set[name].append((f"{learner}({params})", scores))
-        selection, curves = [], []
-        for name, candidates in by_set.items():
-            best = {
-                m: candidates[np.argmin([s[m] for _, s in candidates])] for m in ("mse", "sera")
-            }
-            (mse_model, by_mse), (sera_model, by_sera) = best.values()
-            found = _compare({metric: scores["ser"] for metric, (_, scores) in best.items()})
+    def from_rows(
+        cls, validated: dict[str, list[Candidate]], tested: list[Any], failures: list[Any]
+    ) -> "Study":
+        scores, selection, curves = [], [], []
+        for name, candidates in validated.items():
+            if not candidates:
+                continue
+            scores += [(name, c.learner, describe(c.params), c.scores) for c in candidates]
+            by_mse, by_sera = select(candidates, "mse"), select(candidates, "sera")
+            sers = {"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]}
+            found = _compare(sers)
             verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
-            change = percent_difference(by_sera["sera"], by_mse["sera"]).item()
-            selection.append((name, mse_model, sera_model, by_mse is not by_sera, change, verdict))
-            for metric, (_, scores) in best.items():
-                curves += [
-                    (name, metric, *at) for at in zip(found.curves.thrs, scores["ser"], strict=True)
-                ]
+            change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"]).item()
+            differ = by_mse is not by_sera
+            selection.append((name, str(by_mse), str(by_sera), differ, change, verdict))
+            for metric, ser in sers.items():
+                curves += [(name, metric, *at) for at in zip(found.curves.thrs, ser, strict=True)]
         return cls(
-            _with_scores(validated, "dataset learner params"),
+            _with_scores(scores, "dataset learner params"),
             _frame(selection, "dataset mse_model sera_model differ sera_change dominance"),
             _frame(curves, "dataset selected_by threshold ser"),
             _with_scores(tested, "dataset method learner params"),
