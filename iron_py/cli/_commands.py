@@ -6,8 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._dominance import dominance
 from .._input import Floats
 from .._standard import standard_metrics
@@ -37,9 +35,11 @@ class Input(NamedTuple):
 def read_input(args: Namespace, with_models: bool) -> Input:
     sheet = Sheet(args.file, args)
     columns, left_out = sheet.others(args.models, "--models") if with_models else ([], {})
-    y, *preds = sheet.numbers([sheet.target, *columns])
+    (y, *preds), complete = sheet.numbers([sheet.target, *columns])
     models = {sheet.names[column]: p for column, p in zip(columns, preds, strict=True)}
-    return Input(sheet.label, sheet.names[sheet.target], y, models, left_out, sheet.omitted)
+    return Input(
+        sheet.label, sheet.names[sheet.target], y, models, left_out, len(complete) - len(y)
+    )
 
 
 def score(args: Namespace) -> None:
@@ -113,14 +113,15 @@ def study(args: Namespace) -> None:
     learners = default_learners(quick=args.quick)
     if absent := set(args.learners or ()) - learners.keys():
         raise ValueError(f"--learners has {sorted(absent)}, but there are only {list(learners)}.")
-    datasets = {}
+    datasets, stems = {}, [Path(path).stem for path in args.files]
     for path in args.files:
         sheet = Sheet(path, args)
         columns, left_out = sheet.others(args.features, "--features", numeric=False)
-        (y,), complete = sheet.numbers([sheet.target]), ~np.isnan(sheet.parse([sheet.target])[0])
-        print(Input(sheet.label, sheet.names[sheet.target], y, {}, left_out, sheet.omitted))
+        (y,), complete = sheet.numbers([sheet.target])
+        print(
+            Input(sheet.label, sheet.names[sheet.target], y, {}, left_out, len(complete) - len(y))
+        )
         X = {name: values[complete] for name, values in sheet.features(columns).items()}
-        stems = [Path(file).stem for file in args.files]
         datasets[Path(path).stem if len(set(stems)) == len(stems) else path] = X, y
 
     out = Path(args.out)

@@ -75,7 +75,8 @@ def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, A
     if args.control is None and args.points is None:
         if args.train is not None:
             sheet = Sheet(args.train, args)
-            (y,), label = sheet.numbers([sheet.target]), f"the training file {sheet.label}"
+            (y,), _ = sheet.numbers([sheet.target])
+            label = f"the training file {sheet.label}"
         boxplot = "standard" if args.standard_boxplot else "adjusted"
         return {"y": y, **options}, f"the {boxplot} boxplot of the target in {label}"
     if options:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from .._input import Floats
 from ._files import plain, read_cells
@@ -31,7 +32,7 @@ class Sheet:
             self.cells = read_cells(path, target, options.encoding)
         except ValueError as error:
             raise self._error(str(error)) from None
-        self.names, self.omitted = self.cells.names, 0
+        self.names = self.cells.names
         self.target = self.find(target, "--target")
         frame = self.cells.frame.with_columns(
             pl.col(pl.String).str.strip_chars(' \t\xa0"').replace("", None)
@@ -107,26 +108,25 @@ class Sheet:
         labels = cells.is_unique().all() and not _is_whole(self.frame.to_series(self.target))
         return len(values) > 3 and (counts or labels)
 
-    def numbers(self, columns: Sequence[int]) -> list[Floats]:
-        """Complete columns: a missing cell is refused, or --omit-missing drops its row."""
-        parsed = self.parse(columns)
+    def numbers(self, columns: Sequence[int]) -> tuple[list[Floats], NDArray[np.bool_]]:
+        """The columns' complete rows, and which those are. Only --omit-missing allows others."""
+        parsed = self._parse(columns)
         complete = np.ones(len(self.frame), dtype=bool)
         for column, values in zip(columns, parsed, strict=True):
             complete &= ~np.isnan(values)
             if not (self.omit_missing or complete.all()):
                 mend = "is a missing value. Fill it in, or pass --omit-missing to drop such rows."
                 raise self._cell_error(column, pl.Series(~complete), mend)
-        self.omitted = int((~complete).sum())
         if not complete.any():
             raise self._error("every row has a missing cell. Leave out the column that is empty.")
-        return [values[complete] for values in parsed] if self.omitted else parsed
+        return parsed if complete.all() else [values[complete] for values in parsed], complete
 
-    def parse(self, columns: Sequence[int]) -> list[Floats]:
+    def _parse(self, columns: Sequence[int]) -> list[Floats]:
         """Columns as exact doubles, with NaN for missing cells."""
         cells = {column: self.frame.to_series(column) for column in columns}
         texts = {column: text for column, text in cells.items() if text.dtype == pl.String}
         for column in cells.keys() - texts.keys():
-            if is_text(self.frame.to_series(column)):
+            if is_text(cells[column]):
                 raise self._error(
                     f"column {self.names[column]!r} holds {cells[column].dtype}, not numbers."
                 )
@@ -161,9 +161,9 @@ class Sheet:
         return notation
 
     def features(self, columns: Sequence[int]) -> dict[str, Any]:
-        """Columns for a learner: numbers or labels. As in `parse`, no row is dropped."""
+        """Columns for a learner: numbers or labels. No row is dropped."""
         numeric = [column for column in columns if not is_text(self.frame.to_series(column))]
-        found: dict[int, Any] = dict(zip(numeric, self.parse(numeric), strict=True))
+        found: dict[int, Any] = dict(zip(numeric, self._parse(numeric), strict=True))
         for column in set(columns) - set(numeric):
             found[column] = self.frame.to_series(column).cast(pl.String).fill_null("").to_numpy()
         return {self.names[column]: found[column] for column in columns}
