@@ -4,7 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+from iron_py import phi_control, sera
 from iron_py.datasets import Dataset, dataset_names, load_dataset, read_csv
+
+from . import fixtures
+from .tolerances import distance
+from .values import encode
 
 BENCHMARK_SETS = [name for name in dataset_names() if name != "NO2Emissions"]
 PUBLISHED_MODELS = ["LGBM", "LGBM_SERA", "XGBoost", "XGBoost_SERA"]
@@ -27,3 +32,17 @@ def published(name: str) -> tuple[Dataset, Dataset, Any]:
     data = dataset(name)
     train, test = data.frame.drop(index=table["row"]), data.frame.loc[table["row"]]
     return Dataset(train, data.target), Dataset(test, data.target), table[PUBLISHED_MODELS]
+
+
+def distances(name: str) -> tuple[float, float]:
+    """How far our control is from the published one, and our worst SERA from IRon's."""
+    train, test, preds = published(name)
+    ph = phi_control(train.y)
+    controls = read_csv(folder() / "published_control_points.csv").set_index("name")
+    found, wanted = ({"value": encode(x)} for x in (ph.points[:, 0], controls.loc[name]))
+    ours = {model: [score] for model, score in sera(test.y, preds, ph=ph).items()}
+    iron = fixtures.read("published.json")["published"][name]
+    return (
+        distance("phi.control", {"y": encode(train.y)}, found, wanted),
+        distance("sera", {}, {"value": ours}, {"value": iron}),
+    )

@@ -86,16 +86,9 @@ def test_weights_give_irons_sera():
 
 @pytest.mark.parametrize("name", real_data.BENCHMARK_SETS)
 def test_published_control_and_sera(name, real_folder):
-    train, test, preds = real_data.published(name)
-    ph = iron_py.phi_control(train.y)
-    table = real_data.read_csv(real_folder / "published_control_points.csv")
-    published = {"value": encode(table.set_index("name").loc[name])}
-    assert agree(
-        "phi.control", {"y": encode(train.y)}, {"value": encode(ph.points[:, 0])}, published
-    )
-    ours = {model: [score] for model, score in iron_py.sera(test.y, preds, ph=ph).items()}
-    iron = fixtures.read("published.json")["published"][name]
-    assert agree("sera", {}, {"value": ours}, {"value": iron})
+    control, sera = real_data.distances(name)
+    assert control <= TOLERANCES["phi.control"].limit
+    assert sera <= TOLERANCES["sera"].limit
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,8 @@
 
 from collections import Counter, defaultdict
 
-import iron_py
 from conformance import differential, fixtures, live, port, real_data
 from conformance.tolerances import TOLERANCES, distance
-from conformance.values import encode
 
 from .pages import fill, markdown_table
 
@@ -13,20 +11,11 @@ COUNT, SEED = 10_000, 2020
 
 
 def real_data_result() -> str:
-    table = real_data.read_csv(real_data.folder() / "published_control_points.csv").set_index(
-        "name"
-    )
-    points, scores = [], []
-    for name, iron in fixtures.read("published.json")["published"].items():
-        train, test, preds = real_data.published(name)
-        ph = iron_py.phi_control(train.y)
-        found, wanted = ({"value": encode(x)} for x in (ph.points[:, 0], table.loc[name]))
-        points.append(distance("phi.control", {"y": encode(train.y)}, found, wanted))
-        for model, score in iron_py.sera(test.y, preds, ph=ph).items():
-            scores.append(distance("sera", {}, {"value": score}, {"value": iron[model]}))
+    points, scores = zip(*map(real_data.distances, real_data.BENCHMARK_SETS), strict=True)
+    columns = len(scores) * len(real_data.PUBLISHED_MODELS)
     return (
         f"Of the {len(points)} published controls, {points.count(0)} are reproduced bit for bit, "
-        f"and the worst differs by {max(points):.1e} of its target's range. On the {len(scores)} "
+        f"and the worst differs by {max(points):.1e} of its target's range. On the {columns} "
         f"published prediction columns, SERA differs from IRon's by at most "
         f"{max(scores):.1e}, relative."
     )
