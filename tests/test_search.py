@@ -6,11 +6,14 @@ import baycomp
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import uniform
+from scipy.stats import beta, uniform
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import make_scorer, mean_squared_error
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from iron_py.study import HyperbandSearchCV, bayes_sign_test, hyperband_schedule, percent_difference
 
@@ -92,6 +95,60 @@ def test_it_nests_like_any_estimator(rng):
 
 
 @pytest.mark.parametrize(
+    ("to_fit", "to_score"), [(False, True), (True, False), ("training", "scoring")]
+)
+def test_metadata_goes_where_grid_search_sends_it(to_fit, to_score, rng):
+    X, y, groups = rng.normal(size=(90, 2)), rng.lognormal(size=90), np.arange(90) % 7
+    names = ["training", "scoring"] if to_fit == "training" else ["sample_weight"]
+    params = {name: rng.lognormal(size=90) for name in names} | {"groups": groups}
+    with config_context(enable_metadata_routing=True):
+        scorer = make_scorer(mean_squared_error, greater_is_better=False)
+        options = {"scoring": scorer.set_score_request(sample_weight=to_score), "cv": GroupKFold(2)}
+        ridge = Ridge().set_fit_request(sample_weight=to_fit)
+        ours, theirs = (
+            kind(ridge, {"alpha": [3]}, **options).fit(X, y, **params)
+            for kind in (HyperbandSearchCV, GridSearchCV)
+        )
+        assert ours.best_score_ == pytest.approx(theirs.best_score_)
+        assert ours.predict(X) == pytest.approx(theirs.predict(X))
+        nested = [cross_val_score(s, X, y, cv=GroupKFold(2), params=params) for s in (ours, theirs)]
+        assert nested[0] == pytest.approx(nested[1])
+
+
+def test_groups_and_one_shot_folds():
+    groups = np.arange(162) % 2
+    for cv, params in ((GroupKFold(2), {"groups": groups}), (KFold(2).split(X), {})):
+        fitted = search({"value": [3, 1]}, cv=cv, min_resources=9).fit(X, Y, **params)
+        assert (fitted.best_params_, fitted.best_score_) == ({"value": 1}, -4)
+
+
+def test_refit():
+    fitted = search({"value": [3, 1]}, min_resources=9).fit(X, Y)
+    fitted.set_params(refit=lambda results: results["mean_test_score"].argmin()).fit(X, Y)
+    assert fitted.predict(X[:1]) == [4]
+    fitted.set_params(refit=False).fit(X, Y)
+    assert fitted.best_params_ == {"value": 1}
+    assert not hasattr(fitted, "predict")
+    assert not hasattr(fitted, "best_estimator_")
+
+
+@pytest.mark.filterwarnings("ignore")  # the checks feed in bad data on purpose
+def test_it_passes_the_checks_that_grid_search_passes():
+    ours, theirs = (
+        {
+            result["check_name"]: result["exception"]
+            for result in check_estimator(model, on_fail=None)
+            if result["status"] == "failed"
+        }
+        for model in (
+            kind(Ridge(), {"alpha": [1.0]}, cv=2, error_score="raise")
+            for kind in (HyperbandSearchCV, GridSearchCV)
+        )
+    )
+    assert {name: error for name, error in ours.items() if name not in theirs} == {}
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"resource": "trees"}, "resource must be"),
@@ -101,6 +158,7 @@ def test_it_nests_like_any_estimator(rng):
         ({"min_resources": 40}, "single candidate"),
         ({"eta": 1}, "eta must be"),
         ({"scoring": ["r2"]}, "one metric"),
+        ({"scoring": lambda model, X, y: {"a": 1, "b": 2}}, "one metric"),
     ],
 )
 def test_refusals(options, message):
@@ -131,3 +189,11 @@ def test_the_rope_includes_its_ends():
     for arguments in (([np.nan], 1), ([], 1), ([1], -1), ([1], ())):
         with pytest.raises(ValueError, match=r"differences|rope"):
             bayes_sign_test(*arguments)
+
+
+@pytest.mark.parametrize("strength", [0.5, 6])
+def test_prior_strength(strength):
+    test = bayes_sign_test([-5] * 4 + [0], prior_strength=strength)
+    # With no losses, the share of wins has a beta distribution.
+    assert test.left == pytest.approx(beta.sf(0.5, 4, 1 + strength), abs=1e-6)
+    assert test.expected == pytest.approx(np.array([4, 1 + strength, 0]) / (5 + strength))

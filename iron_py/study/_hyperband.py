@@ -1,22 +1,24 @@
 """Hyperband (Li, Jamieson, DeSalvo, Rostamizadeh and Talwalkar, 2017) as a scikit-learn search."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
 from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn import get_config
+from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import GridSearchCV, ParameterSampler, check_cv
-from sklearn.utils import check_random_state, get_tags, indexable
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.model_selection import ParameterSampler, RandomizedSearchCV, check_cv
+from sklearn.utils import check_random_state, indexable
+from sklearn.utils.metadata_routing import process_routing
 
-from .._input import Data, flag, whole_number
+from .._input import Data, Floats, whole_number
+
+ONE_METRIC = "scoring must be one metric, which decides who advances. Choose one."
 
 
 def hyperband_schedule(
@@ -41,15 +43,18 @@ def hyperband_schedule(
     return [[(n // eta**i, most // eta ** (s - i)) for i in range(s + 1)] for s, n in sizes.items()]
 
 
-def _delegated(method: str) -> Callable[..., Any]:
-    def call(self: "HyperbandSearchCV", X: Data) -> Any:
-        return getattr(self._refitted(), method)(X)
+@dataclass(frozen=True)
+class _Folds:
+    """Fixed folds, each with the first `limit` of its training rows."""
 
-    call.__name__ = method
-    return available_if(lambda self: hasattr(self.estimator, method))(call)
+    pairs: list[tuple[Any, Any]]
+    limit: int | None
+
+    def split(self, *data: Data, **params: Any) -> list[tuple[Any, Any]]:
+        return [(np.sort(train[: self.limit]), test) for train, test in self.pairs]
 
 
-class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
+class HyperbandSearchCV(RandomizedSearchCV):
     """Random search that gives most of its budget to the candidates that start well.
 
     It runs every bracket of `hyperband_schedule`. All candidates meet the same validation
@@ -83,6 +88,9 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
         The brackets, as `hyperband_schedule` gives them.
     """
 
+    # The base class reads these, and here they never vary.
+    verbose, pre_dispatch, return_train_score, multimetric_ = 0, "2*n_jobs", False, False
+
     def __init__(
         self,
         estimator: Any,
@@ -94,7 +102,7 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
         eta: int = 3,
         scoring: Any = None,
         cv: Any = 5,
-        refit: bool = True,
+        refit: bool | Callable[[dict[str, Any]], int] = True,
         n_jobs: int | None = None,
         error_score: Any = np.nan,
         random_state: Any = 0,
@@ -112,32 +120,49 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.error_score = error_score
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Data = None, *, groups: Data = None, **fit_params: Any) -> Self:
-        """Search, and refit the winner on all rows. `fit_params` go to the estimator."""
+    def fit(self, X: Data, y: Data = None, **params: Any) -> Self:
+        """Search, and refit the winner on all rows. `params` go where `GridSearchCV` sends them."""
         if isinstance(self.scoring, list | tuple | set | dict):
-            raise ValueError("scoring must be one metric, which decides who advances. Choose one.")
-        refit, rng = flag(self.refit, "refit"), check_random_state(self.random_state)
-        self.scorer_ = check_scoring(self.estimator, self.scoring)
-        X, y, groups = indexable(X, y, groups)
+            raise ValueError(ONE_METRIC)
+        for stale in ("best_estimator_", "best_score_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        if isinstance(self.cv, Iterator):  # it is read here, and again by the base class
+            self.cv = list(self.cv)
+        if get_config()["enable_metadata_routing"]:
+            split_params = process_routing(self, "fit", **params)["splitter"]["split"]
+        else:
+            split_params = {"groups": params.get("groups")}
+        X, y = indexable(X, y)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        rng = check_random_state(self.random_state)
         # Shuffled once, so that a rung's rows include those of the rung before.
-        folds = [(rng.permutation(train), test) for train, test in splitter.split(X, y, groups)]
-        self.n_splits_, self.schedule_ = len(folds), self._schedule(min(len(t) for t, _ in folds))
-        most, rows, failure = self.schedule_[0][-1][1], list[dict[str, Any]](), None
+        folds = [(rng.permutation(a), b) for a, b in splitter.split(X, y, **split_params)]
+        self.schedule_ = self._schedule(min(len(train) for train, _ in folds))
+        self._plan = folds, rng  # _run_search is not shown the data
+        try:
+            return super().fit(X, y, **params)
+        finally:
+            del self._plan
 
+    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        folds, rng = self._plan
+        most, results, failure = self.schedule_[0][-1][1], None, None
         for bracket, rungs in enumerate(self.schedule_):
             with warnings.catch_warnings(action="ignore"):  # of a grid smaller than the bracket
                 sampler = ParameterSampler(self.param_distributions, rungs[0][0], random_state=rng)
                 candidates = list(sampler)
             for rung, (keep, amount) in enumerate(rungs):
-                limit = None
+                candidates, limit = candidates[:keep], None
                 if self.resource != "n_samples":
                     candidates = [params | {self.resource: amount} for params in candidates]
                 elif amount < most or self.max_resources is not None:
                     limit = amount
-                splits = [(np.sort(train[:limit]), test) for train, test in folds]
+                place = {"bracket": bracket, "rung": rung, "n_resources": amount}
+                columns = {name: [value] * len(candidates) for name, value in place.items()}
                 try:
-                    found = self._evaluate(candidates[:keep], splits, X, y, fit_params)
+                    results = evaluate_candidates(
+                        candidates, cv=_Folds(folds, limit), more_results=columns
+                    )
                 except ValueError as error:
                     if self.error_score == "raise" or "fits failed" not in str(error):
                         raise
@@ -145,26 +170,19 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
                     warnings.warn(str(error), FitFailedWarning, stacklevel=2)
                     failure = error
                     continue
-                place = {"bracket": bracket, "rung": rung, "n_resources": amount}
-                rows += [row | place for row in found]
-                candidates = [row["params"] for row in sorted(found, key=_loss)]
+                order = _losses(results)[-len(candidates) :].argsort(kind="stable")
+                candidates = [candidates[position] for position in order]
 
-        losses = [
-            _loss(row) if self.resource != "n_samples" or row["n_resources"] == most else np.inf
-            for row in rows
-        ]
-        if min(losses, default=np.inf) == np.inf:
-            raise failure or ValueError(
-                "No candidate got a score. Pass error_score='raise' to see why."
-            )
-        self.cv_results_ = _as_columns(rows) | {"rank_test_score": rankdata(losses, method="min")}
-        self.best_index_ = int(np.argmin(losses))
-        self.best_params_: dict[str, Any] = rows[self.best_index_]["params"]
-        self.best_score_ = -losses[self.best_index_]
-        if refit:
-            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-            self.best_estimator_ = best.fit(X, y, **fit_params)
-        return self
+        if results is not None:
+            may_win = (self.resource != "n_samples") | (results["n_resources"] == most)
+            losses = np.where(may_win, _losses(results), np.inf)
+            if losses.min() < np.inf:
+                # The base class keeps this very dict, and picks the winner by its rank.
+                results["rank_test_score"] = rankdata(losses, method="min")
+                return
+        raise failure or ValueError(
+            "No candidate got a score. Pass error_score='raise' to see why."
+        )
 
     def _schedule(self, rows: int) -> list[list[tuple[int, int]]]:
         most, least = self.max_resources, self.min_resources
@@ -191,64 +209,10 @@ class HyperbandSearchCV(MetaEstimatorMixin, BaseEstimator):
             )
         return schedule
 
-    def _evaluate(
-        self, candidates: list[dict[str, Any]], splits: Any, X: Data, y: Data, fit_params: Any
-    ) -> list[dict[str, Any]]:
-        grid = [{name: [value] for name, value in params.items()} for params in candidates]
-        shared = {name: getattr(self, name) for name in ("scoring", "n_jobs", "error_score")}
-        search = GridSearchCV(self.estimator, grid, cv=splits, refit=False, **shared)
-        results = search.fit(X, y, **fit_params).cv_results_
-        keys = [key for key in results if not key.startswith(("param_", "rank_"))]
-        return [{key: results[key][i] for key in keys} for i in range(len(candidates))]
 
-    def _refitted(self) -> Any:
-        message = "This %(name)s has no refitted estimator. Call fit, with refit=True."
-        check_is_fitted(self, "best_estimator_", msg=message)
-        return self.best_estimator_
-
-    predict = _delegated("predict")
-    predict_proba = _delegated("predict_proba")
-    decision_function = _delegated("decision_function")
-
-    def score(self, X: Data, y: Data = None) -> float:
-        """The winner's score under `scoring`."""
-        best = self._refitted()
-        return self.scorer_(best, X, y)
-
-    @property
-    def classes_(self) -> Any:
-        return self._refitted().classes_
-
-    @property
-    def n_features_in_(self) -> int:
-        return self._refitted().n_features_in_
-
-    @property
-    def feature_names_in_(self) -> Any:
-        return self._refitted().feature_names_in_
-
-    def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        for name in (
-            "estimator_type",
-            "input_tags",
-            "target_tags",
-            "regressor_tags",
-            "classifier_tags",
-        ):
-            setattr(tags, name, getattr(inner, name))
-        return tags
-
-
-def _loss(row: dict[str, Any]) -> float:
+def _losses(results: dict[str, Any]) -> Floats:
     """Lower is better, and a candidate that failed comes last."""
-    return np.inf if np.isnan(row["mean_test_score"]) else -float(row["mean_test_score"])
-
-
-def _as_columns(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    columns: dict[str, Any] = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-    params = columns["params"] = [row["params"] for row in rows]
-    for name in dict.fromkeys(name for one in params for name in one):
-        values = np.fromiter((one.get(name) for one in params), dtype=object)
-        columns[f"param_{name}"] = np.ma.masked_array(values, [name not in one for one in params])
-    return columns
+    if "mean_test_score" not in results:  # a callable gave several scores
+        raise ValueError(ONE_METRIC)
+    scores = results["mean_test_score"]
+    return np.where(np.isnan(scores), np.inf, -scores)
