@@ -1,19 +1,32 @@
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingRegressor,
+    StackingRegressor,
+    VotingRegressor,
+)
+from sklearn.linear_model import BayesianRidge, LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import has_fit_parameter
 
 import iron_py as ip
 from iron_py.learn import RelevanceStratifiedKFold, RelevanceWeightedRegressor, sera_scorer
+from iron_py.study import HyperbandSearchCV
+from tools import examples
+from tools.pages import DOCS
 
 
 @pytest.fixture
@@ -53,18 +66,251 @@ def test_weights(blend, data, rng):
     w, model = ip.sera_weights(y, ph), RelevanceWeightedRegressor(Spy(), blend=blend)
     assert model.fit(X, y).estimator_.weights_ == pytest.approx((1 - blend) * w / w.mean() + blend)
     own = rng.uniform(1, 2, 300)
-    expected = own * ((1 - blend) * w / np.average(w, weights=own) + blend)
+    expected = own / own.mean() * ((1 - blend) * w / np.average(w, weights=own) + blend)
     assert model.fit(X, y, own).estimator_.weights_ == pytest.approx(expected)
 
 
-def test_whole_weights_are_repeated_rows(data, rng):
+@pytest.mark.parametrize("scale", [1, 0.5, 1e-9, 1e12])
+def test_the_scale_of_weights_never_matters(scale, data):
+    X, y, _ = data
+    own = np.where(y > 1, 10, 1) * (np.arange(300) >= 40)
+    model = RelevanceWeightedRegressor(Ridge(50), blend=0.3).fit(X, y, scale * own)
+    assert model.ph_ == ip.phi_control(y[40:])
+    assert model.predict(X) == pytest.approx(clone(model).fit(X[40:], y[40:], own[40:]).predict(X))
+
+
+@pytest.mark.parametrize("step", [0.25, None])
+def test_step(step, data, rng):
     X, y, ph = data
-    model, times = RelevanceWeightedRegressor(Spy()), rng.integers(0, 4, 300)
-    assert model.fit(X, y, times).ph_ == ip.phi_control(y.repeat(times))
-    assert model.fit(X, y, times / 7).ph_ == ip.phi_control(y[times > 0])
-    assert model.fit(X, y, np.full(300, 2)).ph_ == ph
-    vast = model.fit(X, y, times * 10**12 + 1).ph_
-    assert vast.points == pytest.approx(ip.phi_control(y.repeat(times * 100)).points, rel=0.01)
+    model, w = RelevanceWeightedRegressor(Spy(), step=step), ip.sera_weights(y, ph, step=step)
+    assert model.fit(X, y).estimator_.weights_ == pytest.approx(w / w.mean())
+    own, squares = rng.uniform(0, 3, 300), (y - model.predict(X)) ** 2
+    for weights, expected in ((None, -w @ squares), (own, -(own * w) @ squares)):
+        assert model.score(X, y, weights) == pytest.approx(expected)
+        score = sera_scorer(ph, step=step)(model, X, y, sample_weight=weights)
+        assert score == pytest.approx(expected)
+
+
+def fold_sera(X, y, ph, *, weights, own=None):
+    """Minus the mean SERA of a weighted Ridge over three folds."""
+    parts = ip.sera_weights(y, ph) * (1 if own is None else own)
+    errors = [
+        parts[b] @ (y[b] - Ridge().fit(X[a], y[a], weights[a]).predict(X[b])) ** 2
+        for a, b in KFold(3).split(X)
+    ]
+    return -np.mean(errors)
+
+
+def searches_weight_their_scores():
+    seen = []
+
+    def scoring(model, X, y, sample_weight=None):
+        seen.append(sample_weight is not None)
+        return 0
+
+    search = GridSearchCV(Ridge(), {}, scoring=scoring, cv=2)
+    search.fit(np.eye(4), np.arange(4), sample_weight=np.ones(4))
+    return any(seen)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("kind", ["grid", "metrics", "pipeline", "voting", "hyperband"])
+def test_a_search_inside_scores_sera(kind, routing, data):
+    X, y, ph = data
+    other = ip.phi_control(method="range", control_pts=[[0, 0.1], [4, 1]])
+    scorer, w = sera_scorer(other), ip.sera_weights(y, ph)
+    search = GridSearchCV(Ridge(), {"alpha": [1]}, scoring=scorer, cv=3)
+    inner, find = {
+        "grid": (search, lambda fitted: fitted),
+        "metrics": (
+            clone(search).set_params(scoring={"sera": scorer, "r2": "r2"}, refit="sera"),
+            lambda fitted: fitted,
+        ),
+        "pipeline": (make_pipeline("passthrough", search), lambda fitted: fitted[-1]),
+        "voting": (VotingRegressor([("a", search)]), lambda fitted: fitted.estimators_[0]),
+        "hyperband": (
+            HyperbandSearchCV(Ridge(), {"alpha": [1]}, scoring=scorer, cv=3),
+            lambda fitted: fitted,
+        ),
+    }[kind]
+    with config_context(enable_metadata_routing=routing):
+        model = RelevanceWeightedRegressor(inner, blend=0.2).fit(X, y)
+    expected = fold_sera(X, y, other, weights=0.8 * w / w.mean() + 0.2)
+    assert find(pickle.loads(pickle.dumps(model)).estimator_).best_score_ == pytest.approx(expected)
+    assert search.scoring is scorer
+
+
+def test_case_weights_reach_a_search_inside(data, rng):
+    X, y, ph = data
+    own = rng.uniform(0.1, 3, 300)
+    own, search = own / own.mean(), GridSearchCV(Ridge(), {}, scoring=sera_scorer(ph), cv=3)
+    w, scored = own * ip.sera_weights(y, ph), own if searches_weight_their_scores() else None
+    found = RelevanceWeightedRegressor(search).fit(X, y, own).estimator_.best_score_
+    assert found == pytest.approx(fold_sera(X, y, ph, weights=w / w.mean(), own=scored))
+    for model in (
+        RelevanceWeightedRegressor(TransformedTargetRegressor(search)),
+        RelevanceWeightedRegressor(search, step=None, fit_options={"extr_type": "high"}),
+    ):
+        with pytest.raises(ValueError, match="inside the search"):
+            model.fit(X, y, own)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("kind", ["plain", "scaled", "blended", "phi", "own"])
+def test_a_search_given_weights_counts_relevance_once(kind, routing, data, rng):
+    X, y, ph = data
+    w, own = ip.sera_weights(y, ph), rng.uniform(0.1, 3, 300)
+    weights = {
+        "plain": w,
+        "scaled": (w / w.mean()).astype("float32"),
+        "blended": 3 * w + 0.2,
+        "phi": ip.phi(y, ph),
+        "own": own,
+    }[kind]
+    scored = own if kind == "own" and (routing or searches_weight_their_scores()) else None
+    with config_context(enable_metadata_routing=routing):
+        ridge, scorer = Ridge(), sera_scorer(ph)
+        if routing:
+            ridge.set_fit_request(sample_weight=True)
+            scorer.set_score_request(sample_weight=True)
+        search = GridSearchCV(ridge, {}, scoring=scorer, cv=3).fit(X, y, sample_weight=weights)
+    assert search.best_score_ == pytest.approx(fold_sera(X, y, ph, weights=weights, own=scored))
+
+
+def test_relevance_is_not_a_case_weight_in_training(data):
+    X, y, ph = data
+    with pytest.raises(ValueError, match="second time"):
+        RelevanceWeightedRegressor(Ridge(), ph=ph).fit(X, y, 7 * ip.sera_weights(y, ph))
+
+
+@pytest.mark.parametrize("form", ["xgboost", "pipeline", "own", "sera", "lone", "eval_y"])
+def test_boosters_stop_on_sera(form, data, rng):
+    X, y, _ = data
+    ph, valid, own = ip.phi_control(y[:200]), (X[200:], y[200:]), np.ones(100)
+    w, params = ip.sera_weights(y[200:], ph), {"eval_set": [(X[:50], y[:50]), valid]}
+    if form in ("lone", "eval_y"):
+        learner = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=8, verbose=-1)
+        if has_fit_parameter(learner, "eval_y") != (form == "eval_y"):
+            pytest.skip("this LightGBM takes its validation set in the other form")
+        params = {"eval_set": valid} if form == "lone" else {"eval_X": valid[0], "eval_y": valid[1]}
+    else:
+        learner = pytest.importorskip("xgboost").XGBRegressor(n_estimators=8)
+        params["verbose"] = False
+    if form == "own":
+        own = rng.uniform(0.1, 3, 100)
+    if form in ("own", "sera"):
+        params["sample_weight_eval_set"] = [None, own if form == "own" else w]
+    if form == "pipeline":
+        learner = make_pipeline("passthrough", learner)
+        params = {f"xgbregressor__{name}": value for name, value in params.items()}
+    model = RelevanceWeightedRegressor(learner).fit(X[:200], y[:200], **params)
+    fitted = model.estimator_[-1] if form == "pipeline" else model.estimator_
+    curves = list(fitted.evals_result_.values())[-1]
+    found = curves["l2"][-1] if "l2" in curves else curves["rmse"][-1] ** 2
+    squares = (y[200:] - model.predict(pd.DataFrame(X[200:]).add_prefix("Column_"))) ** 2
+    assert found == pytest.approx(np.average(squares, weights=own * w), rel=1e-5)
+
+
+def test_scikit_learn_boosting_stops_on_sera(data):
+    X, y, ph = data
+    learner = HistGradientBoostingRegressor(max_iter=5, early_stopping=True)
+    if "y_val" not in signature(learner.fit).parameters:
+        pytest.skip("this scikit-learn takes no validation set")
+    valid, scale = {"X_val": X[200:], "y_val": y[200:]}, ip.sera_weights(y[200:], ph).sum()
+    for scoring, factor in (("loss", 0.5 / scale), (sera_scorer(ph), 1)):
+        model = RelevanceWeightedRegressor(learner.set_params(scoring=scoring), ph=ph)
+        found = model.fit(X[:200], y[:200], **valid).estimator_.validation_score_[-1]
+        assert found == pytest.approx(factor * model.score(X[200:], y[200:]))
+    with pytest.raises(ValueError, match="Pass sample_weight_val"):
+        RelevanceWeightedRegressor(TransformedTargetRegressor(learner)).fit(X, y, **valid)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        VotingRegressor([("a", Ridge(30)), ("b", "drop"), ("c", LinearRegression())]),
+        StackingRegressor([("a", Ridge(30)), ("b", LinearRegression())]),
+        TransformedTargetRegressor(func=np.log, inverse_func=np.exp),
+        GradientBoostingRegressor(n_iter_no_change=2, random_state=0),
+        HistGradientBoostingRegressor(early_stopping=True, n_iter_no_change=2, random_state=0),
+    ],
+    ids=lambda learner: type(learner).__name__,
+)
+def test_weights_are_handed_on(learner, routing, data):
+    X, y, _ = data
+    # To the last bit, which decides ties between a tree's splits. test_weights checks their values.
+    weights = RelevanceWeightedRegressor(Spy()).fit(X, y).estimator_.weights_
+    expected = clone(learner).fit(X, y, sample_weight=weights).predict(X)
+    with config_context(enable_metadata_routing=routing):
+        assert RelevanceWeightedRegressor(learner).fit(X, y).predict(X) == pytest.approx(expected)
+
+
+def test_pipelines_in_ensembles_get_the_weights(data):
+    X, y, ph = data
+    w, piped = ip.sera_weights(y, ph), make_pipeline(StandardScaler(), Spy())
+    members = [("a", piped), ("b", TransformedTargetRegressor(piped))]
+    fitted = RelevanceWeightedRegressor(StackingRegressor(members, piped)).fit(X, y).estimator_
+    first, second = fitted.estimators_
+    for pipeline in (first, second.regressor_, fitted.final_estimator_):
+        assert pipeline[-1].weights_ == pytest.approx(w / w.mean())
+    assert members[1][1].regressor is piped
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_predict_takes_the_learners_arguments(routing, data):
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(make_pipeline("passthrough", BayesianRidge())).fit(X, y)
+    with config_context(enable_metadata_routing=routing):
+        _, deviation = model.predict(X, return_std=True)
+    assert deviation == pytest.approx(model.estimator_[-1].predict(X, return_std=True)[1])
+
+
+def test_a_control_in_other_units_is_refused(data):
+    X, y, _ = data
+    raw = RelevanceWeightedRegressor(Ridge(), ph=ip.phi_control(1000 * y, extr_type="high"))
+    logged = TransformedTargetRegressor(raw, func=np.log, inverse_func=np.exp)
+    options = {"method": "range", "control_pts": [[500, 0], [5000, 1]]}
+    by_options = clone(logged).set_params(regressor__ph=None, regressor__fit_options=options)
+    for model in (logged, by_options, GridSearchCV(logged, {}, cv=2)):
+        with pytest.raises(ValueError, match="relevance 0 to every case"):
+            model.fit(X, 1000 * y)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ["regressor", "search"])
+def test_stored_models_still_work(name, root):
+    stored = pickle.loads((root / "tests/stored/0.1.0-learn.pickle").read_bytes())
+    X, y, (model, preds, score) = np.array(stored["X"]), np.array(stored["y"]), stored[name]
+    for one in (model, clone(model).fit(X, y), pickle.loads(pickle.dumps(model)).fit(X, y)):
+        assert one.predict(X) == pytest.approx(preds)
+        assert one.score(X, y) == pytest.approx(score)
+
+
+def run_recipe(library, change):
+    """Run a recipe after `change` to its data, and return the names that it made."""
+    pytest.importorskip(library)
+    (_, setup), *recipes = examples.blocks(DOCS / "recipes.md", "python")
+    (recipe,) = (code for _, code in recipes if f"import {library}" in code)
+    names = {}
+    exec(setup.replace("X_train, X_valid,", f"{change}\nX_train, X_valid,", 1) + recipe, names)
+    return names
+
+
+@pytest.mark.parametrize("library", ["sklearn", "xgboost", "lightgbm", "optuna", "torch"])
+def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
+    for scale in (1e-5, 1e9):
+        names = run_recipe(library, f"y = {scale} * y")
+        assert ip.sera_r2(names["y_valid"], names["preds"], ph=names["ph"]) > 0.5
+    with pytest.raises(AssertionError):
+        run_recipe(library, "X = 0 * X")
+
+
+def test_the_torch_recipe_keeps_its_weights_for_column_targets():
+    names = run_recipe("torch", "y = y[:, None]")
+    preds, trues, weights = names["torch"].tensor([[1.0, 5], [2, 2], [7, 1]])
+    for w in (weights, weights[:, None]):
+        assert names["sera_loss"](preds[:, None], trues[:, None], w) == (7 * 1 + 1 * 9) / 2
 
 
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
@@ -103,6 +349,7 @@ def test_in_and_around_pipelines(routing, data):
             "takes no",
         ),
         (RelevanceWeightedRegressor(GridSearchCV(KNeighborsRegressor(), {})), "takes no"),
+        (RelevanceWeightedRegressor(VotingRegressor([("a", KNeighborsRegressor())])), "takes no"),
         (RelevanceWeightedRegressor(Ridge(), blend=2), "blend must be"),
     ],
 )
@@ -119,7 +366,11 @@ RAMP = ip.phi_control(method="range", control_pts=[[-3, 0.2], [3, 1]])
     [
         RelevanceWeightedRegressor(Ridge()),
         RelevanceWeightedRegressor(Ridge(), ph=RAMP, blend=0.3),
-    ]
+    ],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "the scale of weights does not matter"
+        for kind in ("dense", "sparse")
+    },
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

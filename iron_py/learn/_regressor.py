@@ -6,15 +6,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._control import Control, as_control
+from .._control import Control, PhiControl, as_control
 from .._input import Data, Floats, as_floats, finite_vector, number
-from .._relevance import phi_control
+from .._relevance import phi, phi_control
 from .._sera import sera_weights
-from ._scorer import case_weights, weighted_sera
+from ._forwarding import open_route
+from ._scorer import weighted_sera
+from ._validation import shield_scorers, validation_weights
+from ._weights import Emphasis, case_weights, is_relevance
 
 
 class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
@@ -23,7 +25,8 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
     Parameters
     ----------
     estimator
-        A regressor whose `fit` takes `sample_weight`, or a `Pipeline` that ends in one.
+        A regressor whose `fit` takes `sample_weight`, or a pipeline, search, target transformer,
+        voting or stacking ensemble of such.
     ph
         The relevance function. By default it is fitted on the training target.
     blend
@@ -58,11 +61,15 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
     def fit(self, X: Data, y: Data, sample_weight: Data = None, **fit_params: Any) -> Self:
         """Fit relevance and then the learner, which also gets `fit_params`.
 
-        `sample_weight` multiplies the relevance weights and keeps its own total. Whole
-        numbers count as repeated rows, as scikit-learn requires, so they also move a fitted
-        relevance. Other weights do not, except that a row of weight 0 is left out.
+        `sample_weight` multiplies the relevance weights, and its scale does not matter. It does
+        not move a fitted relevance, except that a row of weight 0 is left out. So a weight is
+        not a repeated row, and scikit-learn's `check_sample_weight_equivalence` does not apply.
+
+        Validation sets in `fit_params` (`eval_set`, `eval_y`, `y_val`) are weighted as the
+        training rows are, and case weights given for them multiply likewise.
         """
-        blend, keyword = number(self.blend, "blend", 0, 1), _weight_keyword(self.estimator)
+        blend, estimator = number(self.blend, "blend", 0, 1), clone(self.estimator)
+        route = open_route(estimator)
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -70,27 +77,52 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         if np.asarray(y).dtype.kind == "c":
             raise ValueError("Complex data not supported: y must be real.")
         y = finite_vector(column_or_1d(as_floats(y, "y"), warn=True), "y")
+        if not len(y):
+            raise ValueError("y is empty. Pass at least one row.")
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
+        own = own / own[own > 0].mean()
+        ph = self._relevance(y[own > 0])
+        if is_relevance(own, y, ph=ph, step=self.step):
+            raise ValueError(
+                "sample_weight holds relevance weights, which this regressor would apply a second "
+                "time. Leave it out, or pass only the cases' own weights."
+            )
+        total = (own * sera_weights(y, ph, step=self.step)).sum()
+        if not total:
+            raise ValueError("No case of y has any relevance under ph. Widen it, or use a step.")
+        emphasis = Emphasis(
+            ph, step=self.step, scale=(1 - blend) * (own.sum() / total), floor=blend
+        )
+        fit_params |= validation_weights(fit_params, route, emphasis)
+        shield_scorers(estimator, emphasis, own=own, y=y)
+        weights = {f"{route.prefix}sample_weight": own * emphasis(y)}
+        # The weights are this class's own, so the learner need not have asked for them.
+        with config_context(enable_metadata_routing=False):
+            self.estimator_ = estimator.fit(X, y, **weights, **fit_params)
+        self.ph_ = ph
+        return self
+
+    def _relevance(self, y: Floats) -> PhiControl:
         if self.ph is None:
-            sample = y if sample_weight is None else _as_weighted(y, own)
-            ph = phi_control(sample, **(self.fit_options or {}))
+            ph = phi_control(y, **(self.fit_options or {}))
         elif self.fit_options:
             raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
         else:
             ph = as_control(self.ph, "ph")
-        weights = own * sera_weights(y, ph, step=self.step)
-        if not weights.any():
-            raise ValueError("No case of y has any relevance under ph. Widen it, or use a step.")
-        weights = (1 - blend) * (own.sum() / weights.sum()) * weights + blend * own
-        # The weights are this class's own, so the learner need not have asked for them.
-        with config_context(enable_metadata_routing=False):
-            self.estimator_ = clone(self.estimator).fit(X, y, **{keyword: weights}, **fit_params)
-        self.ph_ = ph
-        return self
+        # A constant target has no rare cases to find, and phi_control has warned of it.
+        if not phi(y, ph).any() and (self.ph is not None or np.ptp(y)):
+            raise ValueError(
+                f"ph gives relevance 0 to every case of y ({y.min():g} to {y.max():g}), so "
+                "training would be unweighted. Pass a ph in y's units, or put any target "
+                "transformer inside this regressor, not around it."
+            )
+        return ph
 
-    def predict(self, X: Data) -> Any:
+    def predict(self, X: Data, **predict_params: Any) -> Any:
+        """The learner's predictions. It also gets `predict_params`."""
         check_is_fitted(self)
-        return self.estimator_.predict(X)
+        with config_context(enable_metadata_routing=False):
+            return self.estimator_.predict(X, **predict_params)
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Minus SERA under `ph_`, so that higher is better."""
@@ -110,30 +142,3 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         tags.input_tags = get_tags(self.estimator).input_tags
         tags.regressor_tags.poor_score = True  # the checks expect an R² above 0.5 from score
         return tags
-
-
-def _as_weighted(y: Floats, weights: Floats) -> Floats:
-    """The sample that a weighted target stands for."""
-    if (weights % 1).any() or weights.max() > 2**53:
-        return y[weights > 0]
-    # A common factor says nothing about rarity. A vast total is thinned evenly to fit in memory.
-    ends = np.cumsum(weights / np.gcd.reduce(weights.astype(np.int64)))
-    ends *= min(1, max(len(y), 10**7) / ends[-1])
-    return y.repeat(np.diff(ends.round(), prepend=0).astype(np.int64))
-
-
-def _weight_keyword(estimator: Any) -> str:
-    """The argument of `estimator.fit` that reaches the learner's `sample_weight`."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_keyword(last)}"
-    if has_fit_parameter(estimator, "sample_weight"):
-        return "sample_weight"
-    # Searches and target transformers hand the arguments of fit on to what they wrap.
-    for attribute in ("estimator", "regressor"):
-        if (inner := getattr(estimator, attribute, None)) is not None:
-            return _weight_keyword(inner)
-    raise ValueError(
-        f"estimator {type(estimator).__name__} takes no sample_weight in fit, so it cannot be "
-        "trained for SERA. Choose a learner that does, or only tune this one with sera_scorer."
-    )

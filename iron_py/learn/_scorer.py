@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.metrics import make_scorer
 
 from .._control import Control, PhiControl, as_control
-from .._input import Data, Floats, as_vector, finite_vector, same_length
+from .._input import Data, as_vector
 from .._sera import sera, sera_weights
 from .._thresholds import thresholds
+from ._weights import case_weights, is_relevance
 
 
 def sera_scorer(ph: Control, *, step: float | None = 0.001) -> Any:
@@ -15,6 +17,9 @@ def sera_scorer(ph: Control, *, step: float | None = 0.001) -> Any:
 
     It uses `ph` on every fold and fits nothing. To fit relevance on each training fold, use
     the `score` of a `RelevanceWeightedRegressor`.
+
+    `sample_weight` multiplies each case's part of SERA. A search hands its training weights to
+    its scorer too, so the `sera_weights` of `ph` are recognised, at any scale, and count once.
     """
     thresholds(step)  # inside a search, a bad step would only show as NaN scores
     return make_scorer(weighted_sera, greater_is_better=False, ph=as_control(ph, "ph"), step=step)
@@ -24,15 +29,10 @@ def weighted_sera(
     y: Data, preds: Data, *, ph: PhiControl, step: float | None, sample_weight: Data = None
 ) -> float:
     y, preds = as_vector(y, "y"), as_vector(preds, "preds")
+    plain = sera(y, preds, ph=ph, step=step)  # which also checks the input, and warns
     if sample_weight is None:
-        return sera(y, preds, ph=ph, step=step)
-    errors = y - same_length(finite_vector(preds, "preds"), "preds", len(y))
-    weights = case_weights(sample_weight, len(y)) * sera_weights(y, ph, step=step)
-    return float((weights * errors**2).sum())
-
-
-def case_weights(sample_weight: Data, rows: int) -> Floats:
-    weights = same_length(finite_vector(sample_weight, "sample_weight"), "sample_weight", rows)
-    if (weights < 0).any() or not weights.any():
-        raise ValueError("sample_weight has negative weights, or all are zero. Pass positive ones.")
-    return weights
+        return plain
+    own, relevance = case_weights(sample_weight, len(y)), sera_weights(y, ph, step=step)
+    if np.array_equal(own, relevance) or is_relevance(own, y, ph=ph, step=step):
+        return plain
+    return float((own * relevance * (y - preds) ** 2).sum())
