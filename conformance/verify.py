@@ -7,8 +7,8 @@ import numpy as np
 
 from iron_py import PhiControl, phi
 from iron_py._table import text_table
-from iron_py.cli._commands import read_input
-from iron_py.cli._options import read_control, relevance_input
+from iron_py.cli._input import read_input
+from iron_py.cli._options import read_control, relevance, relevance_input
 
 from . import live, port
 from .differential import listed_difference
@@ -52,15 +52,17 @@ class Comparison:
 
 
 def verify(args: Namespace) -> bool:
+    args.as_iron = True
     live.require_iron()
-    data = read_input(args, with_models=True)
-    if len(data.y) * len(data.models) > MAX_CELLS:
+    data = read_input(args, args.file, with_models=True)
+    if len(data.y) * len(data.columns) > MAX_CELLS:
         raise ValueError(
             f"Rows times models exceed {MAX_CELLS:,}, which IRon needs too long for. "
             "Pass fewer --models, or a sample."
         )
     fit, source = relevance_input(args, data.y, data.label)
-    print(f"{data}\nRelevance is from {source}.")
+    judge = relevance(args, data.y, data.label)[0] if data.omitted else None
+    print(f"{data.describe(judge)}\nRelevance is from {source}.")
     print(f"Comparing with IRon {live.version('IRon')} on R {live.version('R')}.\n")
     done, y = Comparison(), encode(data.y)
     if data.omitted:
@@ -93,7 +95,7 @@ def verify(args: Namespace) -> bool:
     if "value" in made:
         ph, cause = {"list": made["value"]}, _cause(made["value"], data.y)
         done.stage("phi", {"y": y, "phi.parms": ph}, {"phi": list}, cause)
-        for name, column in data.models.items():
+        for name, column in data.columns.items():
             pair = {"trues": y, "preds": encode(column)}
             parts = {
                 f"SER curve: {name}": lambda v: v["errors"],

@@ -108,11 +108,9 @@ def load_dataset(name: str, folder: str | PathLike[str] | None = None) -> Datase
 
 def read_csv(path: Path) -> Any:
     """A pandas frame with exact doubles, which pandas' own reader gives only in some versions."""
-    import pandas as pd
-    import polars as pl
+    from pyarrow import csv
 
-    columns = pl.read_csv(path, infer_schema_length=None, glob=False)
-    return pd.DataFrame({column.name: column.to_numpy() for column in columns})
+    return csv.read_csv(path).to_pandas()
 
 
 def make_example() -> dict[str, Floats]:

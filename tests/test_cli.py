@@ -1,14 +1,19 @@
+import gzip
 import io
 import json
+import os
+import re
 import subprocess
 import sys
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import iron_py as ip
-from iron_py.cli import _files, main
+from iron_py.cli import _files, _output, main
 
 TABLE = pd.DataFrame(
     {"y": [1.5, 2, 0.1 + 0.2, 4, 5, 7, 3000.25], "a": [2, 3, 1 / 3, 5, 6, 8, 2500.5], "b": 4.125}
@@ -17,6 +22,22 @@ CLEAN = TABLE.to_csv(index=False)
 PH = ip.phi_control(TABLE["y"])
 EXPECTED = ip.sera(TABLE["y"], TABLE[["a", "b"]], ph=PH)
 NAMED = TABLE.set_axis([7, 3, 12, 1, 9, 4, 5])
+GAPS = "y,a,b\n" + "".join(f"{y},{y + 1},{y * 2}\n" for y in (1, 2, 3, 4, 5, 7, 30))
+GAPS += "90,,1\n80,NA,2\n4,,3\n,1,1\n"
+
+
+def with_notes(*notes, separator=","):
+    """The table with a middle column of these cells, written exactly as they are given."""
+    rows = [line.split(",") for line in CLEAN.splitlines()]
+    cells = ["note", *notes, *["ok"] * (len(TABLE) - len(notes))]
+    return "".join(
+        separator.join([y, cell, a, b]) + "\n" for (y, a, b), cell in zip(rows, cells, strict=True)
+    )
+
+
+def savetxt():
+    np.savetxt(text := io.StringIO(), TABLE, delimiter=",", header="y,a,b")
+    return text.getvalue()
 
 
 @pytest.fixture
@@ -48,8 +69,21 @@ FILES = {
     "pandas index": NAMED.to_csv(),
     "index saved twice": NAMED.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "named index": NAMED.rename_axis("row").to_csv(),
-    "counting first column": TABLE.rename_axis("case").to_csv(),
-    "index under its own name": NAMED.rename_axis("patient").to_csv(),
+    "write.csv, read and saved again": NAMED.rename_axis("X").to_csv(),
+    "ID": NAMED.rename_axis("ID").to_csv(),
+    "write.table's quotes": with_notes(r'"pipe 2\""', '"x"', r'"pipe 2\""', r'"\"a\", b"'),
+    "backslashes": with_notes('"C:\\a\\"', "C:\\b\\", '"C:\\c\\"'),
+    "inches": with_notes('pipe 2"', "x", 'pipe 2"'),
+    "quoted word": with_notes('"Big" house', separator="\t"),
+    "empty notes": TABLE.assign(note=None).to_csv(index=False),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "savetxt": savetxt(),
+    "separators after the rows only": CLEAN.replace("125\n", "125,\n"),
+    "no last line ending": CLEAN.strip(),
+    "parquet with other types": TABLE.assign(
+        at=pd.Timestamp("2024-01-01T00:00+05:30"), tags=[[1, 2]] * 7, note=None, flag=True
+    ).to_parquet(),
+    "parquet decimals": TABLE.assign(a=[Decimal(repr(a)) for a in TABLE["a"]]).to_parquet(),
     "parquet with a named index": NAMED.rename_axis("patient").to_parquet(),
     "write.csv": quote_header(NAMED.to_csv(), ","),
     "write.csv2": quote_header(NAMED.to_csv(sep=";", decimal=","), ";"),
@@ -74,9 +108,58 @@ def test_files_as_people_save_them(content, run, monkeypatch):
     status, printed = run("score t.csv --target y --json", content)
     assert status == 0, printed
     assert sera_of(printed) == EXPECTED
-    raw = content.encode() if isinstance(content, str) else content
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(raw)))
-    assert sera_of(run("score - --target y --json")[1]) == EXPECTED
+    with open("t.csv") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert sera_of(run("score - --target y --json", content)[1]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("X", [7, 7, 8, 1, 2, 3, 4]), ("store_id", range(7)), ("case", range(7)), ("id", TABLE["a"])],
+)
+def test_only_marked_columns_are_row_names(name, values, run):
+    table = pd.DataFrame({name: values}).join(TABLE)
+    _, printed = run("score t.csv --target y --json", table.to_csv(index=False))
+    assert sera_of(printed) == EXPECTED | {name.lower(): ip.sera(TABLE["y"], table[name], ph=PH)}
+
+
+def test_quotes_far_down_lose_no_row(run):
+    top = "y,note,a\n" + "".join(f'{i},"ok",{i}\n' for i in range(100_000))
+    escaped = top + '1,"2\\"",3\n2,"x",4\n3,"2\\"",9\n'
+    _, printed = run("score t.csv --target y --json", escaped)
+    assert isinstance(printed, dict), printed
+    assert (printed["rows"], printed["models"]["a"]["mae"]) == (100_003, 10 / 100_003)
+    status, printed = run("score t.csv --target y", top + '1,",3\n2,x,4\n3,",9\n')
+    assert (status, "line 100002 has an unclosed quote" in printed) == (2, True)
+
+
+@pytest.mark.parametrize("cells", [["1.850", "2.125", "9.800"], ["1,85", "2,125", "9,8"]])
+def test_one_column_of_decimals(cells, run):
+    _, printed = run("relevance t.csv --target y --json", "\n".join(["y", *cells]))
+    assert printed["relevance"]["control"] == ip.phi_control([1.85, 2.125, 9.8]).to_dict()
+
+
+def test_a_path_is_one_file(run, tmp_path):
+    for name in ("t[1].csv", "a=9/t.parquet"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(TABLE.to_parquet() if "=" in name else CLEAN.encode())
+        assert sera_of(run(f"score {name} --target y --json")[1]) == EXPECTED
+    for name in ("*.csv", "a=9", f"file://{tmp_path}/t.csv"):
+        assert run(f"score {name} --target y")[0] == 2
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
+@pytest.mark.parametrize("path", ["t.csv", "-"])
+@pytest.mark.parametrize("form", ["text", "gzip", "parquet"])
+def test_the_limits_count_unpacked_data(form, path, limit, run, monkeypatch):
+    table = pd.DataFrame({"y": [1.5] * 20_000, "a": 2.5})
+    text = table.to_csv(index=False).encode()
+    content = {"text": text, "gzip": gzip.compress(text), "parquet": table.to_parquet()}[form]
+    monkeypatch.setattr(_files, limit, 30_000)
+    Path("t.csv").touch()
+    with open("t.csv") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert "over the limit" in run(f"score {path} --target y", content)[1]
 
 
 def test_doubles_are_exact(run, rng):
@@ -97,7 +180,16 @@ def test_doubles_are_exact(run, rng):
         ("y;a\n1,5;2.5\n2;3\n", "'2.5' is not a finite number with the decimal mark ','"),
         ("y\ta\n1,234\t2\n5\t3\n", "'1,234' may have decimals or thousands"),
         ("y;a\n1.234;2\n5;3\n", "'1.234' may have decimals or thousands"),
+        ("y;a\n1.234;2,5\n5;3\n", "'1.234' may have decimals or thousands"),
         ("y,a\n1,2,5\n2,3,5\n", "line 2 has more cells"),
+        ("y,a\n1,2,,99\n2,3\n", "line 2 has more cells"),
+        ("y,a\n1,2\n2,3,,99\n", "line 3 has more cells"),
+        ("y,a\n1,2,\n2,3,99\n", "line 3 has more cells"),
+        ("y,a,b\n1,2,3\n2,3\n", "line 3 has more cells or fewer"),
+        ('y\n850\n920\n"1,100"\n"9,800"\n', "'1,100' may have decimals or thousands"),
+        ('y\n1\n""\n3\n', "row 2 (line 3), column 'y': an empty cell is a missing value"),
+        ('y,a,note\n1,2,"open\n3,4,x\n', "line 2 has an unclosed quote"),
+        (gzip.compress(CLEAN.encode())[:-12], "damaged"),
         ("n,y,a\nu,1,2\nv,2,3\nTotal,3,5\n", "'Total' looks like a summary row"),
         ("y,a,a\n1,2,3\n", "2 columns are called 'a'"),
         ('y,a\n1,"2\n3,4\n', "unclosed quote"),
@@ -122,7 +214,9 @@ def test_the_mends_work(run):
         sera_of(run("score t.csv --target y --json --encoding utf-16", CLEAN.encode("utf-16"))[1])
         == EXPECTED
     )
-    _, printed = run("score t.csv --target y --json --omit-missing", CLEAN + "9,NA,1\n")
+    _, printed = run(
+        "score t.csv --target y --json --omit-missing --models a b", CLEAN + "9,NA,1\n"
+    )
     assert (sera_of(printed), printed["omitted_rows"]) == (EXPECTED, 1)
     for mark, error in ((".", 1234), (",", 1.234)):
         line = f"score t.csv --target y --json --decimal {mark}"
@@ -130,6 +224,43 @@ def test_the_mends_work(run):
     _, printed = run("score t.csv --target y --json --models B", NAMED.to_csv())
     assert (list(printed["models"]), list(printed["left_out"])) == (["b"], ["column 1", "a"])
     assert printed["models"]["b"]["corr"] is None
+
+
+def test_dropping_rows_asks_for_models_and_counts_the_rare(run):
+    line = "score t.csv --target y --omit-missing --points=5:0,50:1"
+    status, printed = run(line, GAPS)
+    assert (status, "Name the models with --models" in printed) == (2, True)
+    dropped = "Dropped 4 rows with a missing cell: 2 were rare, and 1 had no target."
+    assert dropped in run(f"{line} --models a b", GAPS)[1]
+    _, printed = run(f"{line} --models a --json", GAPS)
+    assert (printed["rows"], printed["omitted_rows"], printed["omitted_rare_rows"]) == (7, 4, 2)
+    assert run(f"{line} --json", CLEAN + ",,1\n")[1]["omitted_rows"] == 1
+
+
+@pytest.mark.parametrize("command", ["score", "relevance"])
+def test_the_weight_on_each_side_is_printed(command, run):
+    summary = ip.target_summary(TABLE["y"], PH)
+    assert str(summary) in run(f"{command} t.csv --target y")[1]
+    printed = run(f"{command} t.csv --target y --json")[1]["summary"]
+    assert (printed["low_weight"], printed["high_weight"]) == (
+        summary.low_weight,
+        summary.high_weight,
+    )
+
+
+def test_step_is_used(run):
+    coarse = ip.sera(TABLE["y"], TABLE[["a", "b"]], ph=PH, step=0.25)
+    assert sera_of(run("score t.csv --target y --json --step 0.25")[1]) == coarse != EXPECTED
+
+
+def test_as_iron_is_used(run):
+    points = [[1, 0, 0], [5, 1, 0]]
+    line = "relevance t.csv --target y --json --as-iron"
+    control = ip.phi_range(None, points, as_iron=True).to_dict()
+    assert control != ip.phi_range(None, points).to_dict()
+    assert run(f"{line} --points=1:0:0,5:1:0")[1]["relevance"]["control"] == control
+    Path("c.json").write_text(json.dumps(ip.phi_range(None, points).to_dict()))
+    assert run(f"{line} --control c.json")[1]["relevance"]["control"] == control
 
 
 def test_sources_of_relevance(run, tmp_path):
@@ -164,15 +295,33 @@ def test_nothing_is_overwritten(run, tmp_path, monkeypatch):
     }
     assert run("score t.csv --target y --plot p.png --force")[0] == 0
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
-    monkeypatch.setattr(_files, "MAX_BYTES", 10)
-    assert "over the limit" in run("score t.csv --target y")[1]
+    os.link("t.csv", "link.json")
+    assert "already an input" in run("relevance t.csv --target y --save link.json --force")[1]
+    with open("t.csv") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert "already an input" in run("relevance - --target y --save t.csv --force")[1]
+    assert Path("t.csv").read_text() == CLEAN
+
+
+def test_a_failed_write_keeps_earlier_output(run, tmp_path, monkeypatch):
+    def fail(self, path):
+        Path(path).write_text("half")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", fail)
+    earlier = {"c.json": "control", "p.png": "picture", "t.csv": CLEAN}
+    for name, text in earlier.items():
+        Path(name).write_text(text)
+    assert run("relevance t.csv --target y --save c.json --plot p.png --force")[0] == 2
+    assert run("score t.csv --target y --plot p.png --force")[0] == 2
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
 
 
 def test_module_ranks_the_example():
     output = subprocess.check_output(
         [sys.executable, "-m", "iron_py", "score", "--example"], text=True
     )
-    assert [line.split()[0] for line in output.splitlines()[4:7]] == [
+    assert [line.split()[0] for line in output.split("\n\n")[1].splitlines()[1:]] == [
         "sera_weighted",
         "least_squares",
         "line",
@@ -193,3 +342,52 @@ def test_study(run, tmp_path, rng):
     assert pd.read_csv(tmp_path / "out/selection.csv")["dataset"].tolist() == ["'=1+1"]
     assert len(pd.read_csv(tmp_path / "out/scores.csv")) == 6
     assert "--force" in run(line)[1]
+
+
+@pytest.mark.filterwarnings("ignore:MARS is left out")
+def test_one_study_at_a_time_uses_a_folder(run):
+    with _output.sole_use(Path("out")):
+        status, printed = run("study t.csv --target y --out out --force")
+    assert (status, "in use by another study" in printed) == (2, True)
+
+
+@pytest.mark.filterwarnings("ignore:MARS is left out")
+def test_study_passes_on_its_columns_and_options(run, monkeypatch):
+    from iron_py import study
+
+    given = {}
+
+    def record(datasets, learners, **options):
+        given.update(options, X=datasets["t"][0], learners=learners)
+        raise KeyboardInterrupt
+
+    def sizes(learner):
+        return re.findall(r"n_estimators\D+([\d, ]+)", repr(learner))
+
+    monkeypatch.setattr(study, "run_study", record)
+    content = "y,age,rooms,size,note\n1,18-24,1,2.5,\n2,65+,3+,,\n"
+    line = "study t.csv --target y --out out"
+    assert "--labels" in run(line, content)[1]
+    run(f"{line} --labels rooms", content)
+    np.testing.assert_equal(
+        given["X"], {"age": ["18-24", "65+"], "rooms": ["1", "3+"], "size": [2.5, np.nan]}
+    )
+    full = given["learners"]["forest"]
+    assert given["optimise"]
+    run(
+        f"{line} --features size --learners forest --quick --selection-only --max-rows 70 --seed 5 "
+        "--jobs 3 --extr-type low --coef 2 --standard-boxplot",
+        content,
+    )
+    assert list(given.pop("X")) == ["size"]
+    ((name, quick),) = given.pop("learners").items()
+    assert (name, sizes(quick)) == ("forest", sizes(study.default_learners(quick=True)["forest"]))
+    assert sizes(quick) != sizes(full)
+    assert given == {
+        "optimise": False,
+        "folder": Path("out/finished"),
+        "max_rows": 70,
+        "fit_options": {"extr_type": "low", "coef": 2, "asym": False},
+        "random_state": 5,
+        "n_jobs": 3,
+    }

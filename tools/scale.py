@@ -1,6 +1,7 @@
-"""Measure a billion rows on Dask and a ten-million-row file, for docs/performance.md."""
+"""Measure a billion rows on Dask and a five-million-row file, for docs/performance.md."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,9 @@ import iron_py as ip
 from .pages import fill, markdown_table
 
 ROWS, CHUNK = 10**9, 4 * 10**6
+FILE_ROWS, REPEATS = 5 * 10**6, 5
+#: Printed by a child as it ends. Its `getrusage` would start from this process's own peak.
+PEAK = "import sys; print(open('/proc/self/status').read(), file=sys.stderr)"
 
 
 def billion_rows() -> dict[str, str]:
@@ -60,29 +64,43 @@ def billion_rows() -> dict[str, str]:
     }
 
 
+def measure(code: str) -> tuple[float, float, str]:
+    """A new process's median seconds and peak MB, and what it prints."""
+    runs = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        command = [sys.executable, "-c", f"{code}; {PEAK}"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        peak = int(re.findall(r"VmHWM:\s*(\d+)", done.stderr)[0]) / 1e3
+        runs.append((time.perf_counter() - start, peak))
+    return *np.median(runs, axis=0), done.stdout
+
+
 def large_files() -> str:
     rng = np.random.default_rng(0)
-    y = rng.lognormal(size=10**7)
+    y = rng.lognormal(size=FILE_ROWS)
     table = pl.DataFrame({"y": y} | {name: y + rng.normal(size=len(y)) for name in "abc"})
     expected, rows = ip.sera(y, table.drop("y"), ph=ip.phi_control(y)), []
-    writers = {
-        "Parquet": table.write_parquet,
-        "CSV": table.write_csv,
-        "CSV with semicolons and decimal commas": lambda path: table.write_csv(
-            path, separator=";", decimal_comma=True
-        ),
+    forms = {
+        "CSV": ("csv", {}),
+        "CSV with decimal commas": ("csv", {"separator": ";", "decimal_comma": True}),
+        "Parquet": ("parquet", {}),
     }
     with tempfile.TemporaryDirectory() as folder:
-        for name, write in writers.items():
-            write(path := Path(folder) / "table")
-            command = [sys.executable, "-m", "iron_py", "score", path, "--target", "y", "--json"]
-            start = time.perf_counter()
-            models = json.loads(subprocess.check_output(command))["models"]
-            rows.append(
-                (name, f"{path.stat().st_size / 1e6:.0f}", f"{time.perf_counter() - start:.1f}")
-            )
+        path = str(Path(folder) / "table")
+        for name, (form, options) in forms.items():
+            getattr(table, f"write_{form}")(path, **options)
+            line = ["score", path, "--target", "y", "--json"]
+            took, peak, printed = measure(f"from iron_py.cli import main; main({line})")
+            models = json.loads(printed)["models"]
             assert {model: scores["sera"] for model, scores in models.items()} == expected
-    return markdown_table(["file", "MB", "seconds"], rows)
+            base, base_peak, _ = measure(
+                f"import polars; polars.read_{form}({path!r}, **{options})"
+            )
+            figures = f"{took:.1f}", f"{took / base:.1f}", f"{peak:.0f}", f"{peak / base_peak:.1f}"
+            rows.append((name, f"{Path(path).stat().st_size / 1e6:.0f}", *figures))
+    columns = ["file", "MB", "seconds", "times Polars'", "peak MB", "times Polars'"]
+    return markdown_table(columns, rows)
 
 
 if __name__ == "__main__":

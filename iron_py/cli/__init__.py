@@ -36,9 +36,7 @@ def _parser() -> ArgumentParser:
         "score test.csv --target price --train train.csv --plot sera.png",
     )
     _options.add_models(score)
-    score.add_argument(
-        "--step", type=float, default=0.001, help="between cut-offs (default: 0.001)"
-    )
+    score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
     relevance = command(
         _commands.relevance,
         "Summarise a target's rare cases, and save its relevance function.",
@@ -60,30 +58,17 @@ def _parser() -> ArgumentParser:
         "Ask whether SERA selects other models than MSE, and whether optimising it helps.",
         "study a.csv b.csv --target price --out study --quick",
     )
-    study.add_argument("files", nargs="+", metavar="FILE", help="data sets: features and a target")
-    study.add_argument(
-        "--out", required=True, metavar="DIR", help="for the tables; run again with it to resume"
-    )
-    study.add_argument(
-        "--features", nargs="+", metavar="COL", help="default: all other columns, except row names"
-    )
-    study.add_argument(
-        "--learners",
-        nargs="+",
-        metavar="NAME",
-        help="of tree, bagging, svm, forest and mars (default: all)",
-    )
-    study.add_argument("--quick", action="store_true", help="use small ensembles")
-    study.add_argument(
-        "--selection-only", action="store_true", help="skip grid search and Hyperband"
-    )
-    study.add_argument(
-        "--max-rows", type=int, metavar="N", help="sample larger files down to N rows"
-    )
-    study.add_argument("--seed", type=int, default=0, help="default: 0")
-    study.add_argument(
-        "--jobs", type=int, default=-1, metavar="N", help="processes (default: all cores)"
-    )
+    add = study.add_argument
+    add("files", nargs="+", metavar="FILE", help="data sets: features and a target")
+    add("--out", required=True, metavar="DIR", help="for the tables; run again with it to resume")
+    add("--features", nargs="+", metavar="COL", help="default: all other columns, except row names")
+    add("--labels", nargs="+", default=[], metavar="COL", help="categories that look like numbers")
+    add("--learners", nargs="+", metavar="NAME", help="of tree, bagging, svm, forest and mars")
+    add("--quick", action="store_true", help="use small ensembles")
+    add("--selection-only", action="store_true", help="skip grid search and Hyperband")
+    add("--max-rows", type=int, metavar="N", help="sample larger files down to N rows")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--jobs", type=int, default=-1, metavar="N", help="processes (default: all cores)")
     return parser
 
 

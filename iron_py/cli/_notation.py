@@ -1,67 +1,63 @@
 """How people write numbers in cells: decimal marks, thousands, and words for "missing"."""
 
-from typing import NamedTuple
+from typing import Any
 
-import polars as pl
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none", "<na>"]
-#: A number in any notation, with any unit sign. Its column is refused rather than left out.
-_DRESSED_NUMBER = r"^[^\p{L}\d]*\d[\d.,\s']*([eE][-+]?\d+)?[^\p{L}\d]*$"
+_MISSING = r"(?i)^(|na|nan|#?n/a|null|none|<na>)$"
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+#: A number in any notation, or with a unit sign. Its column is refused rather than left out.
+_DRESSED = r"^[-+(\p{Sc}\x{2212}\pZ'.,]*\d[\d.,\pZ']*([eE][-+]?\d+)?[-)%\p{Sc}\pZ]*$"
 _DOTTED_DATE = r"^\d{1,4}\.\d\d?\.\d{1,4}$"
 #: What may separate thousands, for each decimal mark.
-_GROUPING = {".": r"[,\s']", ",": r"[.\s']"}
+_GROUPING = {".": r"[,\pZ']", ",": r"[.\pZ']"}
 
 
-def is_missing(text: pl.Series) -> pl.Series:
-    return text.fill_null("").str.to_lowercase().is_in(_MISSING)
+def matches(text: pa.ChunkedArray, pattern: str) -> Any:
+    return np.array(pc.match_substring_regex(text, pattern).fill_null(False))
 
 
-def is_text(cells: pl.Series) -> bool:
-    """Whether a column has values, and no number among them."""
-    if cells.dtype != pl.String:
-        return not (cells.dtype.is_numeric() or cells.dtype == pl.Null)
-    if cells.head(100).cast(pl.Float64, strict=False).is_finite().any():
-        return False
-    looks_numeric = cells.str.contains(_DRESSED_NUMBER) & ~cells.str.contains(_DOTTED_DATE)
-    return not (looks_numeric.any() or is_missing(cells).all())
+def is_missing(text: pa.ChunkedArray) -> Any:
+    return matches(text.fill_null(""), _MISSING)
 
 
-class Notation(NamedTuple):
-    mark: str
-    thousands: bool
-
-    @classmethod
-    def of(cls, texts: list[pl.Series]) -> "Notation":
-        """What a file's cells show. Thousands are separated only if some cell proves it."""
-        commas = [text for text in texts if text.str.contains(",", literal=True).any()]
-        for mark in ".,":
-            if any(text.str.contains(_grouped(mark, decimals="")).any() for text in commas):
-                return cls(mark, True)
-        return cls(
-            "," if any(t.str.contains(r"^[-+]?\d*,\d").any() for t in commas) else ".", False
-        )
-
-    def is_doubtful(self, texts: list[pl.Series], separator: str) -> bool:
-        """Whether the mark could as well separate thousands.
-
-        Semicolons go with decimal commas, and other separators with points. The doubt is about
-        a mark that is not the usual one, and always has three digits after it.
-        """
-        if self.thousands or (self.mark == ",") == (separator == ";"):
-            return False
-        pattern = _grouped("," if self.mark == "." else ".", decimals="?")
-        marked = (text.filter(text.str.contains(self.mark, literal=True)) for text in texts)
-        return all(text.str.contains(pattern).all() for text in marked)
-
-    def plain(self, text: pl.Series) -> pl.Series:
-        """The cells with a decimal point and no separators."""
-        if self.thousands:
-            grouped = text.str.contains(_grouped(self.mark, decimals="?"))
-            text = text.str.replace_all(_GROUPING[self.mark], "").zip_with(grouped, text)
-        # The marks are swapped, so that a stray point is no number either.
-        return text.str.replace_many([",", "."], [".", ","]) if self.mark == "," else text
+def has_numbers(text: pa.ChunkedArray) -> bool:
+    return bool((matches(text, _DRESSED) & ~matches(text, _DOTTED_DATE)).any())
 
 
-def _grouped(mark: str, decimals: str) -> str:
-    """The pattern of a number with separated thousands; "?" makes its decimals optional."""
-    return rf"^[-+]?[1-9]\d{{0,2}}({_GROUPING[mark]}\d{{3}})+([{mark}]\d+){decimals}$"
+def decimal_mark(texts: list[pa.ChunkedArray], semicolons: bool) -> str | None:
+    """The mark that the cells show, or None if it could as well separate thousands.
+
+    The doubt is about a mark that is not usual in such a file, and always has three digits after
+    it. Commas are usual between semicolons, and points elsewhere.
+    """
+    mark = "," if any(matches(text, r"^[-+]?\d*,\d+([eE].*)?$").any() for text in texts) else "."
+    points = [text.filter(pc.match_substring(text, ".")) for text in texts]
+    for proven, other in (".,", ",."):
+        both = rf"^[-+]?\d+([{other}]\d{{3}})+[{proven}]\d+$"
+        if any(matches(text, both).any() for text in points):
+            return proven
+    if mark == "," and any(matches(text, _grouped(",")).any() for text in points):
+        return None  # 1.234 beside 2,5 is thousands, or a column from another source
+    if (mark == ",") == semicolons:
+        return mark
+    marked = [text.filter(pc.match_substring(text, mark)) for text in texts]
+    grouped = _grouped("," if mark == "." else ".")
+    doubtful = any(map(len, marked)) and all(matches(text, grouped).all() for text in marked)
+    return None if doubtful else mark
+
+
+def doubles(text: pa.ChunkedArray, mark: str) -> Any:
+    """Exact doubles, with NaN for each cell that is no number with this decimal mark."""
+    if (grouped := matches(text, _grouped(mark))).any():
+        text = pc.if_else(grouped, pc.replace_substring_regex(text, _GROUPING[mark], ""), text)
+    if mark == ",":  # a stray point must not pass for a number
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    return pc.if_else(matches(text, _PLAIN), text, None).cast(pa.float64()).to_numpy()
+
+
+def _grouped(mark: str) -> str:
+    """The pattern of a number with separated thousands."""
+    return rf"^[-+]?[1-9]\d{{0,2}}({_GROUPING[mark]}\d{{3}})+([{mark}]\d+)?$"

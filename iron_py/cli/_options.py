@@ -8,7 +8,7 @@ from typing import Any
 from .._control import SIDES, PhiControl
 from .._input import Floats
 from .._relevance import phi_control
-from ._sheet import Sheet
+from ._input import read_input
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -20,28 +20,15 @@ def add_file(parser: ArgumentParser) -> None:
 def add_reading(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading CSV, TSV and Parquet")
     group.add_argument("--target", metavar="COL", help="the column of true values")
-    group.add_argument(
-        "--omit-missing",
-        action="store_true",
-        help="drop rows with a missing cell, instead of stopping",
-    )
-    group.add_argument(
-        "--decimal",
-        choices=[".", ","],
-        metavar="MARK",
-        help="'.' or ','; the other may then separate thousands (default: as the cells show)",
-    )
+    group.add_argument("--omit-missing", action="store_true", help="drop rows with a missing cell")
+    mark = "'.' or ','; the other may then separate thousands (default: as the cells show)"
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=mark)
     group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
 
 
 def add_models(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--models",
-        nargs="+",
-        action="extend",
-        metavar="COL",
-        help="the prediction columns (default: every other column of numbers, except row names)",
-    )
+    text = "the prediction columns (default: every other column of numbers, except row names)"
+    parser.add_argument("--models", nargs="+", action="extend", metavar="COL", help=text)
 
 
 def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
@@ -50,14 +37,9 @@ def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
         source = group.add_mutually_exclusive_group()
         source.add_argument("--train", metavar="FILE", help="fit it on this file's target instead")
         source.add_argument("--control", metavar="JSON", help="use a control saved here or in R")
-        source.add_argument(
-            "--points",
-            metavar="V:R,...",
-            help="use these value:relevance[:slope] points, as in --points=1.1:0,3.7:0,5:1",
-        )
-    group.add_argument(
-        "--extr-type", choices=list(SIDES), help="the side that matters (default: both)"
-    )
+        points = "use these value:relevance[:slope] points, as in --points=1.1:0,3.7:0,5:1"
+        source.add_argument("--points", metavar="V:R,...", help=points)
+    group.add_argument("--extr-type", choices=list(SIDES), help="the side to weigh (default: both)")
     group.add_argument("--coef", type=float, help="the fences' distance in IQRs (default: 1.5)")
     group.add_argument("--standard-boxplot", action="store_true", help="asym=FALSE in IRon")
 
@@ -74,9 +56,9 @@ def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, A
     options = fit_options(args)
     if args.control is None and args.points is None:
         if args.train is not None:
-            sheet = Sheet(args.train, args)
-            (y,), _ = sheet.numbers([sheet.target])
-            label = f"the training file {sheet.label}"
+            train = read_input(args, path=args.train)
+            y, label = train.y, f"the training file {train.label}"
+            label += f", less {train.omitted:,} rows with no target" if train.omitted else ""
         boxplot = "standard" if args.standard_boxplot else "adjusted"
         return {"y": y, **options}, f"the {boxplot} boxplot of the target in {label}"
     if options:

@@ -2,32 +2,67 @@
 
 import json
 import math
+import os
+import shutil
+import sqlite3
+import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
 
-def check_outputs(args: Namespace, paths: list[str | Path | None]) -> None:
-    """Refuse, before any work, a place that cannot be written or that holds something."""
+
+def check_outputs(args: Namespace, paths: list[Any]) -> None:
+    """Refuse a place that cannot be written or that holds something."""
     read = [getattr(args, name, None) for name in ("file", "train", "control")]
-    taken = {Path(path).resolve() for path in [*read, *getattr(args, "files", [])] if path}
-    for path in (Path(path) for path in paths if path is not None):
-        if path.resolve() in taken:
-            raise ValueError(
-                f"{path} is already an input or output of this command. Choose another name."
-            )
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(f"{path} is not a file name in an existing folder. Choose another.")
+    read += getattr(args, "files", [])
+    inputs = [os.stat(sys.stdin.fileno() if path == "-" else path) for path in read if path]
+    places = [Path(path).resolve() for path in paths if path]
+    for name, path in zip(filter(None, paths), places, strict=True):
+        is_input = path.exists() and any(os.path.samestat(path.stat(), own) for own in inputs)
+        if is_input or places.count(path) > 1:
+            raise ValueError(f"{name} is already an input or output here. Choose another name.")
+        if (path.exists() and not path.is_file()) or not path.parent.is_dir():
+            raise ValueError(f"{name} is not a file name in an existing folder. Choose another.")
         if path.exists() and not args.force:
-            raise ValueError(f"{path} exists. Choose another name, or pass --force to replace it.")
-        taken.add(path.resolve())
-    if getattr(args, "plot", None) and Path(args.plot).suffix.lower() not in (
-        ".png",
-        ".pdf",
-        ".svg",
-        ".jpg",
-    ):
-        raise ValueError(f"--plot {args.plot} must end in .png, .pdf, .svg or .jpg.")
+            raise ValueError(f"{name} exists. Choose another name, or pass --force to replace it.")
+    if getattr(args, "plot", None) and Path(args.plot).suffix.lower() not in _PICTURES:
+        raise ValueError(f"--plot {args.plot} must end in one of {', '.join(_PICTURES)}.")
+
+
+def save(args: Namespace, writers: Mapping[Any, Callable[[Path], object]]) -> None:
+    """Write each file beside its place, and rename them only when all are whole."""
+    with ExitStack() as stack:
+        drafts = {}
+        for name, write in writers.items():
+            place = Path(name).resolve()
+            folder = stack.enter_context(TemporaryDirectory(prefix=".iron-py", dir=place.parent))
+            drafts[place] = Path(folder, Path(name).name)
+            write(drafts[place])
+        check_outputs(args, list(writers))  # one may have appeared during the work
+        for place, draft in drafts.items():
+            if place.exists():
+                shutil.copymode(place, draft)
+            draft.replace(place)
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Keep other studies out. SQLite's lock is portable, and ends with a killed process."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(folder / ".lock", timeout=0)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            yield
+    except sqlite3.OperationalError as error:
+        raise ValueError(
+            f"--out {folder} is in use by another study, or is read-only ({error}). Wait for that "
+            "study, or choose another folder."
+        ) from None
 
 
 def new_axes(columns: int = 1) -> Any:

@@ -1,22 +1,25 @@
-"""A file's cells as named columns of numbers, with errors that say where the fault is."""
+"""A file's cells as named columns of numbers or labels, with errors that locate the fault."""
 
 import re
 from argparse import Namespace
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from .._input import Floats
-from ._files import plain, read_cells
-from ._notation import Notation, is_missing, is_text
+from . import _notation
+from ._files import read_cells
+from ._text import plain
 
 #: What pandas, R and readr call a column of row names that came with no name.
 _UNNAMED = re.compile(r"|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ ._]?names?")
-_NUMBERING = re.compile(r"x|level_\d+|(.+[ ._])?(id|idx|index|row)")
+_NUMBERING = re.compile(r"X|(?i:id|row|index)")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
+#: The rows that usually settle whether a column has numbers.
+_GLANCE = 100
 
 
 class Sheet:
@@ -32,32 +35,31 @@ class Sheet:
             self.cells = read_cells(path, target, options.encoding)
         except ValueError as error:
             raise self._error(str(error)) from None
-        self.names = self.cells.names
+        self.table = self.cells.table
+        self.names = [name.strip() for name in self.table.column_names]
         self.target = self.find(target, "--target")
-        frame = self.cells.frame.with_columns(
-            pl.col(pl.String).str.strip_chars(' \t\xa0"').replace("", None)
-        )
-        # A wholly empty line of a spreadsheet is no case, but a row of nulls in Parquet is one.
-        blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-        self.kept = ~blank if self.cells.separator else blank | True
-        self.frame = frame if self.kept.all() else frame.filter(self.kept)
-        if self.frame.is_empty():
+        if not len(self.table):
             raise self._error("it has a header but no rows.")
-        for column, cell in enumerate(self.frame.row(-1)):
-            if self.cells.separator and _SUMMARY.fullmatch(plain(cell or "")):
-                alike = self.frame.to_series(column) == cell
-                if alike.sum() == 1:
-                    mend = "looks like a summary row, not a case. Delete that row, or rename it."
-                    raise self._cell_error(column, alike, mend)
+        for column, cells in enumerate(self.table.columns if self.cells.lines is not None else ()):
+            summary = _SUMMARY.fullmatch(plain(cells[-1].as_py() or ""))
+            if summary and (alike := self.labels(column) == self.labels(column)[-1]).sum() == 1:
+                mend = "looks like a summary row, not a case. Delete that row, or rename it."
+                raise self.cell_error(column, alike, mend)
+
+    def close(self) -> None:
+        """Hand back the cells' memory, which Arrow would keep while NumPy asks for more."""
+        del self.table, self.cells
+        pa.default_memory_pool().release_unused()
 
     def _error(self, message: str) -> ValueError:
         return ValueError(f"{self.label}: {message}")
 
-    def _cell_error(self, column: int, wrong: pl.Series, message: str) -> ValueError:
-        row, header = wrong.arg_true()[0], self.cells.header_line
-        line = "" if header is None else f" (line {header + 1 + self.kept.arg_true()[row]})"
-        cell = self.frame.item(row, column)
-        found = "an empty cell" if cell is None else repr(cell)
+    def cell_error(self, column: int, wrong: Any, message: str) -> ValueError:
+        """An error about the first cell that is `wrong`."""
+        row = int(wrong.argmax())
+        line = "" if self.cells.lines is None else f" (line {self.cells.lines[row]})"
+        cell = self.table[column][row].as_py()
+        found = "an empty cell" if cell in (None, "") else repr(cell)
         return self._error(f"row {row + 1}{line}, column {self.names[column]!r}: {found} {message}")
 
     def find(self, name: str, option: str) -> int:
@@ -66,7 +68,7 @@ class Sheet:
         if len(matches) > 1:
             raise self._error(f"{len(matches)} columns are called {name!r}. Rename all but one.")
         if not matches:
-            raise self._error(f"{option} {name!r} is not among the columns {self.names[:30]}.")
+            raise self._error(f"{option} {name!r} is not among the columns {self.names}.")
         return matches[0]
 
     def others(
@@ -78,16 +80,17 @@ class Sheet:
             raise self._error(f"{option} names the target. Take it out.")
         left_out = {}
         for column, name in enumerate(self.names):
-            if column == self.target or column in wanted:
+            spare = not name and self.table[column].null_count == len(self.table)
+            if column == self.target or column in wanted or spare:
                 continue
-            if not name and self.frame.to_series(column).is_null().all():
-                continue  # a separator at the end of each line
             if chosen:
                 reason = f"not in {option}"
             elif self._is_row_names(column):
                 reason = "row names"
-            elif numeric and is_text(self.frame.to_series(column)):
+            elif pa.types.is_nested(self.table[column].type):
                 reason = "no numbers"
+            elif self.is_labels(column) and (numeric or not self.labels(column).any()):
+                reason = "no numbers" if numeric else "empty"
             else:
                 wanted.append(self.find(name, option))
                 continue
@@ -95,82 +98,89 @@ class Sheet:
         return list(dict.fromkeys(wanted)), left_out
 
     def _is_row_names(self, column: int) -> bool:
-        name, cells = plain(self.names[column]), self.frame.to_series(column)
-        if _UNNAMED.fullmatch(name) or self.names[column] in self.cells.row_names:
+        name = self.names[column]
+        if _UNNAMED.fullmatch(plain(name)) or name in self.cells.row_names:
             return True
-        if not (_NUMBERING.fullmatch(name) or column == 0) or not _is_whole(cells):
+        values = self._plain_numbers(column) if _NUMBERING.fullmatch(name) else None
+        return values is not None and len(np.unique(values[values % 1 == 0])) == len(values)
+
+    def is_labels(self, column: int) -> bool:
+        """Whether a column has no number. One of NA alone is numbers that are missing."""
+        cells = self.table[column]
+        if cells.null_count == len(cells) or not _may_be_numbers(cells.type):
+            return True
+        if _notation.has_numbers(self._text(column, _GLANCE)):
             return False
-        if _NUMBERING.fullmatch(name):
-            return True
-        # A first column under any other name: a count, or labels that cannot be predictions.
-        values = cells.cast(pl.Float64).to_numpy()
-        counts = values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-        labels = cells.is_unique().all() and not _is_whole(self.frame.to_series(self.target))
-        return len(values) > 3 and (counts or labels)
+        text = self._text(column)
+        only_na = _notation.is_missing(text).all() and _notation.matches(text, ".").any()
+        return not (only_na or _notation.has_numbers(text))
 
-    def numbers(self, columns: Sequence[int]) -> tuple[list[Floats], NDArray[np.bool_]]:
-        """The columns' complete rows, and which those are. Only --omit-missing allows others."""
-        parsed = self._parse(columns)
-        complete = np.ones(len(self.frame), dtype=bool)
-        for column, values in zip(columns, parsed, strict=True):
-            complete &= ~np.isnan(values)
-            if not (self.omit_missing or complete.all()):
-                mend = "is a missing value. Fill it in, or pass --omit-missing to drop such rows."
-                raise self._cell_error(column, pl.Series(~complete), mend)
-        if not complete.any():
-            raise self._error("every row has a missing cell. Leave out the column that is empty.")
-        return parsed if complete.all() else [values[complete] for values in parsed], complete
+    def _text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
+        return pc.utf8_trim(self.table[column][:rows].cast(pa.string()), " \t\xa0")
 
-    def _parse(self, columns: Sequence[int]) -> list[Floats]:
+    def labels(self, column: int) -> Any:
+        """A column as text, with "" for an empty cell."""
+        return self._text(column).fill_null("").to_numpy()
+
+    def _plain_numbers(self, column: int) -> Any:
+        """The column as doubles, if Arrow reads every cell as it stands."""
+        cells = self.table[column]
+        try:
+            # Arrow's own cast from decimals is not correctly rounded.
+            cells = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
+            return cells.cast(pa.float64(), safe=False).to_numpy()
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return None
+
+    def numbers(self, columns: Sequence[int], mend: str = "leave the column out") -> list[Any]:
         """Columns as exact doubles, with NaN for missing cells."""
-        cells = {column: self.frame.to_series(column) for column in columns}
-        texts = {column: text for column, text in cells.items() if text.dtype == pl.String}
-        for column in cells.keys() - texts.keys():
-            if is_text(cells[column]):
-                raise self._error(
-                    f"column {self.names[column]!r} holds {cells[column].dtype}, not numbers."
-                )
-        notation = self._notation(texts)
-        cells |= {column: notation.plain(text) for column, text in texts.items()}
-        casts = (
-            pl.lit(text).cast(pl.Float64, strict=False).alias(str(i)) for i, text in cells.items()
-        )
-        parsed = pl.select(casts)
-        for column, values in zip(cells, parsed, strict=True):
-            wrong = values.is_infinite().fill_null(False)
-            if column in texts and values.has_nulls():
-                wrong |= values.is_null() & ~is_missing(texts[column])
+        for column in columns:
+            if not _may_be_numbers(kind := self.table[column].type):
+                raise self._error(f"column {self.names[column]!r} holds {kind}, not numbers.")
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            parsed = dict(zip(columns, pool.map(self._plain_numbers, columns), strict=True))
+            in_doubt = self.decimal == "," or self.cells.semicolons
+            unread = in_doubt or any(values is None for values in parsed.values())
+            written = [c for c in columns if unread and not _is_numeric(self.table[c].type)]
+            texts = dict(zip(written, pool.map(self._text, written), strict=True))
+            mark = self._decimal_mark(texts)
+            read = pool.map(lambda text: _notation.doubles(text, mark), texts.values())
+            parsed |= zip(texts, read, strict=True)
+        for column, values in parsed.items():
+            wrong = np.isinf(values)
+            if column in texts and (gaps := np.isnan(values)).any():
+                wrong[gaps] = ~_notation.is_missing(texts[column].filter(gaps))
             if wrong.any():
-                raise self._cell_error(
-                    column,
-                    wrong,
-                    f"is not a finite number with the decimal mark {notation.mark!r}. Mend it, "
-                    "leave the column out, or pass --decimal if it has thousands separators.",
+                fault = f"is not a finite number with the decimal mark {mark!r}"
+                raise self.cell_error(
+                    column, wrong, f"{fault}. Mend it, pass --decimal, or {mend}."
                 )
-        return [values.to_numpy() for values in parsed]
+        return list(parsed.values())
 
-    def _notation(self, texts: dict[int, pl.Series]) -> Notation:
-        if self.decimal:
-            return Notation(self.decimal, thousands=True)
-        notation = Notation.of(list(texts.values()))
-        if notation.is_doubtful(list(texts.values()), self.cells.separator):
-            for column, text in texts.items():
-                if (marked := text.str.contains(notation.mark, literal=True)).any():
-                    mend = "may have decimals or thousands. Pass --decimal . or --decimal , to say."
-                    raise self._cell_error(column, marked, mend)
-        return notation
+    def _decimal_mark(self, texts: dict[int, pa.ChunkedArray]) -> str:
+        if mark := self.decimal or _notation.decimal_mark([*texts.values()], self.cells.semicolons):
+            return mark
+        marked = {column: _notation.matches(text, r"[.,]\d{3}\b") for column, text in texts.items()}
+        column = next(column for column in marked if marked[column].any())
+        mend = "may have decimals or thousands. Pass --decimal . or --decimal , to say."
+        raise self.cell_error(column, marked[column], mend)
 
-    def features(self, columns: Sequence[int]) -> dict[str, Any]:
-        """Columns for a learner: numbers or labels. No row is dropped."""
-        numeric = [column for column in columns if not is_text(self.frame.to_series(column))]
-        found: dict[int, Any] = dict(zip(numeric, self._parse(numeric), strict=True))
-        for column in set(columns) - set(numeric):
-            found[column] = self.frame.to_series(column).cast(pl.String).fill_null("").to_numpy()
-        return {self.names[column]: found[column] for column in columns}
+    def complete(self, columns: Sequence[int], parsed: Sequence[Any]) -> Any:
+        """Which rows have a number in all these columns. Only --omit-missing allows others."""
+        gaps = np.zeros(len(self.table), dtype=bool)
+        for column, values in zip(columns, parsed, strict=True):
+            gaps |= np.isnan(values)
+            if gaps.any() and not self.omit_missing:
+                mend = "is a missing value. Fill it in, or pass --omit-missing to drop such rows."
+                raise self.cell_error(column, gaps, mend)
+        if gaps.all():
+            raise self._error("every row has a missing cell. Leave out the column that is empty.")
+        return ~gaps
 
 
-def _is_whole(cells: pl.Series) -> bool:
-    if is_text(cells):
-        return False
-    values = cells.cast(pl.Float64, strict=False).to_numpy()
-    return bool((values == np.round(values)).all())
+def _is_numeric(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _may_be_numbers(kind: pa.DataType) -> bool:
+    return _is_numeric(kind) or kind in (pa.string(), pa.large_string(), pa.string_view())
