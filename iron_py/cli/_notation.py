@@ -51,11 +51,17 @@ def decimal_mark(texts: list[pa.ChunkedArray], semicolons: bool) -> str | None:
 
 def doubles(text: pa.ChunkedArray, mark: str) -> Any:
     """Exact doubles, with NaN for each cell that is no number with this decimal mark."""
+    # Each step copies its cells, so they go a chunk at a time.
+    return np.concatenate([_doubles(chunk, mark) for chunk in text.chunks])
+
+
+def _doubles(text: pa.Array, mark: str) -> Any:
     if (grouped := matches(text, _grouped(mark))).any():
         text = pc.if_else(grouped, pc.replace_substring_regex(text, _GROUPING[mark], ""), text)
     if mark == ",":  # a stray point must not pass for a number
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-    return pc.if_else(matches(text, _PLAIN), text, None).cast(pa.float64()).to_numpy()
+    numbers = pc.if_else(matches(text, _PLAIN), text, None)
+    return numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _grouped(mark: str) -> str:
