@@ -1,6 +1,7 @@
 """Tune weighted boosting on the authors' splits, and write docs/published-models.md."""
 
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from lightgbm import LGBMRegressor
 from scipy.stats import gmean, loguniform, uniform
+from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
@@ -33,11 +35,12 @@ BOOSTING = {
 }
 
 
-def tune_and_predict(search: HyperbandSearchCV, X: Any, y: Any, X_test: Any) -> dict[str, Any]:
+def tune_and_predict(search: HyperbandSearchCV, X: Any, y: Any, X_test: Any) -> Iterator[Any]:
     """The test target never enters here."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield clone(search.estimator).fit(X, y).predict(X_test).tolist()
         preds = search.fit(X, y).predict(X_test)
-    return {"preds": preds.tolist(), "params": search.best_params_}
+    yield {"preds": preds.tolist(), "params": search.best_params_}
 
 
 def make_search(y: Any) -> HyperbandSearchCV:

@@ -16,6 +16,7 @@ from .._input import (
     number,
     refuse_missing,
     same_length,
+    warn_if_reordered,
 )
 
 
@@ -43,6 +44,7 @@ class SignTest:
 
 def percent_difference(scores: Data, baseline: Data) -> Floats:
     """`100 * (scores - baseline) / baseline`, so a lower SERA is negative. 0 against 0 is 0."""
+    warn_if_reordered(scores=scores, baseline=baseline)
     a = finite_vector(scores, "scores")
     b = same_length(finite_vector(baseline, "baseline"), "baseline", len(a))
     with np.errstate(divide="ignore", invalid="ignore"):

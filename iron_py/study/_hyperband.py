@@ -136,7 +136,9 @@ class HyperbandSearchCV(RandomizedSearchCV):
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         rng = check_random_state(self.random_state)
         # Shuffled once, so that a rung's rows include those of the rung before.
-        folds = [(rng.permutation(a), b) for a, b in splitter.split(X, y, **split_params)]
+        # The rows have their own stream, so that the candidates do not depend on the folds.
+        shuffler = check_random_state(rng.randint(2**31 - 1))
+        folds = [(shuffler.permutation(a), b) for a, b in splitter.split(X, y, **split_params)]
         self.schedule_ = self._schedule(min(len(train) for train, _ in folds))
         self._plan = folds, rng  # _run_search is not shown the data
         try:

@@ -1,6 +1,7 @@
 """The paper's two experiments: selection by MSE or SERA, and optimisation of SERA."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -8,16 +9,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid, train_test_split
+from sklearn.model_selection import ParameterGrid, RepeatedKFold, train_test_split
 
-from .._control import PhiControl
 from .._input import Data, columns_of, finite_vector, same_length, whole_number
 from .._relevance import phi_control
+from .._warning import RelevanceWarning
 from ..datasets import Dataset
 from ._learners import Learner, default_learners
 from ._results import Candidate, Study, select
-from ._runner import Failure, run_tasks
-from ._tasks import Table, configured, cross_validate_grid, describe, fit_and_score, hyperband
+from ._runner import Failure, Task, run_tasks
+from ._tasks import Split, Table, configured, cross_validate, describe, hyperband
+
+#: A data set, a learner, and a candidate's place in its grid or None for a whole search.
+Key = tuple[str, str, Any]
 
 
 def run_study(
@@ -47,8 +51,8 @@ def run_study(
     optimise
         False runs selection alone.
     folder
-        Keep finished work here. A later call resumes from it, and reuses only results whose
-        data, learner, settings and library versions are the same.
+        Keep finished work here. A later call resumes from it: it refits each candidate on one
+        fold, and reuses the saved result only if data, settings and that fold's scores are equal.
     max_rows
         Use a random sample of this many rows of each larger data set.
     fit_options
@@ -68,7 +72,8 @@ def run_study(
     chosen = _learners(default_learners() if learners is None else learners)
     run = _Run(chosen, seed, None if folder is None else Path(folder), n_jobs, progress)
 
-    selection = run.grids("selection", {name: (table, options) for name, table in tables.items()})
+    folds = {name: (table, _folds(table, seed, options)) for name, table in tables.items()}
+    selection = run.grids("selection", folds)
     tested = _optimise(run, tables, selection, options) if optimise else []
     return Study.from_rows(selection, tested, run.failures)
 
@@ -88,47 +93,69 @@ class _Run:
         self.folder, self.n_jobs, self.progress = folder, n_jobs, progress
         self.failures: list[tuple[str, ...]] = []
 
-    def stage(self, stage: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
-        """The results of the tasks that worked. Keys are (data set, learner, parameters)."""
+    def stage(self, stage: str, tasks: Mapping[Key, Task]) -> dict[Key, Any]:
+        """The results of the tasks that worked."""
         results = run_tasks(tasks, self.folder, self.n_jobs, stage if self.progress else None)
-        self.failures += [(*key, stage, r) for key, r in results.items() if isinstance(r, Failure)]
+        self.failures += [
+            (name, learner, describe(self.params(learner, index)), stage, result)
+            for (name, learner, index), result in results.items()
+            if isinstance(result, Failure)
+        ]
         return {key: r for key, r in results.items() if not isinstance(r, Failure)}
 
+    def params(self, learner: str, index: int | None) -> dict[str, Any]:
+        return {} if index is None else ParameterGrid(self.learners[learner].grid)[index]
+
+    def model(self, learner: str, index: int) -> Any:
+        return configured(self.learners[learner].estimator, self.params(learner, index), self.seed)
+
     def grids(
-        self, stage: str, sets: Mapping[str, tuple[Table, Any]]
+        self, stage: str, sets: Mapping[str, tuple[Table, list[Split]]]
     ) -> dict[str, list[Candidate]]:
         """For each data set, the candidates that worked on every fold."""
-        tasks = {
-            (name, learner, ""): partial(cross_validate_grid, estimator, grid, *data, self.seed)
+        tasks: dict[Key, Task] = {
+            (name, learner, index): partial(cross_validate, self.model(learner, index), *data)
             for name, data in sets.items()
-            for learner, (estimator, grid, _) in self.learners.items()
+            for learner, (_, grid, _) in self.learners.items()
+            for index in range(len(ParameterGrid(grid)))
         }
         found: dict[str, list[Candidate]] = {name: [] for name in sets}
-        for (name, learner, _), results in self.stage(stage, tasks).items():
-            for params, result in zip(
-                ParameterGrid(self.learners[learner].grid), results, strict=True
-            ):
-                if isinstance(result, Failure):
-                    self.failures.append((name, learner, describe(params), stage, result))
-                else:
-                    found[name].append(Candidate(learner, params, result))
+        for (name, learner, index), scores in self.stage(stage, tasks).items():
+            found[name].append(Candidate(learner, index, self.params(learner, index), scores))
         return found
+
+
+def _folds(table: Table, seed: int, options: dict[str, Any]) -> list[Split]:
+    """2x5 folds, with relevance fitted on each training part."""
+    # These warnings have come once for the data set, and need not for each of its folds.
+    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
+        return [
+            Split(train, test, phi_control(table.y[train], **options))
+            for train, test in _splitter(seed).split(table.y)
+        ]
+
+
+def _splitter(seed: int) -> RepeatedKFold:
+    return RepeatedKFold(n_splits=5, n_repeats=2, random_state=seed)
 
 
 def _optimise(
     run: _Run, tables: dict[str, Table], selection: dict[str, list[Candidate]], options: Any
 ) -> list[tuple[Any, ...]]:
     """Rows of (data set, method, learner, parameters, test scores)."""
-    splits: dict[str, tuple[Table, Table, PhiControl]] = {}
+    splits, folds = {}, {}
     for name, table in tables.items():
-        parts = train_test_split(np.arange(len(table.y)), test_size=0.3, random_state=run.seed)
-        train, test = map(table.rows, parts)
-        splits[name] = train, test, phi_control(train.y, **options)
-    searched = run.grids(
-        "grid search", {name: (train, ph) for name, (train, _, ph) in splits.items()}
-    )
+        train, test = train_test_split(
+            np.arange(len(table.y)), test_size=0.3, random_state=run.seed
+        )
+        ph = phi_control(table.y[train], **options)
+        splits[name] = Split(train, test, ph)
+        inner = _splitter(run.seed).split(train)
+        folds[name] = table, [Split(train[a], train[b], ph) for a, b in inner]
+    searched = run.grids("grid search", folds)
 
-    winners, refits = [], {}
+    winners = []
+    refits: dict[Key, Task] = {}
     for name, split in splits.items():
         for method, candidates, metric in (
             ("grid", searched[name], "sera"),
@@ -138,15 +165,16 @@ def _optimise(
         ):
             if candidates:
                 best = select(candidates, metric)
-                key = name, best.learner, describe(best.params)
-                model = configured(run.learners[best.learner].estimator, best.params, run.seed)
-                winners.append((method, key))
-                refits[key] = partial(fit_and_score, model, *split)
+                key, model = (name, best.learner, best.place), run.model(best.learner, best.place)
+                winners.append((key, (name, method, best.learner, describe(best.params))))
+                refits[key] = partial(cross_validate, model, tables[name], [split])
     scores = run.stage("refit", refits)
-    rows = [(key[0], method, *key[1:], scores[key]) for method, key in winners if key in scores]
+    rows = [(*row, scores[key]) for key, row in winners if key in scores]
 
-    searches = {
-        (name, learner, ""): partial(hyperband, estimator, space or grid, *split, run.seed)
+    searches: dict[Key, Task] = {
+        (name, learner, None): partial(
+            hyperband, estimator, space or grid, *folds[name], split, run.seed
+        )
         for name, split in splits.items()
         for learner, (estimator, grid, space) in run.learners.items()
     }

@@ -18,6 +18,8 @@ _THRESHOLDS = Grid(0.001)
 
 class Candidate(NamedTuple):
     learner: str
+    #: Its position in the learner's grid.
+    place: int
     params: dict[str, Any]
     scores: dict[str, Any]
 

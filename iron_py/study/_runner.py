@@ -2,18 +2,23 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 import joblib
+import numpy as np
 from tqdm.auto import tqdm
 
 from ._fingerprint import fingerprint
 
-Task = Callable[[], Any]
+#: A task yields its probe, some numbers that cost a small part of the work, and then its result
+#: as plain JSON. No digest can see all that a learner's code depends on, so a saved result is
+#: used only if the task still gives the probe that was saved with it.
+Task = Callable[[], Iterator[Any]]
+#: Learners that add on several threads do not repeat their last bits.
+_ROUNDING = 1e-12
 
 
 class Failure(str):
@@ -27,33 +32,43 @@ class Failure(str):
 def run_tasks(
     tasks: Mapping[Any, Task], folder: Path | None, n_jobs: int | None, label: str | None
 ) -> dict[Any, Any]:
-    """Each task's JSON result, or a `Failure`. What failed even in part is not kept."""
-    results, paths = {}, {}
+    """Each task's result, or a `Failure`, which is not kept."""
+    paths, results = {}, {}
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
-        paths = {key: folder / f"{fingerprint(task)}.json" for key, task in tasks.items()}
-        for key, path in paths.items():
-            with suppress(FileNotFoundError, ValueError):  # not done yet, or damaged since
-                results[key] = json.loads(path.read_bytes())
-    pending = [joblib.delayed(_attempt)(k, task) for k, task in tasks.items() if k not in results]
-    with tqdm(desc=label, total=len(tasks), initial=len(results), disable=label is None) as bar:
-        # One task at a time, or a kill would lose the finished ones in a batch.
-        for key, result in joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-            pending
-        ):
-            results[key] = result
-            parts = result if isinstance(result, list) else [result]
-            if folder is not None and not any(isinstance(part, Failure) for part in parts):
-                # Written here, as workers may be on other machines; renamed only once whole.
-                with NamedTemporaryFile("w", dir=folder, suffix=".part", delete=False) as file:
-                    json.dump(result, file)
-                os.replace(file.name, paths[key])
-            bar.update()
+        paths = {key: folder / f"{fingerprint([key, task])}.json" for key, task in tasks.items()}
+    pending = (joblib.delayed(_attempt)(k, task, _saved(paths.get(k))) for k, task in tasks.items())
+    # One task at a time, or a kill would lose the finished ones in a batch.
+    done = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(pending)
+    for key, result, new_probe in tqdm(done, desc=label, total=len(tasks), disable=label is None):
+        results[key] = result
+        if folder is not None and new_probe is not None:
+            # Written here, as workers may be on other machines; renamed only once whole.
+            with NamedTemporaryFile("w", dir=folder, suffix=".part", delete=False) as file:
+                json.dump({"probe": new_probe, "result": result}, file)
+            os.replace(file.name, paths[key])
     return {key: results[key] for key in tasks}
 
 
-def _attempt(key: Any, task: Task) -> tuple[Any, Any]:
+def _saved(path: Path | None) -> tuple[list[float], Any] | None:
     try:
-        return key, task()
+        saved = json.loads(path.read_bytes()) if path else {}
+        return saved["probe"], saved["result"]
+    except (FileNotFoundError, ValueError, TypeError, KeyError):  # not done yet, or damaged since
+        return None
+
+
+def _attempt(key: Any, task: Task, saved: tuple[list[float], Any] | None) -> tuple[Any, Any, Any]:
+    """The key, the result and, if that result is a new one to keep, its probe."""
+    try:
+        steps = task()
+        probe = next(steps)
+        if saved and _alike(probe, saved[0]):
+            return key, saved[1], None
+        return key, next(steps), probe
     except Exception as error:
-        return key, Failure.of(error)
+        return key, Failure.of(error), None
+
+
+def _alike(a: list[float], b: list[float]) -> bool:
+    return len(a) == len(b) and np.allclose(a, b, rtol=_ROUNDING, atol=0, equal_nan=True)

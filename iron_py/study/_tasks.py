@@ -1,22 +1,21 @@
-"""The units of a study's work. Each gives plain JSON, and depends only on its arguments."""
+"""The units of a study's work. Each yields a probe and then a result, as `Task` describes."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import ParameterGrid, RepeatedKFold
 
 from .._control import PhiControl
 from .._input import Floats, finite_vector
-from .._relevance import phi_control
 from .._sera import sera
 from .._standard import mse
 from .._warning import RelevanceWarning
 from ..learn import sera_scorer
 from ._hyperband import HyperbandSearchCV
-from ._runner import Failure
 
 
 class Table(NamedTuple):
@@ -27,74 +26,71 @@ class Table(NamedTuple):
         return Table(self.X.iloc[positions], self.y[positions])
 
 
-def _folds(seed: int) -> Any:
-    return RepeatedKFold(n_splits=5, n_repeats=2, random_state=seed)
+class Split(NamedTuple):
+    """The positions to train and to test on, and the relevance function that scores the test."""
+
+    train: NDArray[np.intp]
+    test: NDArray[np.intp]
+    ph: PhiControl
 
 
-def fit_and_score(model: Any, train: Table, test: Table, ph: PhiControl) -> dict[str, Any]:
+def fit_and_score(model: Any, data: Table, split: Split) -> dict[str, Any]:
+    train, test = data.rows(split.train), data.rows(split.test)
     preds = finite_vector(clone(model).fit(*train).predict(test.X), "The prediction")
-    result = sera(test.y, preds, ph=ph, return_err=True)
+    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):  # of a dull fold
+        result = sera(test.y, preds, ph=split.ph, return_err=True)
     return {"mse": mse(test.y, preds), "sera": result.sera, "ser": result.errors.tolist()}
 
 
-def cross_validate_grid(
-    estimator: Any, grid: Any, data: Table, relevance: PhiControl | dict[str, Any], seed: int
-) -> list[Any]:
-    """Each candidate's mean scores over 2x5 folds, or its `Failure`.
-
-    `relevance` is a control, or the options for fitting one on each training fold.
-    """
-    folds = [(data.rows(train), data.rows(test)) for train, test in _folds(seed).split(data.y)]
-    # These warnings come once for each data set, not for each of its folds.
-    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
-        controls = [
-            relevance if isinstance(relevance, PhiControl) else phi_control(train.y, **relevance)
-            for train, _ in folds
-        ]
-    results: list[Any] = []
-    for params in ParameterGrid(grid):
-        try:
-            model = configured(estimator, params, seed)
-            scores = [fit_and_score(model, *f, ph) for f, ph in zip(folds, controls, strict=True)]
-            results.append({k: np.mean([s[k] for s in scores], axis=0).tolist() for k in scores[0]})
-        except Exception as error:
-            # A mean over the folds that happened to work could win unfairly, so there is none.
-            results.append(Failure.of(error))
-    return results
+def cross_validate(model: Any, data: Table, splits: list[Split]) -> Iterator[Any]:
+    """The mean scores, probed by the first split's. One failure leaves no mean that could win."""
+    first = fit_and_score(model, data, splits[0])
+    yield [first["mse"], first["sera"]]
+    scores = [first, *(fit_and_score(model, data, split) for split in splits[1:])]
+    yield {name: np.mean([own[name] for own in scores], axis=0).tolist() for name in first}
 
 
 def hyperband(
-    estimator: Any, space: Any, train: Table, test: Table, ph: PhiControl, seed: int
-) -> dict[str, Any]:
-    """Hyperband's winner on `train`, with rungs of a ninth, a third and all of the rows."""
-    search = HyperbandSearchCV(
-        configured(estimator, {}, seed),
-        space,
-        min_resources=int(0.8 * len(train.y)) // 9,
-        scoring=sera_scorer(ph),
-        cv=_folds(seed),
-        refit=False,
-        random_state=seed,
-    )
-    with warnings.catch_warnings():  # failures are counted below instead
-        warnings.simplefilter("ignore", FitFailedWarning)
-        warnings.filterwarnings("ignore", "One or more of the test scores|Scoring failed")
-        search.fit(*train)
-    scores = fit_and_score(configured(estimator, search.best_params_, seed), train, test, ph)
-    return scores | {
-        "params": describe(search.best_params_),
-        "cv_sera": -search.best_score_,
-        "failed": int((~np.isfinite(search.cv_results_["mean_test_score"])).sum()),
+    estimator: Any, space: Any, data: Table, folds: list[Split], split: Split, seed: int
+) -> Iterator[Any]:
+    """The test scores of Hyperband's winner, with rungs of a ninth, a third and all of the rows.
+
+    The probe is the same search on one fold.
+    """
+
+    def search(folds_used: list[Split]) -> HyperbandSearchCV:
+        with warnings.catch_warnings():  # failures are counted below instead
+            warnings.simplefilter("ignore", FitFailedWarning)
+            warnings.simplefilter("ignore", RelevanceWarning)
+            warnings.filterwarnings("ignore", "One or more of the test scores|Scoring failed")
+            return HyperbandSearchCV(
+                configured(estimator, {}, seed),
+                space,
+                min_resources=max(1, min(len(fold.train) for fold in folds) // 9),
+                scoring=sera_scorer(split.ph),
+                cv=[(fold.train, fold.test) for fold in folds_used],
+                refit=False,
+                random_state=seed,
+            ).fit(*data)
+
+    yield search(folds[:1]).cv_results_["mean_test_score"].tolist()
+    found = search(folds)
+    yield fit_and_score(configured(estimator, found.best_params_, seed), data, split) | {
+        "params": describe(found.best_params_),
+        "cv_sera": -found.best_score_,
+        "failed": int((~np.isfinite(found.cv_results_["mean_test_score"])).sum()),
     }
 
 
 def configured(estimator: Any, params: dict[str, Any], seed: int) -> Any:
     """A copy with these parameters, and with `seed` wherever it has none of its own."""
-    model = clone(estimator).set_params(**clone(params, safe=False))
+    model = clone(estimator)
+    model.set_params(**clone(params, safe=False))
     unseeded = [
         k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
     ]
-    return model.set_params(**dict.fromkeys(unseeded, seed))
+    model.set_params(**dict.fromkeys(unseeded, seed))
+    return model  # which a FrozenEstimator's set_params does not give back
 
 
 def describe(params: dict[str, Any]) -> str:
