@@ -44,7 +44,7 @@ def faults(case: dict) -> list[str]:
         found.append(f"the error {outcome['error']!r} lacks {ours['error']!r}")
     if ours.get("warning", "") not in " ".join(outcome["warnings"]):
         found.append(f"no warning says {ours['warning']!r}")
-    if "difference" not in case or case["difference"] in REPRODUCIBLE:
+    if "difference" not in case or (case["difference"] in REPRODUCIBLE and "error" not in ours):
         outcome = port.call(function, args, as_iron=True)
         if not agree(function, args, outcome, iron):
             found.append(f"with as_iron=True gave {outcome}, not {iron}")

@@ -1,5 +1,6 @@
 """SERA over data that arrives in batches."""
 
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,15 @@ from ._input import Data, flag
 from ._thresholds import refuse_long_curves, thresholds
 from ._totals import Totals, add_up
 
+#: Threads score their batches side by side, and only take turns to add them.
+_MERGING = Lock()
+
 
 class SeraAccumulator:
     """SERA and its curve over any number of batches, in constant memory.
 
     Accumulators with the same control and step merge with `a + b` or `sum`, and they pickle.
-    With `step=None` there is the exact integral, but no curve.
+    Several threads may update one. With `step=None` there is the exact integral, but no curve.
 
     Examples
     --------
@@ -53,7 +57,8 @@ class SeraAccumulator:
         return totals.curves(rule)
 
     def _merge(self, totals: Totals) -> Self:
-        self._totals = self._totals.merge(totals) if self._totals else totals
+        with _MERGING:
+            self._totals = self._totals.merge(totals) if self._totals else totals
         return self
 
     def __add__(self, other: "SeraAccumulator") -> "SeraAccumulator":
@@ -71,7 +76,8 @@ class SeraAccumulator:
 
     # Pickles hold plain values, so they depend on no private class and on no version of NumPy.
     def __getstate__(self) -> dict[str, Any]:
-        totals = self._totals and (self._totals.names, self.rows, self._totals.sums.tolist())
+        now = self._totals
+        totals = now and (now.names, now.rows, now.sums.tolist())
         return {"ph": self.ph, "step": self.step, "totals": totals}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

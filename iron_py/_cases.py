@@ -16,10 +16,14 @@ from ._input import (
     refuse_infinite,
     refuse_missing,
     same_length,
+    warn_if_reordered,
 )
 from ._relevance import phi
+from ._warning import warn
 
 NAN_POLICIES = ("raise", "omit")
+#: How far past 0 or 1 rounding may take a relevance, also in float32.
+_ROUNDING = 1e-6
 
 
 class Cases(NamedTuple):
@@ -32,6 +36,13 @@ class Cases(NamedTuple):
             self.refuse_bad_values()
             return phi(self.trues, self.relevance)
         return self.relevance
+
+    def any_relevant(self) -> bool:
+        # The first rows nearly always settle it.
+        first = self.trues[:64]
+        if isinstance(self.relevance, PhiControl):
+            return any(phi(y, self.relevance).any() for y in (first, self.trues))
+        return bool(self.relevance.any())
 
     def refuse_bad_values(self) -> None:
         mend = "Fill them, or pass nan_policy='omit' to drop those rows for all models."
@@ -46,6 +57,7 @@ def read_cases(
     trues: Data, preds: Data, phi_trues: Data, ph: Control | None, nan_policy: str
 ) -> Cases:
     """Check types and lengths. Bad values are left for the pass that reads them anyway."""
+    warn_if_reordered(trues=trues, preds=preds, phi_trues=phi_trues)
     trues = as_vector(trues, "trues")
     models = as_models(preds, len(trues), keep_float32=True)
     relevance = relevance_source(phi_trues, ph)
@@ -59,7 +71,18 @@ def read_cases(
         if not keep.all():
             trues, models = trues[keep], Models(models.names, [c[keep] for c in models.columns])
             relevance = relevance if isinstance(relevance, PhiControl) else relevance[keep]
+    if not isinstance(relevance, PhiControl):
+        _refuse_outside_unit_range(relevance)
     return Cases(trues, models, relevance)
+
+
+def _refuse_outside_unit_range(relevance: Floats) -> None:
+    low, high = np.fmin.reduce(relevance, initial=1), np.fmax.reduce(relevance, initial=0)
+    if low < -_ROUNDING or high > 1 + _ROUNDING:
+        raise ValueError(
+            f"phi_trues must lie from 0 to 1, but runs from {low:g} to {high:g}. Rescale it, or "
+            "pass the control as ph=..."
+        )
 
 
 def relevance_source(phi_trues: Data, ph: Control | None) -> PhiControl | Data:
@@ -78,3 +101,10 @@ def relevance_source(phi_trues: Data, ph: Control | None) -> PhiControl | Data:
 def refuse_no_cases(rows: int) -> None:
     if not rows:
         raise ValueError("trues is empty, or no row is complete. Pass at least one case to score.")
+
+
+def warn_of_no_relevance() -> None:
+    warn(
+        "Every case has relevance 0, so the score says nothing about rare values. Is the control "
+        "in the units of trues? After a transform such as log, fit it on the transformed target."
+    )

@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ._cases import read_cases
+from ._cases import read_cases, warn_of_no_relevance
 from ._control import Control
-from ._extras import needs
-from ._input import Data, by_name, number, whole_number
+from ._input import Data, Floats, number, whole_number
 from ._sera import weights_of
 from ._thresholds import thresholds
 from ._totals import add_up
+
+#: Cases drawn at once, which keeps the resamples in the cache.
+_DRAWS = 2**16
+#: The standard error allows for this many more cases like the largest: one for each model.
+_UNSEEN_CASES = 2
 
 
 def sera_r2(
@@ -35,6 +39,7 @@ def sera_r2(
     """
     rule, cases = thresholds(step), read_cases(trues, preds, phi_trues, ph, nan_policy)
     totals = add_up(cases, rule)
+    scores = totals.scores(rule)
     weights = weights_of(cases.phi(), step)
     counted = cases.trues[weights > 0]
     if not len(counted) or counted.min() == counted.max():
@@ -44,7 +49,9 @@ def sera_r2(
         )
     constant = np.average(cases.trues, weights=weights)
     baseline = (weights * (cases.trues - constant) ** 2).sum()
-    return by_name(totals.names, (1 - totals.sums[:, 0] * rule.unit / baseline).tolist())
+    if isinstance(scores, dict):
+        return {name: float(1 - score / baseline) for name, score in scores.items()}
+    return float(1 - scores / baseline)
 
 
 @dataclass(frozen=True)
@@ -70,30 +77,44 @@ def sera_difference(
     random_state: "int | np.random.Generator | None" = 0,
     nan_policy: str = "raise",
 ) -> SeraDifference:
-    """A paired percentile bootstrap of the SERA difference between two models' predictions.
+    """The difference in SERA between two models' predictions, with a bootstrap interval.
 
-    An interval wholly below 0 favours `first`. Cases are resampled, with relevance held fixed.
-    When a handful of rare cases carry the score, the interval is too narrow. The time grows
-    with rows times `n_resamples`. Needs the `learn` extra.
+    An interval wholly below 0 favours `first`. Cases are resampled in pairs, with relevance held
+    fixed. The interval is symmetric and studentised, so it widens when a few rare cases carry
+    the score, and has no ends when the models differ on only two or three cases.
     """
-    with needs("learn"):
-        from scipy.stats import bootstrap
-
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
     cases = read_cases(trues, {"first": first, "second": second}, phi_trues, ph, nan_policy)
     totals = add_up(cases, thresholds(step))
     if totals.rows < 2 or not np.isfinite(np.stack(cases.models.columns)).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
+    if not totals.relevant:
+        warn_of_no_relevance()
     a, b = ((cases.trues - column) ** 2 for column in cases.models.columns)
     # SERA is a sum over cases, so resampling these terms resamples both models in pairs.
     terms = weights_of(cases.phi(), step) * (a - b)
-    low, high = bootstrap(
-        (terms,),
-        np.sum,
-        n_resamples=whole_number(n_resamples, "n_resamples", 2),
-        batch=max(1, 2**18 // len(terms)),
-        confidence_level=level,
-        method="percentile",
-        rng=random_state,
-    ).confidence_interval
-    return SeraDifference(float(terms.sum()), float(low), float(high), level)
+    resamples = whole_number(n_resamples, "n_resamples", 2)
+    margin = _margin(terms, level, resamples, np.random.default_rng(random_state))
+    difference = float(terms.sum())
+    return SeraDifference(difference, difference - margin, difference + margin, level)
+
+
+def _margin(terms: Floats, level: float, resamples: int, rng: np.random.Generator) -> float:
+    """Half the width of the symmetric bootstrap-t interval for the sum of `terms`."""
+    if terms.min() == terms.max():
+        return 0.0
+    spread = np.ptp(terms)
+    centred, n = (terms - terms.mean()) / spread, len(terms)  # so that no square overflows
+    at_once, t = max(1, _DRAWS // n), []
+    for done in range(0, resamples, at_once):
+        drawn = centred[rng.integers(n, size=(min(at_once, resamples - done), n))]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t.append(
+                np.nan_to_num(
+                    abs(drawn.sum(axis=1)) / np.sqrt(n * drawn.var(axis=1)), posinf=np.inf
+                )
+            )
+    critical = np.quantile(np.concatenate(t), level, method="higher")
+    # A small sample tends to lack the cases that matter most, and no resample can show that.
+    variance = (centred**2).sum() + _UNSEEN_CASES * (centred**2).max()
+    return float(critical * np.sqrt(variance) * spread)

@@ -45,6 +45,10 @@ class PhiControl:
 
     def __post_init__(self) -> None:
         choice(self.method, "method", METHODS)
+        choice(self.extr_type, "extr_type", SIDES)
+        object.__setattr__(self, "asym", flag(self.asym, "asym"))
+        object.__setattr__(self, "coef", checked_coef(self.coef, self.asym))
+        object.__setattr__(self, "as_iron", flag(self.as_iron, "as_iron"))
         flat = as_floats(self.control_pts, "control_pts").flatten()
         flat.flags.writeable = False
         _check_points(flat, self.method)
@@ -87,14 +91,16 @@ class PhiControl:
                 "a value, a relevance and a slope for each point."
             )
         sides = tuple(given.get("sides", flat[1::6] == 1)) if given["method"] == "extremes" else ()
+        if "sides" in given and given["sides"] not in map(list, SIDES.values()):
+            raise ValueError(f"sides must be two flags, low and high, not {given['sides']!r}.")
         control = cls(
             given["method"],
             flat,
             next((name for name, wanted in SIDES.items() if wanted == sides), "both"),
             # Only the standard boxplot can leave both ends at 0.
             flag(given["asym"], "asym") and sides != (False, False),
-            number(given["coef"], "coef", 0),
-            flag(given["as_iron"], "as_iron"),
+            given["coef"],
+            given["as_iron"],
         )
         warn_of_differences(control)
         return control
@@ -141,6 +147,12 @@ def as_control(control: Any, name: str) -> PhiControl:
         f"{name} must be a relevance control, not {type(control).__name__}. Make one with "
         "phi_control(y)."
     )
+
+
+def checked_coef(coef: float, asym: bool) -> float:
+    if asym and number(coef, "coef", 0) == 0:
+        raise ValueError("coef=0 leaves the adjusted boxplot without fences. Use a coef above 0.")
+    return number(coef, "coef", 0)
 
 
 def unboxed(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The one place where lists, arrays and data frames become checked float64."""
 
 import math
+import sys
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+
+from ._warning import warn
 
 Floats: TypeAlias = NDArray[np.float64]
 #: A list, a NumPy array, or a pandas, Polars or Arrow column or data frame.
@@ -24,16 +27,22 @@ def as_floats(values: Data, name: str) -> Floats:
     """Return `values` as float64 of any shape, with NaN for missing. May share their memory."""
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
-    if isinstance(values, np.ma.MaskedArray):
-        present, result = ~np.ma.getmaskarray(values), np.full(values.shape, np.nan)
-        result[present] = as_floats(values.data[present], name)
-        return result
     if columns := columns_of(values, name):
         return _array([as_floats(column, name) for column in columns.values()], name).T
     # NumPy would read a pandas factor's labels as if they were measurements.
     if type(getattr(values, "dtype", None)).__name__ == "CategoricalDtype":
         raise _not_numeric(name, "categories")
+    # NumPy would also drop the masks of a list's items.
+    if isinstance(values, list | tuple) and any(
+        issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, values))
+    ):
+        values = [as_floats(item, name) for item in values]
     array = _array(values, name)
+    if isinstance(array, np.ma.MaskedArray):
+        present, result = ~np.ma.getmaskarray(array), np.full(array.shape, np.nan)
+        result[present] = as_floats(array.data[present], name)
+        return result
+    array = np.asarray(array)
     if array.dtype.kind in "fiub":
         return array.astype(np.float64, copy=False)
     if array.dtype.kind != "O":
@@ -44,7 +53,8 @@ def as_floats(values: Data, name: str) -> Floats:
 def _array(values: Data, name: str) -> NDArray[Any]:
     try:
         # Left to itself, NumPy first asks a Series for attributes that are slow to refuse.
-        return np.asarray(values.__array__() if hasattr(values, "__array__") else values)
+        foreign = hasattr(values, "__array__") and not isinstance(values, np.ndarray)
+        return np.asanyarray(values.__array__() if foreign else values)
     except ValueError:
         raise ValueError(f"{name} has parts of different lengths. Give each the same.") from None
 
@@ -133,6 +143,26 @@ def same_length(values: Floats, name: str, rows: int) -> Floats:
             "case, in the same order."
         )
     return values
+
+
+def warn_if_reordered(**inputs: Data) -> None:
+    """Rows are matched by position, so say when pandas' labels would match them otherwise."""
+    if (pandas := sys.modules.get("pandas")) is None:
+        return
+    labelled = [
+        (name, part.index)
+        for name, value in inputs.items()
+        for part in (value.values() if isinstance(value, dict) else [value])
+        if isinstance(part, (pandas.Series, pandas.DataFrame))
+    ]
+    for name, labels in labelled[1:]:
+        first, own = labelled[0]
+        if len(own) == len(labels) and not own.equals(labels) and own.isin(labels).all():
+            warn(
+                f"{first} and {name} have the same index labels in different orders, and rows are "
+                "matched by position. Reindex one to match by label, or pass .to_numpy()."
+            )
+            return
 
 
 class Models(NamedTuple):

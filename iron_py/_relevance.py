@@ -1,14 +1,25 @@
 """Making relevance functions, and applying them."""
 
+import inspect
 import math
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, ParamSpec, cast
 
 import numpy as np
 
 from ._blocks import sum_blocks
 from ._boxplot import box
-from ._control import METHODS, SIDES, Control, PhiControl, as_control, unboxed, warn_of_differences
+from ._control import (
+    METHODS,
+    SIDES,
+    Control,
+    PhiControl,
+    as_control,
+    checked_coef,
+    unboxed,
+    warn_of_differences,
+)
 from ._input import (
     Data,
     Floats,
@@ -17,13 +28,37 @@ from ._input import (
     choice,
     finite_vector,
     flag,
-    number,
 )
 from ._medcouple import has_near_ties
 from ._order import ordered
 from ._warning import warn
 
+Arguments = ParamSpec("Arguments")
 
+
+def _reusing_phi_parms(make: Callable[Arguments, PhiControl]) -> Callable[Arguments, PhiControl]:
+    """Fill in the settings of `phi_parms`. Only here does `coef=1.5` differ from no `coef`."""
+    signature = inspect.signature(make)
+
+    @wraps(make)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> PhiControl:
+        if len(args) < 2 and "phi_parms" not in kwargs:
+            return make(*args, **kwargs)
+        bound = signature.bind(*args, **kwargs)
+        if (parms := bound.arguments.get("phi_parms")) is not None:
+            given, settings = bound.arguments, _settings(parms)
+            replaced = {name: settings.get(name) for name in ("method", "extr_type", "control_pts")}
+            if given.get("control_pts") is not None or any(
+                given.get(name) not in (None, replaced[name]) for name in ("method", "extr_type")
+            ):
+                warn("phi_parms replaces method, extr_type and control_pts. Pass one or the other.")
+            given.update(settings | given | replaced)
+        return make(*bound.args, **bound.kwargs)
+
+    return call
+
+
+@_reusing_phi_parms
 def phi_control(
     y: Data = None,
     phi_parms: Control | None = None,
@@ -45,7 +80,8 @@ def phi_control(
         The training target; NaN is dropped. Not needed for `method="range"`.
     phi_parms
         A control whose settings are used again, or a mapping with any of the keys "method",
-        "extr.type" and "control.pts". It replaces the next three arguments.
+        "extr.type" and "control.pts". It replaces the next three arguments, and supplies any of
+        the others that are left out.
     method
         "extremes" for the boxplot, or "range" for `control_pts`.
     extr_type
@@ -69,16 +105,6 @@ def phi_control(
                  4          0          0
          13.086759          1          0
     """
-    if phi_parms is not None:
-        settings = _settings(phi_parms)
-        if method not in ("extremes", settings["method"]) or not (
-            extr_type in (None, settings["extr_type"]) and control_pts is None
-        ):
-            warn("phi_parms replaces method, extr_type and control_pts. Pass one or the other.")
-        for name, value, usual in (("asym", asym, 1), ("coef", coef, 1.5), ("as_iron", as_iron, 0)):
-            if value != usual:
-                settings[name] = value
-        return phi_control(y, **settings)
     if choice(method, "method", METHODS) == "range":
         return phi_range(y, control_pts, as_iron=as_iron)
     if control_pts is not None:
@@ -106,11 +132,9 @@ def phi_extremes(
 ) -> PhiControl:
     """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends."""
     wants_low, wants_high = SIDES[choice(extr_type, "extr_type", SIDES)]
-    coef, asym, as_iron = number(coef, "coef", 0), flag(asym, "asym"), flag(as_iron, "as_iron")
+    coef = checked_coef(coef, flag(asym, "asym"))
     if y is None:
         raise ValueError("y is missing. Pass the training target, or use method='range'.")
-    if asym and coef == 0:
-        raise ValueError("coef=0 leaves the adjusted boxplot without fences. Use a coef above 0.")
     sample = ordered(as_vector(y, "y"), "y", fully=asym)
     (low, _, median, _, high), fences = box(sample, coef, *((-4, 3) if asym else (0, 0)))
     least, most = sample.item(0), sample.item(len(sample) - 1)
@@ -158,7 +182,7 @@ def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiContro
             secants = np.diff(points[:, 1]) / widths
             slopes[1:-1] = (secants[1:] + secants[:-1]) / 2
         points = np.column_stack([points, slopes])
-    control = PhiControl("range", points, as_iron=flag(as_iron, "as_iron"))
+    control = PhiControl("range", points, as_iron=as_iron)
     warn_of_differences(control)
     return control
 

@@ -20,6 +20,7 @@ from ._input import (
     finite_vector,
     number,
     refuse_missing,
+    warn_if_reordered,
 )
 from ._relevance import phi_control
 from ._sera import sera
@@ -100,6 +101,7 @@ def eval_stats(
     >>> round(eval_stats("y ~ .", table, table, table["y"] + 1)["overall"]["sera"], 3)
     2.387
     """
+    warn_if_reordered(test=test, y_pred=y_pred)
     trues = finite_vector(_response(formula, test, "test"), "test's target")
     models = as_models(y_pred, len(trues), "y_pred")
     if len(models.columns) > 1:
@@ -130,6 +132,7 @@ def _response(formula: str, table: Data, name: str) -> Floats:
 
 
 def _each_model(trues: Data, preds: Data, metric: Callable[[Floats, Floats], float]) -> Any:
+    warn_if_reordered(trues=trues, preds=preds)
     trues = as_vector(trues, "trues")
     models = as_models(preds, len(trues))
     refuse_no_cases(len(trues))

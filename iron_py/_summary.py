@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ._control import SIDES, Control, as_control
 from ._input import Data, number, sorted_sample
 from ._relevance import phi, phi_control
+from ._sera import weights_of
 
 
 @dataclass(frozen=True, repr=False)
 class TargetSummary:
-    """The rare cases of a target.
+    """The rare cases of a target, and where SERA's weight lies.
 
     Attributes
     ----------
@@ -21,6 +24,10 @@ class TargetSummary:
         Their total, and its share of `n`.
     extr_type
         The sides that have any: "both", "high", "low", or None.
+    middle
+        Where the sides meet: a fitted control's median, or else the least relevant point.
+    low_weight, high_weight
+        The shares of SERA's weight below `middle`, and from there up.
     """
 
     n: int
@@ -29,12 +36,15 @@ class TargetSummary:
     rare: int
     share: float
     extr_type: str | None
+    middle: float
+    low_weight: float
+    high_weight: float
 
     def __repr__(self) -> str:
-        advice = f"suggests extr_type={self.extr_type!r}" if self.extr_type else "has no extremes"
         return (
             f"{self.rare:,} of {self.n:,} cases are rare ({self.share:.1%}): {self.low:,} low and "
-            f"{self.high:,} high. The target {advice}."
+            f"{self.high:,} high.\nOf SERA's weight, {self.low_weight:.0%} lies below "
+            f"{self.middle:g} and {self.high_weight:.0%} from there up."
         )
 
 
@@ -42,17 +52,29 @@ def target_summary(y: Data, ph: Control | None = None, *, threshold: float = 1) 
     """Count the cases whose relevance is at least `threshold`, on each side. NaN is dropped.
 
     By default relevance is `phi_control(y)`, so the rare cases are those at or past the
-    adjusted boxplot's fences. The sides meet at the control's least relevant point.
+    adjusted boxplot's fences.
 
     Examples
     --------
     >>> target_summary([1, 2, 3, 4, 5, 7, 30])
-    1 of 7 cases are rare (14.3%): 0 low and 1 high. The target suggests extr_type='high'.
+    1 of 7 cases are rare (14.3%): 0 low and 1 high.
+    Of SERA's weight, 46% lies below 4 and 54% from there up.
     """
     threshold, sample = number(threshold, "threshold", 0, 1), sorted_sample(y, "y")
     control = phi_control(sample) if ph is None else as_control(ph, "ph")
-    rare = sample[phi(sample, control) >= threshold]
-    low = int(rare.searchsorted(control.points[control.points[:, 1].argmin(), 0]))
-    high = len(rare) - low
-    suggested = next((name for name, sides in SIDES.items() if sides == (low > 0, high > 0)), None)
-    return TargetSummary(len(sample), low, high, len(rare), len(rare) / len(sample), suggested)
+    values, relevances, _ = control.points.T
+    middle = values[len(values) // 2 if control.method == "extremes" else relevances.argmin()]
+    sides = np.split(phi(sample, control), [sample.searchsorted(middle)])
+    low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
+    below, above = (float(weights_of(side, step=0.001).sum()) for side in sides)
+    return TargetSummary(
+        n=len(sample),
+        low=low,
+        high=high,
+        rare=low + high,
+        share=(low + high) / len(sample),
+        extr_type=next((name for name, has in SIDES.items() if has == (low > 0, high > 0)), None),
+        middle=float(middle),
+        low_weight=below / (below + above or 1),
+        high_weight=above / (below + above or 1),
+    )

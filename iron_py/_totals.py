@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._blocks import sum_blocks
-from ._cases import Cases, refuse_no_cases
+from ._cases import Cases, refuse_no_cases, warn_of_no_relevance
 from ._control import PhiControl
 from ._input import Floats, Models, Scores, by_name
 from ._thresholds import Cutoff, Exact, Grid, refuse_long_curves
@@ -50,6 +50,8 @@ class Totals(NamedTuple):
     sums: Floats
     #: The first model's SER at 0, where `norm` asks for it.
     first_ser: float | None = None
+    #: Whether any of the cases has a relevance above 0.
+    relevant: bool = True
 
     def merge(self, other: "Totals") -> "Totals":
         if set(self.names or ()) != set(other.names or ()):
@@ -57,10 +59,13 @@ class Totals(NamedTuple):
             raise ValueError(f"preds has the models {theirs}, not {mine}. Keep the same in all.")
         order = [other.names.index(name) for name in self.names or ()] if other.names else [0]
         first_ser = None if self.first_ser is None else self.first_ser + (other.first_ser or 0)
-        return Totals(self.names, self.rows + other.rows, self.sums + other.sums[order], first_ser)
+        rows, sums = self.rows + other.rows, self.sums + other.sums[order]
+        return Totals(self.names, rows, sums, first_ser, self.relevant or other.relevant)
 
     def scores(self, rule: Rule) -> Scores:
         divisor = self._divisor()
+        if not self.relevant:
+            warn_of_no_relevance()
         return by_name(self.names, [s * rule.unit / divisor for s in self.sums[:, 0].tolist()])
 
     def curves(self, rule: Grid | Exact) -> SeraResult:
@@ -89,7 +94,7 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
         refuse_long_curves(rule, len(columns))
         bins = rule.size + 1
     if not len(trues):
-        return Totals(names, 0, np.zeros((len(columns), 1 + bins)), 0.0 if norm else None)
+        return Totals(names, 0, np.zeros((len(columns), 1 + bins)), 0.0 if norm else None, False)
 
     sums = _pass(cases, rule, bins, np.add.reduce)
     if not all(1e-280 < total < math.inf for total in sums[:, 0].tolist()):
@@ -105,7 +110,7 @@ def add_up(cases: Cases, rule: Rule, curve: bool = False, norm: bool = False) ->
     if norm:
         first = cases._replace(models=Models(None, columns[:1]))
         first_ser = add_up(first, Cutoff(0)).sums.item()
-    return Totals(names, len(trues), sums, first_ser)
+    return Totals(names, len(trues), sums, first_ser, cases.any_relevant())
 
 
 def refuse_out_of_range(total: float, *columns: Floats) -> None:

@@ -5,7 +5,7 @@ import warnings
 
 
 class RelevanceWarning(UserWarning):
-    """A relevance function is degenerate, or differs on purpose from IRon's."""
+    """A result is well defined, but may not be the one meant, or is on purpose not IRon's."""
 
 
 def warn(message: str) -> None:

@@ -36,6 +36,7 @@ def phi(y: Data, phi_parms: Control | None = None) -> Any:
     Without `phi_parms`, computing it gathers `y` on one worker for the fit, up to 100 million
     rows. Past that, fit on a sample and pass the control.
     """
+    y = _unwrapped(y)
     y = y if _is_lazy(y) else da.from_array(as_vector(y, "y"))
     if y.ndim == 2 and y.shape[1] == 1:
         y = y[:, 0] if isinstance(y, da.Array) else y[y.columns[0]]
@@ -191,7 +192,15 @@ def _is_lazy(value: Data) -> bool:
     return isinstance(value, da.Array | dd.Series | dd.DataFrame) and value.ndim > 0
 
 
+def _unwrapped(value: Data) -> Data:
+    """The Dask array inside a chunked xarray `DataArray`, or else the value itself."""
+    return (
+        value.data if hasattr(value, "dims") and _is_lazy(getattr(value, "data", None)) else value
+    )
+
+
 def _lazy_or_scalar(value: Data, name: str) -> Any:
+    value = _unwrapped(value)
     if not dask.is_dask_collection(value):
         value = as_floats(value, name)
         return da.from_array(value, name=False) if value.ndim else value

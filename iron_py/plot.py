@@ -17,7 +17,7 @@ from ._boxplot import adjbox_stats
 from ._cases import refuse_no_cases
 from ._control import Control, PhiControl, as_control
 from ._dominance import Dominance
-from ._input import Data, Floats, finite_vector, same_length, sorted_sample
+from ._input import Data, Floats, finite_vector, same_length, sorted_sample, warn_if_reordered
 from ._relevance import phi, phi_control
 from ._totals import SeraResult
 from ._warning import warn
@@ -157,6 +157,7 @@ def predictions(
 
     Of many points that would cover the same spot, one is drawn.
     """
+    warn_if_reordered(trues=trues, preds=preds)
     y = finite_vector(trues, "trues")
     p = same_length(finite_vector(preds, "preds"), "preds", len(y))
     refuse_no_cases(len(y))

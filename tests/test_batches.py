@@ -3,6 +3,7 @@
 import os
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array as da
@@ -11,10 +12,12 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Ridge
 
 import iron_py as ip
+from iron_py import _totals
 from iron_py import dask as lazy
 from iron_py.study import run_study
 
@@ -41,6 +44,15 @@ def test_accumulator_merges_pickles_and_stays_small(skewed):
     assert found.errors == close(whole.errors)
     size = len(pickle.dumps(total))
     assert len(pickle.dumps(total.update(y, {"a": preds, "b": 1}))) == size
+
+
+def test_threads_lose_no_rows(skewed, monkeypatch):
+    y, preds, ph = skewed
+    total, merge = ip.SeraAccumulator(ph), _totals.Totals.merge
+    monkeypatch.setattr(_totals.Totals, "merge", lambda *both: time.sleep(1e-4) or merge(*both))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: total.update(y, preds), range(100)))
+    assert (total.rows, total.result()) == (100 * len(y), close(100 * ip.sera(y, preds, ph=ph)))
 
 
 def test_accumulator_refusals_change_nothing(skewed):
@@ -98,6 +110,7 @@ LAYOUTS = {
     "different partition lengths": lambda y, p: (uneven(y, 1), uneven(p, 400)),
     "empty partition": lambda y, p: (uneven(y, 0), uneven(p, 0)),
     "series and array": lambda y, p: (series(y, 3), da.from_array(p, 90)),
+    "xarray": lambda y, p: (xr.DataArray(y).chunk(70), xr.DataArray(p).chunk(130)),
     "lazy and eager": lambda y, p: (da.from_array(y, 90), list(p)),
 }
 
@@ -134,6 +147,7 @@ def test_dask_with_several_models(skewed, client):
         dd.from_pandas(table, 3),
         da.from_array(table.values, (50, 1)),
         {"V1": series(preds, 2), "V2": 1},
+        table.to_xarray().chunk(90),
     )
     for models in forms:
         found = lazy.sera(series(y, 3), models, ph=ph, return_err=True, norm=True).compute()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import iron_py as ip
+from tools import coverage
 
 
 def test_dominance_is_the_literal_comparison(rng):
@@ -61,17 +62,14 @@ def test_sera_r2_is_zero_for_the_best_constant_and_free_of_units(skewed):
         ip.sera_r2([2, 2], [1, 2], [1, 1])
 
 
-def test_bootstrap_is_paired_and_repeatable(skewed, rng):
+def test_bootstrap_is_paired_and_repeatable(skewed):
     y, preds, ph = skewed
     worse = y + 1.02 * (preds - y)
     found = ip.sera_difference(y, preds, worse, ph=ph, n_resamples=3000)
     assert found == ip.sera_difference(y, preds, worse, ph=ph, n_resamples=3000)
     assert found.difference == pytest.approx(ip.sera(y, preds, ph=ph) - ip.sera(y, worse, ph=ph))
-    literal = [
-        ip.sera(y[i], preds[i], ph=ph) - ip.sera(y[i], worse[i], ph=ph)
-        for i in rng.integers(0, len(y), (3000, len(y)))
-    ]
-    assert [found.low, found.high] == pytest.approx(np.percentile(literal, [2.5, 97.5]), rel=0.03)
+    assert found.low < found.difference < found.high < 0
+    assert found != ip.sera_difference(y, preds, worse, ph=ph, n_resamples=3000, random_state=1)
     same = ip.sera_difference(y, preds, preds, ph=ph)
     assert same.low == same.high == 0
 
@@ -94,3 +92,37 @@ def test_target_summary(y, expected):
 def test_summary_under_a_given_control():
     ph = ip.phi_control(method="range", control_pts=[[0, 0], [2, 1]])
     assert ip.target_summary([0, 1, 5, 6, 7], ph, threshold=0.5).high == 4
+
+
+@pytest.mark.parametrize("level", [0.6, 0.95])
+def test_the_interval_is_the_literal_studentised_bootstrap(level, skewed, rng):
+    y, preds, ph = skewed
+    other = y + 1.3 * rng.normal(size=len(y))
+    terms = ip.sera_weights(y, ph, step=0.25) * ((y - preds) ** 2 - (y - other) ** 2)
+    drawn = rng.choice(terms, size=(20_000, len(y)))
+    t = np.abs(drawn.mean(axis=1) - terms.mean()) / drawn.std(axis=1) * len(y) ** 0.5
+    squares = (terms - terms.mean()) ** 2
+    margin = np.quantile(t, level) * np.sqrt(squares.sum() + 2 * squares.max())
+    found = ip.sera_difference(y, preds, other, ph=ph, step=0.25, confidence_level=level)
+    assert (found.difference, found.confidence_level) == (pytest.approx(terms.sum()), level)
+    assert [terms.sum() - found.low, found.high - terms.sum()] == pytest.approx([margin] * 2, 0.03)
+
+
+def test_the_interval_holds_the_truth_on_the_published_predictions(real_folder):
+    assert np.mean(list(coverage.on_published(samples=100).values())) >= 0.93
+
+
+def test_sera_r2_takes_the_step(skewed):
+    y, preds, ph = skewed
+    w = ip.sera_weights(y, ph, step=0.3)
+    expected = 1 - w @ (y - preds) ** 2 / (w @ (y - np.average(y, weights=w)) ** 2)
+    assert ip.sera_r2(y, preds, ph=ph, step=0.3) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_summary_says_where_the_weight_lies(skewed):
+    y, _, ph = skewed
+    for control in (ph, ip.phi_control(y, extr_type="high")):
+        found, w = ip.target_summary(y, control), ip.sera_weights(y, control)
+        assert found.middle == np.median(y)
+        assert found.low_weight == pytest.approx(w[y < np.median(y)].sum() / w.sum())
+        assert found.high_weight == pytest.approx(1 - found.low_weight)

@@ -52,6 +52,7 @@ def test_stored_objects_of_the_first_release_open(root):
     ("change", "message"),
     [
         ({"npts": 4}, "npts is 4"),
+        ({"sides": [True, "high"]}, "sides must be"),
         ({"method": "other"}, "method must be"),
         ({"control.pts": [3, 1, 0, 2, 0, 0, 1, 1, 0]}, "sorted"),
         ({"control.pts": [1, 1, 0, 2, 0, 0, 3, 2, 0]}, "relevances from 0 to 1"),
@@ -86,3 +87,21 @@ def test_warnings_point_at_the_caller():
 
 def test_phi_pickles_by_name():
     assert pickle.loads(pickle.dumps(ip.phi)) is ip.phi
+
+
+def test_given_settings_win_over_those_of_phi_parms_even_at_their_defaults():
+    y = [-90, 1, 2, 3, 4, 5, 7, 12, 30]
+    odd = {"coef": 3, "asym": False, "as_iron": True, "extr_type": "high"}
+    ph = ip.phi_control(y, **odd)
+    for usual in ({"coef": 1.5}, {"asym": True}, {"as_iron": False}):
+        assert ip.phi_control(y, ph, **usual) == ip.phi_control(y, **odd | usual) != ph
+    assert ip.phi_control(y, ph, "extremes", None, None, True).asym
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"extr_type": "up"}, {"asym": "no"}, {"coef": -1}, {"coef": 0}, {"coef": "2"}, {"as_iron": 3}],
+)
+def test_nonsense_settings_are_refused(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        ip.PhiControl("extremes", ip.phi_control(Y).control_pts, **setting)

@@ -21,7 +21,7 @@ FORMS = {
     "big-endian": lambda v: np.array(v, ">f8"),
     "column": lambda v: np.array(v, float)[:, None],
     "masked": lambda v: np.ma.array(v),
-    "shuffled index": lambda v: pd.Series(v, index=np.argsort(np.sin(v))),
+    "shuffled index": lambda v: pd.Series(v, index=10 * np.argsort(np.sin(v)) + v[0]),
     "nullable": lambda v: pd.Series(v, dtype="Int64"),
     "arrow-backed": lambda v: pd.Series(v, dtype="int16[pyarrow]"),
     "object": lambda v: pd.Series(v, dtype=object),
@@ -46,13 +46,15 @@ def test_every_form_gives_the_same_numbers(form):
 @pytest.mark.parametrize(
     "gappy",
     [
-        [1, None, 3],
-        [1, pd.NA, 3],
-        np.ma.array([1, 2, 3], mask=[0, 1, 0]),
-        pd.Series([1, None, 3], dtype="Int64"),
-        pd.Series([1, None, 3], dtype="float64[pyarrow]"),
-        pl.Series([1, None, 3]),
-        pl.Series([1.0, np.nan, 3.0]),
+        [0, None, 1],
+        [0, pd.NA, 1],
+        [0, np.ma.masked, 1],
+        np.ma.array([0, 2, 1], mask=[0, 1, 0]),
+        list(np.ma.array([[0], [2], [1]], mask=[0, 1, 0])),
+        pd.Series([0, None, 1], dtype="Int64"),
+        pd.Series([0, None, 1], dtype="float64[pyarrow]"),
+        pl.Series([0, None, 1]),
+        pl.Series([0.0, np.nan, 1.0]),
     ],
 )
 def test_a_gap_is_never_scored(gappy):
@@ -69,8 +71,8 @@ def test_a_gap_is_never_scored(gappy):
         with pytest.raises(ValueError, match="has missing"):
             single(gappy)
     both = ip.sera(good, {"a": gappy, "b": 0}, ph=PH, nan_policy="omit")
-    assert both == ip.sera([1, 5], {"a": [1, 3], "b": 0}, ph=PH)
-    assert ip.phi_control(gappy) == ip.phi_control([1, 3])
+    assert both == ip.sera([1, 5], {"a": [0, 1], "b": 0}, ph=PH)
+    assert ip.phi_control(gappy) == ip.phi_control([0, 1])
 
 
 @pytest.mark.parametrize(
@@ -129,6 +131,9 @@ TABLE = {"y": Y, "my y": Y}
     [
         (lambda: ip.sera(Y, Y, PH), "Pass it as ph="),
         (lambda: ip.sera(Y, Y, ph=ip.phi(Y)), "ph must be a relevance control"),
+        (lambda: ip.sera(Y, Y, 100 * ip.phi(Y)), "from 0 to 1, but runs from 0 to 100.*ph="),
+        (lambda: ip.ser(Y, Y, ip.phi(Y) - 1e-5), "phi_trues must lie from 0 to 1"),
+        (lambda: ip.dominance(Y, Y, [np.inf] * 7), "phi_trues must lie from 0 to 1"),
         (lambda: ip.sera(Y, [3], ph=PH), "preds has 1 rows but the target has 7"),
         (lambda: ip.sera(Y, [Y, Y], ph=PH), "has 2 rows but the target has 7"),
         (lambda: ip.sera(np.ones((7, 2)), Y, ph=PH), "trues must be one column"),
@@ -180,3 +185,32 @@ for use in ("learn", "study", "dask", "datasets.load_dataset('a7')"):
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output.split() == ['".[learn]"', '".[learn]"', '".[dask]"', '".[datasets]"']
+
+
+def test_reordered_labels_warn_and_are_matched_by_position():
+    y = pd.Series(Y, index=list("abcdefg"))
+    turned = (y + 1).set_axis(y.index[::-1])
+    for call, expected in [
+        (lambda: ip.sera(y, turned, ph=PH), 2.387),
+        (lambda: ip.sera(y, turned.to_frame(), ph=PH), 2.387),
+        (lambda: ip.sera(y, {"m": turned}, ph=PH)["m"], 2.387),
+        (lambda: ip.ser(y, y + 1, turned * 0 + 1), 7),
+        (lambda: ip.mse(y, turned), 1),
+        (lambda: ip.eval_stats("y", TABLE, y.to_frame("y"), turned)["overall"]["mae"], 1),
+    ]:
+        with pytest.warns(ip.RelevanceWarning, match="different orders"):
+            assert call() == pytest.approx(expected)
+    assert ip.mse(y, y + 2) == ip.mse(y, (y + 2).reset_index(drop=True)) == 4
+
+
+def test_a_control_in_other_units_warns():
+    ph = ip.phi_control(np.multiply(Y, 1000), extr_type="high")
+    y = np.log(np.multiply(Y, 1000))
+    for score in (ip.sera, ip.ser, ip.sera_r2, ip.dominance):
+        with pytest.warns(ip.RelevanceWarning, match="Every case has relevance 0"):
+            score(y, y + 1, ph=ph)
+    with pytest.warns(ip.RelevanceWarning, match="Every case has relevance 0"):
+        ip.sera_difference(y, y + 1, y + 2, ph=ph)
+    # One relevant case is enough, however late it comes.
+    assert ip.sera(np.r_[np.ones(70_000), 3e4], 1, ph=ph) == 29_999**2
+    assert ip.SeraAccumulator(ph).update(y, y).update([3e4], [3e4 + 2]).update(y, y).result() == 4

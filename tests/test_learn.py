@@ -388,3 +388,10 @@ def test_every_fold_has_its_share_at_every_cut_off(n_splits, data):
     assert np.array_equal(next(splitter.split(X, y))[1], folds[0][1])
     other = RelevanceStratifiedKFold(n_splits, random_state=1)
     assert not np.array_equal(next(other.split(X, y))[1], folds[0][1])
+
+
+def test_a_target_wholly_past_the_low_fence_is_refused_too(data):
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(Ridge(), ph=ip.phi_control(1000 + y))
+    with pytest.raises(ValueError, match="relevance 1 to every case"):
+        model.fit(X, np.log(1000 + y))

@@ -92,7 +92,7 @@ def test_phi_is_scipys_hermite_spline(count, rng):
 def test_sera_is_the_literal_trapezoid_sum(step, rng):
     thresholds = np.minimum(np.arange(int(1 / step + 1e-10) + 1) * step, 1)
     edges = [np.nextafter(thresholds, -1), thresholds, np.nextafter(thresholds, 2)]
-    relevance = np.concatenate([*edges, rng.uniform(-0.1, 1.1, 300)])
+    relevance = np.concatenate([*edges, rng.uniform(size=300), [-1e-7, 1 + 1e-7]])
     y, preds = rng.normal(size=(2, len(relevance)))
     curve = np.array([np.sum((y - preds)[relevance >= t] ** 2) for t in thresholds])
     result = ip.sera(y, preds, relevance, step=step, return_err=True)
@@ -161,3 +161,12 @@ def _peak(call):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def test_medcouple_ties_are_no_wider_than_rounding():
+    x = np.array([0.0, 0.3, 1 - 3e-13, 1, 1 + 2e-13, 5, 9])
+    assert ip.medcouple(x) == pytest.approx(brute_medcouple(x), abs=1e-15)
+    x = np.array([0.0, 1 - 3e-14, 1, 1 + 9e-14, 2])
+    assert ip.medcouple(x) == pytest.approx(brute_medcouple(x), abs=1e-15)
+    x = np.array([1 - 2e-14, 1 - 2e-14, 1, 2, 3])
+    assert ip.medcouple(x) == pytest.approx(brute_medcouple(x), abs=1e-15) != 1

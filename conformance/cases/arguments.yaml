@@ -139,8 +139,19 @@
     name-without-plot: {m.name: tree, pl: false}
     plotted: {pl: true, m.name: tree}
     relevance-wins: {phi.trues: [0, 0, 0.3, 0.3, 0.29, 1, 1]}
-    relevance-outside-unit-range: {phi.trues: [-0.2, -1.0e-17, 0, 0.5, 1, 1.0001, 7]}
-    outside-and-norm: {phi.trues: [-0.2, 0, 0, 0.5, 1, 1, 7], norm: true, return.err: true, step: 0.25}
+    relevance-outside-by-rounding: {phi.trues: [-1.0e-9, -1.0e-17, 0, 0.5, 1, 1.0000001, 1]}
+    rounding-and-norm: {phi.trues: [-1.0e-17, 0, 0, 0.5, 1, 1, 1.0000001], norm: true, return.err: true, step: 0.25}
+    relevance-outside-unit-range:
+      phi.trues: [-0.2, -1.0e-17, 0, 0.5, 1, 1.0001, 7]
+      difference: outside-unit-range
+      ours: {error: must lie from 0 to 1}
+    outside-and-norm:
+      phi.trues: [-0.2, 0, 0, 0.5, 1, 1, 7]
+      norm: true
+      return.err: true
+      step: 0.25
+      difference: outside-unit-range
+      ours: {error: must lie from 0 to 1}
     infinite-prediction: {preds: [1, 2, 3, Inf, 5, 7, 31]}
     infinite-second-model: {preds: {frame: {a: "@seven~", b: [-Inf, 2, 3, 4, 5, 7, 31]}}, norm: true}
     infinite-prediction-curve: {preds: [1, 2, 3, 4, Inf, 7, 31], return.err: true, step: 0.02}

@@ -109,12 +109,17 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
             raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
         else:
             ph = as_control(self.ph, "ph")
-        # A constant target has no rare cases to find, and phi_control has warned of it.
-        if not phi(y, ph).any() and (self.ph is not None or np.ptp(y)):
+        relevance = phi(y, ph)
+        if self.ph is None:  # phi_control has warned of a constant target
+            unweighted = np.ptp(y) and not relevance.any()
+        else:  # a flat control is meant to be one
+            missed = np.ptp(y) and np.ptp(ph.points[:, 1]) and relevance.min() == 1
+            unweighted = missed or not relevance.any()
+        if unweighted:
             raise ValueError(
-                f"ph gives relevance 0 to every case of y ({y.min():g} to {y.max():g}), so "
-                "training would be unweighted. Pass a ph in y's units, or put any target "
-                "transformer inside this regressor, not around it."
+                f"ph gives relevance {relevance[0]:g} to every case of y ({y.min():g} to "
+                f"{y.max():g}), so training would be unweighted. Pass a ph in y's units, or put "
+                "any target transformer inside this regressor, not around it."
             )
         return ph
 
