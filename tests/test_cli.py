@@ -78,6 +78,8 @@ FILES = {
     "empty notes": TABLE.assign(note=None).to_csv(index=False),
     "gzip": gzip.compress(CLEAN.encode()),
     "savetxt": savetxt(),
+    "savetxt with spaces": "# " + CLEAN.replace(",", " "),
+    "write.table with spaces": NAMED.assign(note="a b").to_csv(sep=" ", index_label=False),
     "separators after the rows only": CLEAN.replace("125\n", "125,\n"),
     "no last line ending": CLEAN.strip(),
     "parquet with other types": TABLE.assign(
@@ -191,6 +193,7 @@ def test_doubles_are_exact(run, rng):
         ('y,a,note\n1,2,"open\n3,4,x\n', "line 2 has an unclosed quote"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
         ("n,y,a\nu,1,2\nv,2,3\nTotal,3,5\n", "'Total' looks like a summary row"),
+        (",y,a\n0,1,2\n1,2,3\nAll,3,5\n", "'All' looks like a summary row"),
         ("y,a,a\n1,2,3\n", "2 columns are called 'a'"),
         ('y,a\n1,"2\n3,4\n', "unclosed quote"),
         ("z,a\n1,2\n", "--target 'y' is not among the columns, which seem to be ['z', 'a']"),

@@ -148,7 +148,9 @@ def test_case_weights_reach_a_search_inside(data, rng):
     found = RelevanceWeightedRegressor(search).fit(X, y, own).estimator_.best_score_
     assert found == pytest.approx(fold_sera(X, y, ph, weights=w / w.mean(), own=scored))
     for model in (
-        RelevanceWeightedRegressor(TransformedTargetRegressor(search)),
+        RelevanceWeightedRegressor(
+            TransformedTargetRegressor(search, transformer=StandardScaler())
+        ),
         RelevanceWeightedRegressor(search, step=None, fit_options={"extr_type": "high"}),
     ):
         with pytest.raises(ValueError, match="inside the search"):
@@ -395,3 +397,18 @@ def test_a_target_wholly_past_the_low_fence_is_refused_too(data):
     model = RelevanceWeightedRegressor(Ridge(), ph=ip.phi_control(1000 + y))
     with pytest.raises(ValueError, match="relevance 1 to every case"):
         model.fit(X, np.log(1000 + y))
+
+
+def test_a_search_cannot_score_a_transformed_target_in_raw_units(data):
+    X, y, ph = data
+    search = GridSearchCV(Ridge(), {"alpha": [1, 9]}, scoring=sera_scorer(ph))
+    logged = TransformedTargetRegressor(search, func=np.log, inverse_func=np.exp)
+    with pytest.raises(ValueError, match="TransformedTargetRegressor inside the search"):
+        RelevanceWeightedRegressor(logged).fit(X, y)
+
+
+def test_case_weights_in_a_pipelines_own_spelling(data, rng):
+    X, y, _ = data
+    model, own = RelevanceWeightedRegressor(make_pipeline(Ridge())), rng.uniform(0.1, 9, len(y))
+    expected = model.fit(X, y, own).predict(X)
+    assert np.array_equal(model.fit(X, y, ridge__sample_weight=own).predict(X), expected)

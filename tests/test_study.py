@@ -160,7 +160,8 @@ class Shifted(Ridge):
         return 0.0
 
     def predict(self, X):
-        return super().predict(X) + self.shift + float(os.environ.get("SHIFT", 0))
+        shifted = super().predict(X) + self.shift + float(os.environ.get("SHIFT", 0))
+        return np.maximum(shifted, float(os.environ.get("FLOOR", -99)))
 
 
 def test_edits_to_a_learner_are_never_served_old_results(data, tmp_path, monkeypatch):
@@ -176,6 +177,8 @@ def test_edits_to_a_learner_are_never_served_old_results(data, tmp_path, monkeyp
         return kept.scores["sera"].item()
 
     seen = [check(Shifted())]
+    monkeypatch.setenv("FLOOR", str(Ridge().fit(X, y).predict(X).min() + 0.1))  # moves a row or two
+    seen.append(check(Shifted()))
     monkeypatch.setenv("SHIFT", "1e-6")
     seen.append(check(Shifted()))
     monkeypatch.setattr(Shifted, "shift", 0.5)

@@ -42,8 +42,8 @@ def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
             return _text.read_rows(copy, header, _copy(blocks, copy, header.width))
         except (UnicodeError, LookupError) as error:
             raise ValueError(
-                f"it is not {encoding} text or Parquet ({error}). Save it as CSV in UTF-8, or "
-                "pass --encoding, such as cp1252 or utf-16."
+                f"it is not {encoding} text or Parquet ({error}). Unpack any archive but gzip, "
+                "save it as CSV in UTF-8, or pass --encoding, such as cp1252 or utf-16."
             ) from None
         except (pa.ArrowInvalid, csv.Error, EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(

@@ -20,7 +20,8 @@ def add_file(parser: ArgumentParser) -> None:
 def add_reading(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading CSV, TSV and Parquet")
     group.add_argument("--target", metavar="COL", help="the column of true values")
-    group.add_argument("--omit-missing", action="store_true", help="drop rows with a missing cell")
+    omit = "drop rows that lack a target or a prediction"
+    group.add_argument("--omit-missing", action="store_true", help=omit)
     mark = "'.' or ','; the other may then separate thousands (default: as the cells show)"
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=mark)
     group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")

@@ -17,7 +17,7 @@ from ._text import plain
 #: What pandas, R and readr call a column of row names that came with no name.
 _UNNAMED = re.compile(r"|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ ._]?names?")
 _NUMBERING = re.compile(r"X|(?i:id|row|index)")
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
+_SUMMARY = re.compile(r"(grand )?(totals?|all|sum|mean|average):?")
 #: The rows that usually settle whether a column has numbers.
 _GLANCE = 100
 

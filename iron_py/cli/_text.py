@@ -14,8 +14,9 @@ import pyarrow.csv as arrow_csv
 
 BLOCK = 2**20
 _HEAD_LINES = 100
-#: The first wins a tie, so that a comma in a one-column file is part of a number.
-_SEPARATORS = ";\t,"
+#: The first wins a tie, so that a comma in a one-column file is part of a number. Spaces, which
+#: R and NumPy write by default, count only if no other separator gives a header.
+_SEPARATORS = ";\t, "
 #: What `numpy.savetxt` puts before the header.
 _COMMENT = "# "
 
@@ -60,12 +61,15 @@ def split(text: TextIO, target: str) -> tuple[Header, Iterator[bytes]]:
 
 
 def _header(head: list[str], target: str) -> Header:
-    found, widest = [], list[str]()
+    found, widest = list[Header](), list[str]()
     for separator in _SEPARATORS:
-        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+        if separator == " " and found:
+            break
+        bare = (line.removeprefix(_COMMENT) for line in head)
+        reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
         rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
         rows = [(cells, line) for cells, line in rows if any(cells)]
-        widest = max([widest, *(cells for cells, _ in rows)], key=_filled)
+        widest = max([widest, *(cells for cells, _ in rows if separator != " ")], key=_filled)
         for (cells, line), (below, _) in zip(rows, [*rows[1:], ([], 0)], strict=False):
             if plain(target) in map(plain, cells):
                 # R leaves the row names' column out of the header. With commas, that looks
@@ -73,7 +77,9 @@ def _header(head: list[str], target: str) -> Header:
                 marked = separator != "," or "".join(head[line:]).startswith('"')
                 if len(below) == len(cells) + 1 and below[-1] and marked:
                     cells = ["", *cells]
-                names = [cells[0].removeprefix(_COMMENT), *cells[1:]]
+                if separator == " " and len(below) != len(cells):
+                    continue  # mere words
+                names = list(cells)
                 while not names[-1] and len(names) > len(below):
                     names.pop()
                 spare = 0 if any(below[len(names) :]) else len(below[len(names) :])
@@ -83,7 +89,7 @@ def _header(head: list[str], target: str) -> Header:
     if not found:
         raise ValueError(
             f"--target {target!r} is not among the columns, which seem to be {widest}. The "
-            "file needs a header row, and commas, semicolons or tabs between its cells."
+            "file needs a header row, and commas, semicolons, tabs or spaces between its cells."
         )
     # A title that is just the target's name has fewer cells than the header.
     return min(found, key=lambda h: (_filled(h.names) < 2, h.line, -len(h.names)))

@@ -70,6 +70,8 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         """
         blend, estimator = number(self.blend, "blend", 0, 1), clone(self.estimator)
         route = open_route(estimator)
+        if sample_weight is None:  # a pipeline's own spelling
+            sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."

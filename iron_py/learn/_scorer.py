@@ -22,7 +22,10 @@ def sera_scorer(ph: Control, *, step: float | None = 0.001) -> Any:
     its scorer too, so the `sera_weights` of `ph` are recognised, at any scale, and count once.
     """
     thresholds(step)  # inside a search, a bad step would only show as NaN scores
-    return make_scorer(weighted_sera, greater_is_better=False, ph=as_control(ph, "ph"), step=step)
+    options = {"ph": as_control(ph, "ph"), "step": step}
+    scorer = make_scorer(weighted_sera, greater_is_better=False, **options)
+    scorer.sera_options = options  # by which RelevanceWeightedRegressor knows it
+    return scorer
 
 
 def weighted_sera(

@@ -70,11 +70,20 @@ def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats
     """
     params = estimator.get_params()
     parts = {"": estimator} | {f"{name}__": value for name, value in params.items()}
-    transformed = tuple(k for k, v in parts.items() if isinstance(v, TransformedTargetRegressor))
+    transformed = tuple(
+        prefix
+        for prefix, part in parts.items()
+        if isinstance(part, TransformedTargetRegressor) and (part.func or part.transformer)
+    )
 
     def shielded(scoring: Any, name: str) -> Any:
-        if getattr(scoring, "_score_func", None) is not weighted_sera:
+        if (options := getattr(scoring, "sera_options", None)) is None:
             return scoring
+        if name.startswith(transformed) and options["ph"] == emphasis.ph:
+            raise ValueError(
+                f"{name} would score the transformed target under a ph in raw units. Put the "
+                "TransformedTargetRegressor inside the search, not around it."
+            )
         uniform = not np.ptp(own)
         # Under a target transformer, the scorer sees another y than the emphasis did.
         if not uniform and (name.startswith(transformed) or not emphasis(y).all()):
@@ -82,7 +91,7 @@ def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats
                 f"sample_weight cannot be told from relevance when it reaches {name}. Put the "
                 "RelevanceWeightedRegressor inside the search, not around it."
             )
-        options = scoring._kwargs | {"emphasis": None if uniform else emphasis}
+        options = options | {"emphasis": None if uniform else emphasis}
         return make_scorer(sera_without_emphasis, greater_is_better=False, **options)
 
     for name, scoring in params.items():

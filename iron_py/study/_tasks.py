@@ -10,12 +10,15 @@ from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 
 from .._control import PhiControl
-from .._input import Floats, finite_vector
+from .._input import Floats, as_vector, finite_vector
 from .._sera import sera
 from .._standard import mse
 from .._warning import RelevanceWarning
 from ..learn import sera_scorer
 from ._hyperband import HyperbandSearchCV
+
+#: The most rows that a probe predicts at each end of the target.
+_PROBED_EXTREMES = 50
 
 
 class Table(NamedTuple):
@@ -34,19 +37,30 @@ class Split(NamedTuple):
     ph: PhiControl
 
 
-def fit_and_score(model: Any, data: Table, split: Split) -> dict[str, Any]:
-    train, test = data.rows(split.train), data.rows(split.test)
-    preds = finite_vector(clone(model).fit(*train).predict(test.X), "The prediction")
+def fit(model: Any, data: Table, split: Split) -> Any:
+    return clone(model).fit(*data.rows(split.train))
+
+
+def score(fitted: Any, data: Table, split: Split) -> dict[str, Any]:
+    test = data.rows(split.test)
+    preds = finite_vector(fitted.predict(test.X), "The prediction")
     with warnings.catch_warnings(action="ignore", category=RelevanceWarning):  # of a dull fold
         result = sera(test.y, preds, ph=split.ph, return_err=True)
     return {"mse": mse(test.y, preds), "sera": result.sera, "ser": result.errors.tolist()}
 
 
 def cross_validate(model: Any, data: Table, splits: list[Split]) -> Iterator[Any]:
-    """The mean scores, probed by the first split's. One failure leaves no mean that could win."""
-    first = fit_and_score(model, data, splits[0])
-    yield [first["mse"], first["sera"]]
-    scores = [first, *(fit_and_score(model, data, split) for split in splits[1:])]
+    """The mean scores. One failure leaves no mean that could win.
+
+    The probe is the first split's model: its scores, and its predictions for the most extreme
+    targets, where an edit such as a clip shows.
+    """
+    fitted, order = fit(model, data, splits[0]), data.y.argsort(kind="stable")
+    ends = min(_PROBED_EXTREMES, len(order) // 10)
+    extremes = fitted.predict(data.rows(np.r_[order[:ends], order[-ends:]]).X)
+    first = score(fitted, data, splits[0])
+    yield [first["mse"], first["sera"], *as_vector(extremes, "The prediction").tolist()]
+    scores = [first, *(score(fit(model, data, split), data, split) for split in splits[1:])]
     yield {name: np.mean([own[name] for own in scores], axis=0).tolist() for name in first}
 
 
@@ -75,7 +89,8 @@ def hyperband(
 
     yield search(folds[:1]).cv_results_["mean_test_score"].tolist()
     found = search(folds)
-    yield fit_and_score(configured(estimator, found.best_params_, seed), data, split) | {
+    winner = fit(configured(estimator, found.best_params_, seed), data, split)
+    yield score(winner, data, split) | {
         "params": describe(found.best_params_),
         "cv_sera": -found.best_score_,
         "failed": int((~np.isfinite(found.cv_results_["mean_test_score"])).sum()),
