@@ -211,3 +211,9 @@ def test_a_lost_worker_changes_nothing(skewed, client, tmp_path):
         ip.sera(y, preds, ph=ph)
     )
     assert died.exists()
+
+
+def test_dask_normalises_a_lone_column_after_an_empty_partition():
+    trues, preds = uneven([0.0, 0.0], 0), uneven([1.0, 2.0], 0).to_frame("a")
+    job = lazy.sera(trues, preds, uneven([1, 0.5], 0), step=None, norm=True)
+    assert job.compute(scheduler="synchronous") == close(3 / 5)

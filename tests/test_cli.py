@@ -394,3 +394,42 @@ def test_study_passes_on_its_columns_and_options(run, monkeypatch):
         "random_state": 5,
         "n_jobs": 3,
     }
+
+
+def test_models_are_ranked_by_sera(run):
+    content = TABLE.assign(a=TABLE["y"] + 2, b=TABLE["y"] + 3, c=TABLE["y"] + 1).to_csv(index=False)
+    assert list(run("score t.csv --target y --json", content)[1]["models"]) == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (TABLE.to_parquet(), "--decimal ,"),
+        (with_notes(r'"pipe 2\""').replace("4.125", '"4.125"'), ""),
+        (CLEAN.replace("3000.25", '"3,000.25"') + ",1,1\n", "--omit-missing --models a b"),
+        (CLEAN + "NA,1,1\n,1,1\n", "--omit-missing --models a b"),
+    ],
+    ids=["stored doubles have no mark", "quotes beside a backslash", "thousands", "gaps"],
+)
+def test_a_notation_in_one_cell_leaves_the_others_alone(content, options, run):
+    status, printed = run(f"score t.csv --target y --json {options}", content)
+    assert (status, sera_of(printed)) == (0, EXPECTED)
+
+
+@pytest.mark.filterwarnings("default::iron_py.RelevanceWarning")
+def test_warnings_are_printed(run):
+    status, printed = run("score t.csv --target y --points=9000:0,9001:1")
+    assert (status, "warning: Every case has relevance 0" in printed) == (0, True)
+
+
+def test_the_table_is_printed_and_notes_may_span_lines(run):
+    status, printed = run("score t.csv --target y", with_notes('"well, yes, no,\nmaybe"'))
+    shown = dict(re.findall(r"^([ab]) +(\d\S*)", printed, re.MULTILINE))
+    assert status == 0
+    assert {k: float(v.replace(",", "")) for k, v in shown.items()} == pytest.approx(EXPECTED, 1e-3)
+
+
+def test_a_saved_control_keeps_its_settings(run):
+    Path("c.json").write_text(json.dumps(PH.to_dict()))
+    printed = run("score t.csv --target y --control c.json --json")[1]
+    assert printed["relevance"]["control"] == PH.to_dict()

@@ -126,3 +126,28 @@ def test_the_summary_says_where_the_weight_lies(skewed):
         assert found.middle == np.median(y)
         assert found.low_weight == pytest.approx(w[y < np.median(y)].sum() / w.sum())
         assert found.high_weight == pytest.approx(1 - found.low_weight)
+
+
+def test_the_interval_draws_as_many_resamples_as_asked(rng):
+    y = rng.normal(size=500)
+    first, second = y + rng.normal(size=500), y + 3 * rng.normal(size=500)
+    terms = 0.5 * ((y - first) ** 2 - (y - second) ** 2)
+    centred = terms - terms.mean()
+    drawn = centred[np.random.default_rng(7).integers(500, size=(140, 500))]
+    t = np.sort(np.abs(drawn.mean(axis=1)) / drawn.std(axis=1) * 500**0.5)
+    margin = t[112] * np.sqrt(centred @ centred + 2 * np.abs(centred).max() ** 2)  # 0.8 of 139
+    options = {"step": None, "confidence_level": 0.8, "n_resamples": 140, "random_state": 7}
+    found = ip.sera_difference(y, first, second, np.full(500, 0.5), **options)
+    assert found.high == pytest.approx(terms.sum() + margin, rel=1e-12)
+
+
+def test_two_cases_give_a_difference_without_ends():
+    found = ip.sera_difference([0, 0], [1, 2], [3, 0], [1, 0.5], step=None)
+    assert (found.low, found.difference, found.high) == (-np.inf, -6, np.inf)
+
+
+def test_exact_dominance_crosses_at_the_cases_own_relevance():
+    models = {"a": [0, 0, 2], "b": [0, 3, 1]}
+    found = ip.dominance([0, 0, 0], models, [0.1, 0.4, 0.7], step=None)
+    assert found.crossings == {("a", "b"): [0.7]}
+    assert found.curves.sera == pytest.approx({"a": 4 * 0.7, "b": 9 * 0.4 + 0.7})

@@ -105,3 +105,10 @@ def test_given_settings_win_over_those_of_phi_parms_even_at_their_defaults():
 def test_nonsense_settings_are_refused(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         ip.PhiControl("extremes", ip.phi_control(Y).control_pts, **setting)
+
+
+def test_points_in_phi_parms_win_with_a_warning_even_if_there_is_one():
+    parms = {"method": "range", "control.pts": [[3, 0.25]]}
+    with pytest.warns(ip.RelevanceWarning, match="phi_parms replaces"):
+        ph = ip.phi_control(Y, parms, control_pts=[[0, 0], [9, 1]])
+    assert ph.points.tolist() == [[3, 0.25, 0]]

@@ -214,3 +214,28 @@ def test_a_control_in_other_units_warns():
     # One relevant case is enough, however late it comes.
     assert ip.sera(np.r_[np.ones(70_000), 3e4], 1, ph=ph) == 29_999**2
     assert ip.SeraAccumulator(ph).update(y, y).update([3e4], [3e4 + 2]).update(y, y).result() == 4
+
+
+def test_options_past_their_upper_ends_are_refused():
+    with pytest.raises(ValueError, match="b must be"):
+        ip.adjbox_stats(Y, b=701)
+    with pytest.raises(ValueError, match="threshold must be"):
+        ip.target_summary(Y, threshold=1.5)
+
+
+def test_numpy_booleans_are_flags():
+    options = {"phi_trues": [1, 0.5], "step": None}
+    assert ip.sera([0, 0], [1, 2], norm=np.True_, **options) == pytest.approx(3 / 5)
+    assert ip.sera([0, 0], [1, 2], norm=np.False_, **options) == 3
+
+
+def test_squares_are_refused_only_outside_the_range_of_float64():
+    tiny = ip.sera([0, 1e-130], {"off": [0, 4e-130], "lost": [0, np.inf]}, [1, 0.5], step=None)
+    assert tiny == pytest.approx({"off": 4.5e-260, "lost": np.inf}, rel=1e-12, abs=0)
+    for pair in ([1, 2, 4], [1e200, 0, 3e200]), ([1e200, 0, 3e200], [1, 2, 4]):
+        with pytest.raises(ValueError, match="out of float64's range"):
+            ip.corr(*pair)
+    with pytest.raises(ValueError, match="out of float64's range"):
+        ip.variance([0, 1e200])
+    with pytest.raises(ValueError, match="a cubic can span"):
+        ip.phi_control(method="range", control_pts=[[0, 0, 0], [1e-110, 1, 0], [1, 0, 0]])

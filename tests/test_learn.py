@@ -412,3 +412,52 @@ def test_case_weights_in_a_pipelines_own_spelling(data, rng):
     model, own = RelevanceWeightedRegressor(make_pipeline(Ridge())), rng.uniform(0.1, 9, len(y))
     expected = model.fit(X, y, own).predict(X)
     assert np.array_equal(model.fit(X, y, ridge__sample_weight=own).predict(X), expected)
+
+
+def test_folds_default_to_five_and_refuse_another_length_of_x(data):
+    X, y, _ = data
+    assert [len(test) for _, test in RelevanceStratifiedKFold().split(X, y)] == [60] * 5
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        next(RelevanceStratifiedKFold().split(X[1:], y))
+
+
+def test_relevance_weights_are_recognised_at_few_levels_and_the_default_step():
+    X, y = np.zeros((4, 1)), np.array([1.0, 2, 3, 4])
+    ph = ip.phi_control(method="range", control_pts=[[0, 0], [7, 1]])
+    model, w = RelevanceWeightedRegressor(Spy(), ph=ph, step=0.1), ip.sera_weights(y, ph)
+    with pytest.raises(ValueError, match="holds relevance weights"):
+        model.fit(X, y, sample_weight=3 * w)
+    own = w * [1 + 5e-6, 1, 1, 1]  # further off than float32 would leave them
+    product = own * ip.sera_weights(y, ph, step=0.1)
+    assert model.fit(X, y, own).estimator_.weights_ == pytest.approx(product / product.mean())
+
+
+def test_folds_follow_a_given_control():
+    y = np.arange(12.0)
+    peaks = np.isin(y, [0, 3, 6])  # dealt by target alone, these could share a fold
+    ph = ip.phi_control(method="range", control_pts=np.c_[y, peaks, 0 * y])
+    for seed in range(5):
+        folds = RelevanceStratifiedKFold(3, ph=ph, random_state=seed).split(y, y)
+        assert [peaks[test].sum() for _, test in folds] == [1, 1, 1]
+
+
+class ValidationSpy(DummyRegressor):
+    def fit(self, X, y, sample_weight=None, eval_set=None, eval_sample_weight=None):
+        self.weights_ = eval_sample_weight
+        return super().fit(X, y, sample_weight)
+
+
+def test_validation_weights_may_be_given_by_position(data):
+    X, y, ph = data
+    sets, own = [(X[:9], y[:9]), (X[9:12], y[9:12])], [1, 5, 2]
+    model = RelevanceWeightedRegressor(ValidationSpy())
+    first, second = model.fit(X, y, eval_set=sets, eval_sample_weight={1: own}).estimator_.weights_
+    w = ip.sera_weights(y, ph)
+    assert np.r_[first, second] == pytest.approx(np.r_[np.ones(9), own] * w[:12] / w.mean())
+
+
+def test_weights_that_only_rise_with_relevance_are_the_cases_own(data):
+    X, y, ph = data
+    w = ip.sera_weights(y, ph)
+    fitted = RelevanceWeightedRegressor(Spy()).fit(X, y, 1 + w**2).estimator_
+    assert fitted.weights_ == pytest.approx((w + w**3) / np.mean(w + w**3))

@@ -65,3 +65,35 @@ def test_many_points_are_thinned_but_keep_the_extremes(rng):
     assert len(x) < 20_000
     assert x.max() == y.max()
     assert np.array_equal(dots.get_array(), ip.phi(x, ph))
+
+
+def test_a_crossing_is_marked_where_two_sloping_curves_meet():
+    # From the cut-off 0.5 to 1, a falls from 10 to 1 and b from 8 to 4.
+    found = ip.dominance([0, 0], {"a": [3, 1], "b": [2, 2]}, [0.6, 1], step=0.5)
+    assert plot.ser_curves(found).lines[-1].get_ydata() == pytest.approx([10 - 9 * 2 / 5])
+
+
+def test_sign_test_bars_are_stacked():
+    tests = {"t": study.bayes_sign_test([-5] * 4 + [0] + [5] * 2)}
+    ax = study.plot_sign_tests(tests, show="counts")
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(0, 4), (4, 1), (5, 2)]
+    assert [text.get_text() for text in ax.texts] == ["4", "1", "2"]
+
+
+def test_the_drawn_relevance_is_the_curve_between_its_points_too():
+    ph = ip.phi_control(method="range", control_pts=[[1000, 0], [1002, 1]])
+    x, drawn = ip.phi_plot([990, 1001, 1500], ph).lines[0].get_data()
+    s = np.linspace(0, 1, 21)
+    assert np.interp(1000 + 2 * s, x, drawn) == pytest.approx(3 * s**2 - 2 * s**3, abs=1e-3)
+
+
+def test_the_histogram_spans_the_target(skewed):
+    y, _, ph = skewed
+    edges = plot.relevance(y, {"boxplot": ph}).patches[0].get_data().edges
+    assert edges[[0, -1]].tolist() == [y.min(), y.max()]
+
+
+def test_thinning_works_far_from_zero(skewed):
+    y = np.linspace(1000, 1001, 6000)
+    drawn = plot.predictions(y, y, skewed[2]).collections[0].get_offsets()[:, 0]
+    assert np.diff(np.r_[1000, np.sort(drawn), 1001]).max() < 0.01

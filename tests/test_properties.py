@@ -170,3 +170,14 @@ def test_medcouple_ties_are_no_wider_than_rounding():
     assert ip.medcouple(x) == pytest.approx(brute_medcouple(x), abs=1e-15)
     x = np.array([1 - 2e-14, 1 - 2e-14, 1, 2, 3])
     assert ip.medcouple(x) == pytest.approx(brute_medcouple(x), abs=1e-15) != 1
+
+
+def test_a_long_samples_whiskers_reach_values_on_the_fences(rng):
+    # The hinges are 0 and 4, so with coef=2 the fences are -8 and 12.
+    parts = [
+        rng.uniform(low, high, n) for low, high, n in [(-1, 0, 2498), (0, 4, 4999), (4, 5, 2497)]
+    ]
+    x = rng.permutation(np.concatenate([*parts, [-9, -8, 0, 4, 12, 13, 14]]))
+    box = ip.boxplot_stats(x, coef=2)
+    assert box.stats.tolist() == [-8, 0, np.median(x), 4, 12]
+    assert sorted(box.out) == [-9, 13, 14]

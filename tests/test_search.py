@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import beta, uniform
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer, mean_squared_error
@@ -197,3 +198,28 @@ def test_prior_strength(strength):
     # With no losses, the share of wins has a beta distribution.
     assert test.left == pytest.approx(beta.sf(0.5, 4, 1 + strength), abs=1e-6)
     assert test.expected == pytest.approx(np.array([4, 1 + strength, 0]) / (5 + strength))
+
+
+def test_a_rope_of_zero_draws_only_exact_ties():
+    assert bayes_sign_test([-0.1, -0.2, -3, 0, 0.1, 2], rope=0).counts == (3, 1, 2)
+
+
+@pytest.mark.parametrize(("rows", "eta", "first_rung"), [(18, 2, 2), (5184, 2, 81)])
+def test_the_default_first_rung_follows_the_rows(rows, eta, first_rung):
+    folds, ones = [(np.arange(rows), [rows])], np.ones(rows + 1)
+    fitted = search({"value": [0]}, cv=folds, eta=eta).fit(ones[:, None], ones)
+    assert fitted.schedule_[0][0][1] == first_rung
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+def test_a_search_without_any_score_has_no_winner():
+    with pytest.raises(ValueError, match="No candidate got a score"):
+        search({"value": [0, 1]}, scoring=lambda *_: np.nan).fit(X, Y)
+
+
+def test_a_classifiers_folds_are_stratified():
+    labels = np.repeat([0, 1], [108, 54])
+    fitted = HyperbandSearchCV(
+        DummyClassifier(), {"strategy": ["prior"]}, cv=2, scoring=lambda model, X, y: y.mean()
+    ).fit(X, labels)
+    assert fitted.cv_results_["split0_test_score"] == pytest.approx(1 / 3)

@@ -241,3 +241,86 @@ def test_bad_input_stops_before_any_work(data):
     ]:
         with pytest.raises(ValueError, match=message):
             run_study(sets, learners, **QUIET)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+def test_the_tables_name_the_dominant_model_and_each_failing_stage(data):
+    broken = {"broken": (Ridge(), {"alpha": [-1]})}
+    result = run_study({"d": data}, {"r": (Ridge(), {})} | broken, **QUIET)
+    assert result.failures["stage"].tolist() == ["selection", "grid search", "Hyperband"]
+    assert result.selection["dominance"].item() == "tie"
+
+    # Mean MSE weighs the rows of a short fold more than mean SER does. Of 21 rows, the first
+    # fold of each repeat has five and the others four.
+    y, X = np.arange(21.0), np.arange(21.0)[:, None]
+    folds = [test for _, test in RepeatedKFold(n_splits=5, n_repeats=2, random_state=0).split(X)]
+    long = sum(np.isin(y, fold) for fold in folds[::5])
+    flat = {"method": "range", "control_pts": [[0, 1], [20, 1]]}
+    misses = {"miss": [(long.argmax(), 1.02), (long.argmin(), 1.0)]}
+    result = run_study(
+        {"d": (X, y)}, {"m": (Missing(), misses)}, fit_options=flat, optimise=False, **QUIET
+    )
+    assert result.selection[["differ", "dominance"]].values.tolist() == [[True, "sera"]]
+
+
+class Missing(DummyRegressor):
+    """Predicts its feature, but is off by `miss[1]` where that is `miss[0]`."""
+
+    def __init__(self, miss=(0, 0)):
+        self.miss = miss
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return X["0"] + self.miss[1] * (X["0"] == self.miss[0])
+
+
+def test_a_change_that_spares_the_first_fold_is_not_served_old_results(tmp_path):
+    y = np.arange(20.0)
+    _, (_, test), *_ = RepeatedKFold(n_splits=5, n_repeats=2, random_state=0).split(y)
+    for size, shift in (1, 0), (3, 0), (3, 0.5):
+        X, learners = (y + shift * (y == test[1]))[:, None], {"m": (Missing((test[0], size)), {})}
+        result = run_study({"d": (X, y)}, learners, folder=tmp_path, optimise=False, **QUIET)
+        assert result.scores["mse"].item() == pytest.approx((size**2 + shift**2) / 20)
+
+
+@pytest.mark.filterwarnings("ignore:MARS is left out")
+def test_default_grids_are_the_documented_ones():
+    learners, tree = default_learners(), [[20, 50, 100, 200], [0.01, 0.05, 0.1]]
+    for name, grid in {
+        "tree": tree,
+        "bagging": [*tree, [10, 20, 30, 40, 50]],
+        "svm": [[10, 150, 300], [0.001, 0.01]],
+        "forest": [[5, 7], [500, 750, 1500]],
+    }.items():
+        assert list(learners[name].grid.values()) == grid
+    gammas = learners["svm"].space["model__regressor__gamma"]
+    assert gammas == pytest.approx([10 ** (k / 8 - 3) for k in range(9)], rel=0.005)
+
+
+def test_data_sets_must_be_named_and_present(data):
+    for sets in ({}, [data]):
+        with pytest.raises(ValueError, match="datasets must map"):
+            run_study(sets, CONSTANTS, **QUIET)
+
+
+def test_progress_and_jobs_are_used(data, capsys):
+    arguments = {"d": data}, CONSTANTS
+    with pytest.raises(ValueError, match="n_jobs"):
+        run_study(*arguments, optimise=False, n_jobs=0)
+    run_study(*arguments, optimise=False, n_jobs=1, progress=True)
+    assert "2/2" in capsys.readouterr().err
+
+
+def test_hyperband_starts_on_a_ninth_of_the_rows(rng):
+    sizes = set()
+
+    class Recording(DummyRegressor):
+        def fit(self, X, y):
+            sizes.add(len(y))
+            return super().fit(X, y)
+
+    y = rng.lognormal(size=1500)  # 70% of the rows, and four fifths of those, are 840
+    run_study({"d": (y[:, None], y)}, {"m": (Recording(), {})}, **QUIET)
+    assert sorted(sizes)[:3] == [93, 280, 840]
