@@ -433,3 +433,14 @@ def test_a_saved_control_keeps_its_settings(run):
     Path("c.json").write_text(json.dumps(PH.to_dict()))
     printed = run("score t.csv --target y --control c.json --json")[1]
     assert printed["relevance"]["control"] == PH.to_dict()
+
+
+def test_the_saved_plot_holds_the_ser_curves(run):
+    assert run("score t.csv --target y --plot p.svg")[0] == 0
+    assert f"a (SERA {EXPECTED['a']:.5g})" in Path("p.svg").read_text()
+
+
+def test_a_study_needs_an_output_folder(run, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run("study t.csv --target y")
+    assert "required: --out" in capsys.readouterr().err

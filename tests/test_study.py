@@ -324,3 +324,8 @@ def test_hyperband_starts_on_a_ninth_of_the_rows(rng):
     y = rng.lognormal(size=1500)  # 70% of the rows, and four fifths of those, are 840
     run_study({"d": (y[:, None], y)}, {"m": (Recording(), {})}, **QUIET)
     assert sorted(sizes)[:3] == [93, 280, 840]
+
+
+def test_the_mars_grid_is_the_documented_one():
+    pytest.importorskip("pyearth")
+    assert list(default_learners()["mars"].grid.values()) == [[10, 17], [1, 2], [0.001, 0.01]]
