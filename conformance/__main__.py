@@ -5,7 +5,7 @@ import json
 import secrets
 import sys
 
-from iron_py._table import text_table
+from iron_py._base.table import text_table
 from iron_py.cli import _options
 
 from . import live

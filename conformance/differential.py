@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from iron_py._medcouple import has_near_ties
+from iron_py._robust.medcouple import has_near_ties
 
 from . import live, port, samples
 from .tolerances import TOLERANCES, distance

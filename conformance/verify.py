@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from iron_py import PhiControl, phi
-from iron_py._table import text_table
+from iron_py._base.table import text_table
+from iron_py._relevance.hermite import high_on_median
 from iron_py.cli._input import read_input
 from iron_py.cli._options import read_control, relevance, relevance_input
 
@@ -123,7 +124,7 @@ def _cause(control: dict, y: np.ndarray) -> str | None:
     relevance = phi(y, raw)
     if relevance.min() < 0 or relevance.max() > 1:
         return "outside-unit-range"
-    return "median-marked-extreme" if raw._curve.high_on_median else None
+    return "median-marked-extreme" if high_on_median(raw.points) else None
 
 
 def _brief(outcome: dict) -> str:

@@ -3,18 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._accumulator import SeraAccumulator
-from ._boxplot import BoxStats, adjbox_stats, boxplot_stats
-from ._compare import SeraDifference, sera_difference, sera_r2
-from ._control import PhiControl
-from ._dominance import Dominance, dominance
-from ._medcouple import medcouple
-from ._relevance import phi, phi_control, phi_extremes, phi_range
-from ._sera import ser, sera, sera_weights
-from ._standard import bias, corr, eval_stats, mae, mse, rmse, variance
-from ._summary import TargetSummary, target_summary
-from ._totals import SeraResult
-from ._warning import RelevanceWarning
+from ._base.warning import RelevanceWarning
+from ._metrics.accumulator import SeraAccumulator
+from ._metrics.difference import SeraDifference, sera_difference
+from ._metrics.dominance import Dominance, dominance
+from ._metrics.sera import ser, sera, sera_r2
+from ._metrics.standard import bias, corr, eval_stats, mae, mse, rmse, variance
+from ._metrics.summary import TargetSummary, target_summary
+from ._metrics.totals import SeraResult
+from ._metrics.training import sera_loss, sera_weights
+from ._relevance.control import PhiControl
+from ._relevance.fit import phi_control, phi_extremes, phi_range
+from ._relevance.phi import phi
+from ._robust.boxplot import BoxStats, adjbox_stats, boxplot_stats
+from ._robust.medcouple import medcouple
 
 __version__ = "0.1.0"
 
@@ -45,13 +47,26 @@ __all__ = [
     "ser",
     "sera",
     "sera_difference",
+    "sera_loss",
     "sera_r2",
     "sera_weights",
     "target_summary",
     "variance",
 ]
 
+_MODULES = ["dask", "datasets", "learn", "plot", "study"]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_MODULES, "__version__"]
+
+
 if TYPE_CHECKING:
+    from . import dask as dask
+    from . import datasets as datasets
+    from . import learn as learn
+    from . import plot as plot
+    from . import study as study
     from .plot import phi_plot
 else:
 
@@ -59,6 +74,6 @@ else:
         """Load the modules that need another library when they are first used."""
         if name == "phi_plot":
             return import_module(".plot", __name__).phi_plot
-        if name in ("dask", "datasets", "learn", "plot", "study"):
+        if name in _MODULES:
             return import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

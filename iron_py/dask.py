@@ -6,17 +6,22 @@ The arguments are those of the eager functions. `ser` and `sera` return a `Delay
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _relevance
-from ._cases import NAN_POLICIES, read_cases, relevance_source
-from ._control import Control, PhiControl, as_control
-from ._extras import needs
-from ._input import Data, as_floats, as_vector, choice, columns_of, flag, number
-from ._thresholds import Cutoff, refuse_long_curves, thresholds
-from ._totals import Rule, Totals, add_up
+from ._base.extras import needs
+from ._base.input import as_floats, as_vector, columns_of
+from ._base.models import model_names
+from ._base.options import choice, flag, number
+from ._base.types import NanPolicy
+from ._metrics.cases import NAN_POLICIES, Cases, read_cases, relevance_source
+from ._metrics.passes import add_ser, add_sera
+from ._metrics.steps import DEFAULT_STEP, checked_step, cutoffs
+from ._metrics.totals import Totals
+from ._relevance.control import Control, PhiControl, as_control
+from ._relevance.fit import phi_control
+from ._relevance.phi import phi as eager_phi
 
 with needs("dask"):
     import dask
@@ -25,12 +30,15 @@ with needs("dask"):
 
 __all__ = ["phi", "ser", "sera"]
 
+#: A Dask array, Series or data frame, or anything that the eager functions take.
+Lazy: TypeAlias = Any
+
 #: The most rows that `phi` gathers on one worker to fit relevance: 800 MB, and five times that
 #: at the peak.
 _MAX_FIT_ROWS = 100_000_000
 
 
-def phi(y: Data, phi_parms: Control | None = None) -> Any:
+def phi(y: Lazy, phi_parms: Control | None = None) -> Any:
     """The relevance of each value: a Dask Series for a Series, and otherwise a Dask array.
 
     Without `phi_parms`, computing it gathers `y` on one worker for the fit, up to 100 million
@@ -45,64 +53,67 @@ def phi(y: Data, phi_parms: Control | None = None) -> Any:
     if phi_parms is None:
         control = dask.delayed(_fit)(_Unseen(y))
     else:
-        control = partial(_relevance.phi, phi_parms=as_control(phi_parms, "phi_parms"))
+        control = partial(eager_phi, phi_parms=as_control(phi_parms, "phi_parms"))
         control = dask.delayed(control, traverse=False)
     if isinstance(y, da.Array):
         return da.blockwise(_phi_chunk, "i", y, "i", control, None, meta=np.empty(0))
     return y.map_partitions(_phi_chunk, control, meta=(y.name, "float64"))
 
 
-def _fit(y: "_Unseen") -> Callable[[Data], Any]:
+def _fit(y: "_Unseen") -> Callable[[Lazy], Any]:
     if (rows := len(_sized(y.value))) > _MAX_FIT_ROWS:
         raise ValueError(
             f"y has {rows:,} rows, too many to fit relevance on one worker. Pass "
             "phi_parms=phi_control(sample), with a random sample of some millions."
         )
-    return partial(_relevance.phi, phi_parms=_relevance.phi_control(y.value.compute()))
+    return partial(eager_phi, phi_parms=phi_control(y.value.compute()))
 
 
-def _phi_chunk(chunk: Data, relevance: Callable[[Data], Any]) -> Any:
+def _phi_chunk(chunk: Lazy, relevance: Callable[[Lazy], Any]) -> Any:
     if isinstance(chunk, np.ndarray):
         return relevance(chunk)
     return type(chunk)(relevance(chunk), chunk.index, name=chunk.name)
 
 
 def ser(
-    trues: Data,
-    preds: Data,
-    phi_trues: Data = None,
+    trues: Lazy,
+    preds: Lazy,
+    phi_trues: Lazy | None = None,
     ph: Control | None = None,
     t: float = 0,
     *,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`iron_py.ser`, delayed."""
-    return _score(trues, preds, phi_trues, ph, nan_policy, Cutoff(number(t, "t")), False, False)
+    add = partial(add_ser, t=number(t, "t"))
+    return _score(trues, preds, phi_trues, ph, nan_policy, add, report=Totals.by_name)
 
 
 def sera(
-    trues: Data,
-    preds: Data,
-    phi_trues: Data = None,
+    trues: Lazy,
+    preds: Lazy,
+    phi_trues: Lazy | None = None,
     ph: Control | None = None,
     pl: bool = False,
     m_name: str = "Model",
-    step: float | None = 0.001,
+    step: float | None = DEFAULT_STEP,
     return_err: bool = False,
     norm: bool = False,
     *,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`iron_py.sera`, delayed. To draw, compute `return_err=True` and use `plot.ser_curves`."""
-    rule, curve = thresholds(step), flag(return_err, "return_err")
+    step, curve = checked_step(step), flag(return_err, "return_err")
     if pl:
         raise ValueError(
             "pl=True cannot draw a result that is not computed yet. Pass return_err=True, and "
             "give the computed result to iron_py.plot.ser_curves."
         )
     if curve:
-        refuse_long_curves(rule, models=1, batched=True)
-    return _score(trues, preds, phi_trues, ph, nan_policy, rule, curve, flag(norm, "norm"))
+        cutoffs(step)  # refuses a curve that chunks cannot share
+    add = partial(add_sera, step=step, curve=curve, norm=flag(norm, "norm"))
+    report = partial(Totals.with_curves, step=step) if curve else Totals.by_name
+    return _score(trues, preds, phi_trues, ph, nan_policy, add, report)
 
 
 class _Unseen:
@@ -113,14 +124,13 @@ class _Unseen:
 
 
 def _score(
-    trues: Data,
-    preds: Data,
-    phi_trues: Data,
+    trues: Lazy,
+    preds: Lazy,
+    phi_trues: Lazy | None,
     ph: Control | None,
-    nan_policy: str,
-    rule: Rule,
-    curve: bool,
-    norm: bool,
+    nan_policy: NanPolicy,
+    add: Callable[[Cases], Totals],
+    report: Callable[[Totals], Any],
 ) -> Any:
     choice(nan_policy, "nan_policy", NAN_POLICIES)
     source = relevance_source(phi_trues, ph)
@@ -132,16 +142,15 @@ def _score(
     inputs = {"trues": trues} | ({} if control else {"phi_trues": source})
     inputs |= {"preds": preds} if named is None else {f"preds[{k!r}]": v for k, v in named.items()}
     inputs = {name: _lazy_or_scalar(value, name) for name, value in inputs.items()}
-    lone = named is None or (len(named) == 1 and hasattr(preds, "columns"))
-    keys = None if lone else list(named or ())
+    keys = None if named is None else model_names(preds, named)
 
-    def add_chunk(y: Data, *rest: Data) -> Totals | None:
+    def add_chunk(y: Lazy, *rest: Lazy) -> Totals | None:
         if len({len(chunk) for chunk in (y, *rest) if np.ndim(chunk)}) > 1:
             return None
         relevance, *columns = (None, *rest) if control else rest
-        models = columns[0] if keys is None else dict(zip(keys, columns, strict=True))
+        models: Lazy = columns[0] if keys is None else dict(zip(keys, columns, strict=True))
         try:
-            return add_up(read_cases(y, models, relevance, control, nan_policy), rule, curve, norm)
+            return add(read_cases(y, models, relevance, control, nan_policy))
         except ValueError as error:
             raise ValueError(f"In one chunk, {error}") from None
 
@@ -150,9 +159,7 @@ def _score(
             # The chunks do not line up. Only now can their lengths be had, to cut them alike.
             sized = {name: _sized(value) for name, value in inputs.value.items()}
             totals = _add_chunks(add_chunk, sized).compute()
-        if curve and not isinstance(rule, Cutoff):
-            return totals.curves(rule)
-        return totals.scores(rule)
+        return report(totals)
 
     return dask.delayed(finish)(_add_chunks(add_chunk, inputs), _Unseen(inputs))
 
@@ -188,18 +195,18 @@ def _merge(*parts: Totals | None) -> Totals | None:
     return reduce(Totals.merge, aligned) if len(aligned) == len(parts) else None
 
 
-def _is_lazy(value: Data) -> bool:
+def _is_lazy(value: Lazy) -> bool:
     return isinstance(value, da.Array | dd.Series | dd.DataFrame) and value.ndim > 0
 
 
-def _unwrapped(value: Data) -> Data:
+def _unwrapped(value: Lazy) -> Lazy:
     """The Dask array inside a chunked xarray `DataArray`, or else the value itself."""
     return (
         value.data if hasattr(value, "dims") and _is_lazy(getattr(value, "data", None)) else value
     )
 
 
-def _lazy_or_scalar(value: Data, name: str) -> Any:
+def _lazy_or_scalar(value: Lazy, name: str) -> Any:
     value = _unwrapped(value)
     if not dask.is_dask_collection(value):
         value = as_floats(value, name)
@@ -212,3 +219,7 @@ def _sized(value: Any) -> Any:
     if isinstance(value, dd.Series | dd.DataFrame):
         return value.to_dask_array(lengths=True)
     return value.copy().compute_chunk_sizes() if _is_lazy(value) and np.isnan(value.size) else value
+
+
+def __dir__() -> list[str]:
+    return __all__

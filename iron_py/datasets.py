@@ -15,10 +15,11 @@ from typing import Any
 
 import numpy as np
 
-from ._extras import needs
-from ._input import Floats, choice
-from ._relevance import phi_control
-from ._sera import sera_weights
+from ._base.extras import needs
+from ._base.options import choice
+from ._base.types import Floats
+from ._metrics.training import sera_weights
+from ._relevance.fit import phi_control
 
 __all__ = ["Dataset", "dataset_names", "load_dataset", "make_example"]
 
@@ -128,3 +129,7 @@ def make_example() -> dict[str, Floats]:
         name: np.polyval(np.polyfit(x[0], y[0], degree, w=w), x[1])
         for name, (degree, w) in fits.items()
     }
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,14 +13,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ._boxplot import adjbox_stats
-from ._cases import refuse_no_cases
-from ._control import Control, PhiControl, as_control
-from ._dominance import Dominance
-from ._input import Data, Floats, finite_vector, same_length, sorted_sample, warn_if_reordered
-from ._relevance import phi, phi_control
-from ._totals import SeraResult
-from ._warning import warn
+from ._base.input import finite_vector, same_length, sorted_sample, warn_if_reordered
+from ._base.types import Data, Floats
+from ._base.warning import warn
+from ._metrics.cases import refuse_no_cases
+from ._metrics.dominance import Dominance
+from ._metrics.totals import SeraResult
+from ._relevance.control import Control, PhiControl, as_control
+from ._relevance.fit import phi_control
+from ._relevance.phi import phi
+from ._robust.boxplot import adjbox_stats
 
 __all__ = ["phi_plot", "predictions", "relevance", "ser_curves"]
 
@@ -33,7 +35,7 @@ ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "nco
 def phi_plot(
     ds: Data,
     phi_parms: Control | None = None,
-    limits: Data = None,
+    limits: Data | None = None,
     xlab: str = "y",
     *,
     ax: Axes | None = None,
@@ -246,3 +248,7 @@ def _visible(*coordinates: Floats, cells: int = 400) -> Any:
     owner = np.full((cells + 1) ** len(coordinates), -1)
     owner[cell] = np.arange(len(cell))
     return owner[owner >= 0]
+
+
+def __dir__() -> list[str]:
+    return __all__

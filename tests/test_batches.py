@@ -17,8 +17,8 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import Ridge
 
 import iron_py as ip
-from iron_py import _totals
 from iron_py import dask as lazy
+from iron_py._metrics import totals as _totals
 from iron_py.study import run_study
 
 

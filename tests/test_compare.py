@@ -151,3 +151,15 @@ def test_exact_dominance_crosses_at_the_cases_own_relevance():
     found = ip.dominance([0, 0, 0], models, [0.1, 0.4, 0.7], step=None)
     assert found.crossings == {("a", "b"): [0.7]}
     assert found.curves.sera == pytest.approx({"a": 4 * 0.7, "b": 9 * 0.4 + 0.7})
+
+
+def test_batches_keep_the_interval_of_a_long_sample(rng):
+    y, noise = rng.lognormal(size=(2, 20_000))
+    ph, first, second = ip.phi_control(y), y + noise, y + rng.permutation(noise)
+    terms = ip.sera_weights(y, ph) * (noise**2 - (second - y) ** 2)
+    drawn = (terms[rng.integers(len(y), size=len(y))] for _ in range(3000))
+    t = [abs(d.mean() - terms.mean()) / d.std() * len(y) ** 0.5 for d in drawn]
+    squares = (terms - terms.mean()) ** 2
+    margin = np.quantile(t, 0.95) * np.sqrt(squares.sum() + 2 * squares.max())
+    found = ip.sera_difference(y, first, second, ph=ph)
+    assert found.high - found.difference == pytest.approx(margin, rel=0.05)

@@ -94,18 +94,18 @@ def test_published_control_and_sera(name, real_folder):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "caught_by"),
     [
-        ("_thresholds.py", "np.greater(nearest", "np.greater_equal(nearest", "sera/"),
+        ("_metrics/definition.py", "step) > relevance", "step) >= relevance", "sera/"),
         (
-            "_thresholds.py",
-            "np.multiply(out, self.unit,",
-            "np.divide(out, 1 / self.unit,",
+            "_metrics/definition.py",
+            "clip(k * step",
+            "clip(k / (1 / step)",
             "sera/on-thr",
         ),
-        ("_thresholds.py", "np.greater_equal(phi, self.t", "np.greater(phi, self.t", "ser/"),
-        ("_boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
-        ("_medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
-        ("_medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
-        ("_order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
+        ("_metrics/definition.py", "relevance >= t", "relevance > t", "ser/"),
+        ("_robust/boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
+        ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
+        ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
+        ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
     ],
 )
 def test_suite_catches_a_changed_convention(file, right, wrong, caught_by, root, tmp_path):

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import json
 import pickle
@@ -45,7 +46,9 @@ def test_stored_objects_of_the_first_release_open(root):
     saved = json.loads((root / "tests/stored/0.1.0.json").read_text())
     assert ph == ip.PhiControl.from_dict(saved) == ip.phi_control(Y, asym=False, coef=2)
     result = accumulator.update(Y, {"m": 0}).result()
-    assert result == pytest.approx(ip.sera(Y * 2, {"m": 0}, ph=ph, step=0.25))
+    whole = ip.sera(Y * 2, {"m": 0}, ph=ph, step=0.25, return_err=True)
+    assert result == pytest.approx(whole.sera)
+    assert accumulator.result(return_err=True).errors == pytest.approx(whole.errors)
 
 
 @pytest.mark.parametrize(
@@ -112,3 +115,13 @@ def test_points_in_phi_parms_win_with_a_warning_even_if_there_is_one():
     with pytest.warns(ip.RelevanceWarning, match="phi_parms replaces"):
         ph = ip.phi_control(Y, parms, control_pts=[[0, 0], [9, 1]])
     assert ph.points.tolist() == [[3, 0.25, 0]]
+
+
+def test_pickles_name_only_public_paths():
+    ph = ip.phi_control(Y)
+    total = ip.SeraAccumulator(ph, step=0.25).update(Y, 1)
+    assert b"iron_py._" not in pickle.dumps(total)
+    for twin in (pickle.loads(pickle.dumps(total)), copy.deepcopy(total)):
+        assert np.array_equal(
+            twin.result(return_err=True).errors, total.result(return_err=True).errors
+        )

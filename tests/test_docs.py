@@ -1,7 +1,9 @@
+import inspect
 import re
 import shutil
 import subprocess
 from functools import cache
+from importlib import import_module
 
 import pytest
 
@@ -11,7 +13,11 @@ from tools.pages import DOCS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 PYTHON = ("python", "pycon", "console")
-RUNNABLE = [page for page in PAGES if examples.blocks(page, *PYTHON) and page.name != "recipes.md"]
+RECIPES = dict.fromkeys(["sklearn", "xgboost", "lightgbm", "optuna"], "recipes.md")
+RECIPES |= dict.fromkeys(["torch", "jax"], "tensors.md")
+RUNNABLE = [
+    page for page in PAGES if examples.blocks(page, *PYTHON) and page.name not in RECIPES.values()
+]
 
 
 @pytest.fixture(autouse=True)
@@ -34,13 +40,29 @@ def test_examples(page, request):
     examples.run(examples.blocks(page, *PYTHON))
 
 
-@pytest.mark.parametrize("library", ["sklearn", "xgboost", "lightgbm", "optuna", "torch"])
-def test_recipe(library):
+def run_recipe(library, change="pass"):
+    """Run a page's first block, with `change` made to its data, and then the library's block."""
     pytest.importorskip(library)
-    setup, *recipes = examples.blocks(DOCS / "recipes.md", "python")
-    (recipe,) = (block for block in recipes if f"import {library}" in block[1])
-    assert "assert " in recipe[1]
-    examples.run([setup, recipe])
+    (_, setup), *recipes = examples.blocks(DOCS / RECIPES[library], "python")
+    (recipe,) = (code for _, code in recipes if f"import {library}" in code)
+    assert setup.count("\nX_train, ") == 1
+    names = {}
+    exec(setup.replace("\nX_train, ", f"\n{change}\nX_train, ") + recipe, names)
+    return names
+
+
+@pytest.mark.parametrize("library", RECIPES)
+def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
+    for scale in (1, 1e-5, 1e9):
+        names = run_recipe(library, f"y = {scale} * y")
+        assert iron_py.sera_r2(names["y_valid"], names["preds"], ph=names["ph"]) > 0.5
+    with pytest.raises(AssertionError):
+        run_recipe(library, "X = 0 * X")
+
+
+def test_the_torch_recipe_keeps_its_weights_for_column_targets():
+    flat, column = (run_recipe("torch", change)["preds"] for change in ("pass", "y = y[:, None]"))
+    assert flat.equal(column)
 
 
 @cache
@@ -75,3 +97,11 @@ def test_links_and_measured_sections_are_there(page):
 def test_one_version(root):
     assert f"version: {iron_py.__version__}" in (root / "CITATION.cff").read_text("utf-8")
     assert f"## {iron_py.__version__}" in (root / "CHANGELOG.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", api_page.MODULES)
+def test_public_names_show_their_source_and_no_others_show(name):
+    module = import_module(name)
+    assert set(dir(module)) - set(module.__all__) <= {*iron_py._MODULES, "__version__"}
+    for public in module.__all__:
+        assert re.search(rf"(def _?|class ){public}\b", inspect.getsource(getattr(module, public)))

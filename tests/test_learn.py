@@ -25,8 +25,6 @@ from sklearn.utils.validation import has_fit_parameter
 import iron_py as ip
 from iron_py.learn import RelevanceStratifiedKFold, RelevanceWeightedRegressor, sera_scorer
 from iron_py.study import HyperbandSearchCV
-from tools import examples
-from tools.pages import DOCS
 
 
 @pytest.fixture
@@ -289,32 +287,6 @@ def test_stored_models_still_work(name, root):
         assert one.score(X, y) == pytest.approx(score)
 
 
-def run_recipe(library, change):
-    """Run a recipe after `change` to its data, and return the names that it made."""
-    pytest.importorskip(library)
-    (_, setup), *recipes = examples.blocks(DOCS / "recipes.md", "python")
-    (recipe,) = (code for _, code in recipes if f"import {library}" in code)
-    names = {}
-    exec(setup.replace("X_train, X_valid,", f"{change}\nX_train, X_valid,", 1) + recipe, names)
-    return names
-
-
-@pytest.mark.parametrize("library", ["sklearn", "xgboost", "lightgbm", "optuna", "torch"])
-def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
-    for scale in (1e-5, 1e9):
-        names = run_recipe(library, f"y = {scale} * y")
-        assert ip.sera_r2(names["y_valid"], names["preds"], ph=names["ph"]) > 0.5
-    with pytest.raises(AssertionError):
-        run_recipe(library, "X = 0 * X")
-
-
-def test_the_torch_recipe_keeps_its_weights_for_column_targets():
-    names = run_recipe("torch", "y = y[:, None]")
-    preds, trues, weights = names["torch"].tensor([[1.0, 5], [2, 2], [7, 1]])
-    for w in (weights, weights[:, None]):
-        assert names["sera_loss"](preds[:, None], trues[:, None], w) == (7 * 1 + 1 * 9) / 2
-
-
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
     X, y, _ = data
     model = RelevanceWeightedRegressor(LinearRegression(), fit_options={"extr_type": "high"})
@@ -461,3 +433,14 @@ def test_weights_that_only_rise_with_relevance_are_the_cases_own(data):
     w = ip.sera_weights(y, ph)
     fitted = RelevanceWeightedRegressor(Spy()).fit(X, y, 1 + w**2).estimator_
     assert fitted.weights_ == pytest.approx((w + w**3) / np.mean(w + w**3))
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 12])
+def test_folds_deal_the_literal_ranking(decimals, data):
+    X, y, _ = data
+    y = y.round(decimals)
+    ph, random = ip.phi_control(y, extr_type="high"), np.random.RandomState(3)
+    ranked = np.lexsort((random.permutation(300), y, -ip.phi(y, ph)))
+    deal = random.random_sample((75, 4)).argsort(axis=1).ravel()
+    for k, (_, test) in enumerate(RelevanceStratifiedKFold(4, ph=ph, random_state=3).split(X, y)):
+        assert test.tolist() == sorted(ranked[deal == k])

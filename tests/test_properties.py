@@ -4,11 +4,14 @@ import itertools
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy.interpolate import CubicHermiteSpline
 
 import iron_py as ip
-from iron_py import _blocks, _medcouple
+from iron_py._base import blocks as _blocks
+from iron_py._robust import medcouple as _medcouple
 
 DRAWS = {
     "skewed": lambda rng, n: rng.lognormal(size=n),
@@ -138,8 +141,10 @@ def test_thread_limit_is_respected(monkeypatch):
     assert _blocks.thread_count() == 1
 
 
-def test_sera_memory_does_not_grow_with_rows(skewed):
-    y, preds = np.tile(skewed[0], 6000), np.tile(skewed[1], 6000)
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, np.int64, np.uint8, bool])
+@pytest.mark.parametrize("form", [np.asarray, pd.Series, pl.Series])
+def test_sera_memory_does_not_grow_with_rows(skewed, dtype, form):
+    y, preds = (form(np.tile(abs(column).astype(dtype), 6000)) for column in skewed[:2])
     assert _peak(lambda: ip.sera(y, preds, ph=skewed[2])) < 16e6
 
 

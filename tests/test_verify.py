@@ -40,7 +40,7 @@ def test_it_says_what_to_install(verify):
 
 
 Y = [1, 2, 3, 4, 5, 7, 30]
-BROKEN = "import iron_py._thresholds as t; t.Grid.weigh = t.Exact.weigh"
+BROKEN = "from iron_py._metrics import definition as d; d.trapezoid_weight = lambda j, step: (j - 0.5) * step"
 
 
 @pytest.mark.skipif(not find_spec("rpy2"), reason="rpy2 is absent")

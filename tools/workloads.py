@@ -27,6 +27,7 @@ VARIANTS = [
     "pandas",
     "Polars",
     "float32",
+    "integers",
     "20 models",
     "20 models in a matrix",
     "50 points",
@@ -39,6 +40,8 @@ class Input:
         y = rng.lognormal(size=rows)
         if variant == "tied":
             y = rng.poisson(3, rows).astype(float)
+        elif variant == "integers":
+            y = (1000 * y).astype(np.int64)
         elif variant == "sorted":
             y.sort()
         elif variant == "real":
@@ -56,7 +59,12 @@ class Input:
         elif variant == "20 models in a matrix":
             self.p = p[:, None] + np.arange(20) / 20
             self.columns = list(self.p.T)
-        self.phi = ip.phi(y, self.ph)
+        self.phi, self.shift = ip.phi(y, self.ph), 0.0
+
+    def new_control(self) -> ip.PhiControl:
+        """One that no call has seen. Making it is part of the time."""
+        self.shift += 1e-12
+        return ip.PhiControl("extremes", self.ph.points + np.array([self.shift, 0, 0]))
 
     @cached_property
     def pair(self) -> dict[str, Any]:
@@ -111,6 +119,12 @@ WORKLOADS = {
         "sera(y, p, ph = ph)",
         ("imbreg", lambda d: _their_sera(d, imbreg.phi(d.y, d.their_ph))),
     ),
+    "sera(ph=), a new control": Workload(lambda d: ip.sera(d.y, d.p, ph=d.new_control())),
+    "sera(step=None, return_err)": Workload(
+        lambda d: ip.sera(d.y, d.p, ph=d.ph, step=None, return_err=True),
+        peer=("NumPy's argsort", lambda d: np.argsort(d.y)),
+        comparable=False,
+    ),
     "sera(phi_trues)": Workload(
         lambda d: ip.sera(d.y, d.p, d.phi),
         "sera(y, p, phis)",
@@ -163,9 +177,7 @@ WORKLOADS = {
     "SeraAccumulator": Workload(lambda d: ip.SeraAccumulator(d.ph).update(d.y, d.p).result()),
     "dominance, 2 models": Workload(lambda d: ip.dominance(d.y, d.pair, ph=d.ph)),
     "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
-    "sera_difference": Workload(
-        lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph), max_rows=10**5
-    ),
+    "sera_difference": Workload(lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph)),
     "target_summary": Workload(lambda d: ip.target_summary(d.y, d.ph)),
     "sera_scorer": Workload(
         lambda d: d.scorer(d.model, d.X, d.y),
@@ -203,6 +215,7 @@ _FITS = ["phi_control", "phi_control(asym=False)", "medcouple"]
 #: The calls that each variant can change.
 AFFECTED = dict.fromkeys(VARIANTS, ("sera(ph=)", "phi", *_FITS)) | {
     "float32": ("sera(ph=)",),
+    "integers": ("sera(ph=)",),
     "20 models": ("sera(ph=)",),
     "20 models in a matrix": ("sera(ph=)",),
     "50 points": ("sera(ph=)", "phi"),

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._dominance import dominance
-from .._standard import standard_metrics
-from .._summary import target_summary
-from .._table import text_table
+from .._base.table import text_table
+from .._metrics.dominance import dominance
+from .._metrics.standard import standard_metrics
+from .._metrics.summary import target_summary
 from . import _options, _output
 from ._input import read_features, read_input
 

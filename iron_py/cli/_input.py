@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._control import PhiControl
-from .._input import Floats
-from .._summary import target_summary
+from .._base.types import Floats
+from .._metrics.summary import target_summary
+from .._relevance.control import PhiControl
 from ._sheet import Sheet
 
 

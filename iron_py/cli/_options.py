@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from .._control import SIDES, PhiControl
-from .._input import Floats
-from .._relevance import phi_control
+from .._base.types import Floats
+from .._relevance.control import SIDES, PhiControl
+from .._relevance.fit import phi_control
 from ._input import read_input
 
 

@@ -1,7 +1,7 @@
 """Scoring, training and splitting by relevance with scikit-learn. Needs the `learn` extra."""
 
-from .._extras import needs
-from .._sera import sera_weights
+from .._base.extras import needs
+from .._metrics.training import sera_weights
 
 with needs("learn"):
     from ._regressor import RelevanceWeightedRegressor
@@ -9,3 +9,7 @@ with needs("learn"):
     from ._split import RelevanceStratifiedKFold
 
 __all__ = ["RelevanceStratifiedKFold", "RelevanceWeightedRegressor", "sera_scorer", "sera_weights"]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._input import Data
+from .._base.types import Data, Features
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Route:
 class WeightedPipeline(Pipeline):
     """A pipeline that takes `sample_weight` by that name, the only one an ensemble hands on."""
 
-    def fit(self, X: Data, y: Data = None, sample_weight: Data = None, **params: Any) -> Self:
+    def fit(
+        self, X: Features, y: Data | None = None, sample_weight: Data | None = None, **params: Any
+    ) -> Self:
         params[f"{_through_steps(self).prefix}sample_weight"] = sample_weight
         return super().fit(X, y, **params)
 

@@ -9,10 +9,14 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clon
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._control import Control, PhiControl, as_control
-from .._input import Data, Floats, as_floats, finite_vector, number
-from .._relevance import phi, phi_control
-from .._sera import sera_weights
+from .._base.input import as_floats, finite_vector
+from .._base.options import number
+from .._base.types import Data, Features, Floats
+from .._metrics.steps import DEFAULT_STEP
+from .._metrics.training import sera_weights
+from .._relevance.control import Control, PhiControl, as_control
+from .._relevance.fit import phi_control
+from .._relevance.phi import phi
 from ._forwarding import open_route
 from ._scorer import weighted_sera
 from ._validation import shield_scorers, validation_weights
@@ -50,7 +54,7 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         ph: Control | None = None,
         blend: float = 0.0,
         fit_options: Mapping[str, Any] | None = None,
-        step: float | None = 0.001,
+        step: float | None = DEFAULT_STEP,
     ) -> None:
         self.estimator = estimator
         self.ph = ph
@@ -58,7 +62,9 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         self.fit_options = fit_options
         self.step = step
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None, **fit_params: Any) -> Self:
+    def fit(
+        self, X: Features, y: Data, sample_weight: Data | None = None, **fit_params: Any
+    ) -> Self:
         """Fit relevance and then the learner, which also gets `fit_params`.
 
         `sample_weight` multiplies the relevance weights, and its scale does not matter. It does
@@ -125,13 +131,13 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
             )
         return ph
 
-    def predict(self, X: Data, **predict_params: Any) -> Any:
+    def predict(self, X: Features, **predict_params: Any) -> Any:
         """The learner's predictions. It also gets `predict_params`."""
         check_is_fitted(self)
         with config_context(enable_metadata_routing=False):
             return self.estimator_.predict(X, **predict_params)
 
-    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+    def score(self, X: Features, y: Data, sample_weight: Data | None = None) -> float:
         """Minus SERA under `ph_`, so that higher is better."""
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)

@@ -7,7 +7,8 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import has_fit_parameter
 
-from .._input import Data, Floats, finite_vector
+from .._base.input import finite_vector
+from .._base.types import Data, Floats
 from ._forwarding import Route
 from ._scorer import weighted_sera
 from ._weights import Emphasis, case_weights, is_relevance
@@ -104,7 +105,12 @@ def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats
 
 
 def sera_without_emphasis(
-    y: Data, preds: Data, *, emphasis: Emphasis | None, sample_weight: Data = None, **options: Any
+    y: Data,
+    preds: Data,
+    *,
+    emphasis: Emphasis | None,
+    sample_weight: Floats | None = None,
+    **options: Any,
 ) -> float:
     own = None if emphasis is None or sample_weight is None else sample_weight / emphasis(y)
     return weighted_sera(y, preds, sample_weight=own, **options)

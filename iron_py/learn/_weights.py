@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._control import PhiControl
-from .._input import Data, Floats, finite_vector, same_length
-from .._sera import sera_weights
+from .._base.input import finite_vector, same_length
+from .._base.types import Data, Floats
+from .._metrics.steps import DEFAULT_STEP
+from .._metrics.training import sera_weights
+from .._relevance.control import PhiControl
 
-DEFAULT_STEP = 0.001
 # Weights may have passed through float32.
 TOLERANCE = 1e-6
 # A line with an intercept passes through a few points by chance, and not through this many.

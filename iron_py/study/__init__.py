@@ -1,6 +1,6 @@
 """The study of Ribeiro and Moniz (2020), on your own data and learners. Needs the `learn` extra."""
 
-from .._extras import needs
+from .._base.extras import needs
 
 with needs("learn"):
     from ._bayes import SignTest, bayes_sign_test, percent_difference, plot_sign_tests
@@ -21,3 +21,7 @@ __all__ = [
     "plot_sign_tests",
     "run_study",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import integrate, special
 
-from .._input import (
-    Data,
-    Floats,
-    as_vector,
-    choice,
-    finite_vector,
-    number,
-    refuse_missing,
-    same_length,
-    warn_if_reordered,
-)
+from .._base.input import as_vector, finite_vector, refuse_missing, same_length, warn_if_reordered
+from .._base.options import choice, number
+from .._base.types import Data, Floats
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from .._control import PhiControl
+from .._relevance.control import PhiControl
 
 #: The draws that stand for a SciPy distribution, whose own state differs between processes.
 _DRAWS = 256

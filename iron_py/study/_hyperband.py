@@ -16,7 +16,8 @@ from sklearn.model_selection import ParameterSampler, RandomizedSearchCV, check_
 from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import process_routing
 
-from .._input import Data, Floats, whole_number
+from .._base.options import whole_number
+from .._base.types import Data, Features, Floats
 
 ONE_METRIC = "scoring must be one metric, which decides who advances. Choose one."
 
@@ -120,7 +121,7 @@ class HyperbandSearchCV(RandomizedSearchCV):
         self.error_score = error_score
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Data = None, **params: Any) -> Self:
+    def fit(self, X: Features, y: Data | None = None, **params: Any) -> Self:
         """Search, and refit the winner on all rows. `params` go where `GridSearchCV` sends them."""
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(ONE_METRIC)

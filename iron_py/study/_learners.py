@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
-from .._extras import needs
-from .._input import Data
+from .._base.extras import needs
+from .._base.types import Data, Features
 
 
 class Learner(NamedTuple):
@@ -45,7 +45,7 @@ class Mars(RegressorMixin, BaseEstimator):
         self.max_degree = max_degree
         self.thresh = thresh
 
-    def fit(self, X: Data, y: Data) -> Self:
+    def fit(self, X: Features, y: Data) -> Self:
         with needs("mars"):
             from pyearth import Earth
 
@@ -54,7 +54,7 @@ class Mars(RegressorMixin, BaseEstimator):
             self.model_ = Earth(**self.get_params()).fit(X, y)
         return self
 
-    def predict(self, X: Data) -> Any:
+    def predict(self, X: Features) -> Any:
         return self.model_.predict(X)
 
 

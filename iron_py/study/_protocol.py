@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterGrid, RepeatedKFold, train_test_split
 
-from .._input import Data, columns_of, finite_vector, same_length, whole_number
-from .._relevance import phi_control
-from .._warning import RelevanceWarning
+from .._base.input import columns_of, finite_vector, same_length
+from .._base.options import whole_number
+from .._base.types import Features
+from .._base.warning import RelevanceWarning
+from .._relevance.fit import phi_control
 from ..datasets import Dataset
 from ._learners import Learner, default_learners
 from ._results import Candidate, Study, select
@@ -207,7 +209,7 @@ def _table(name: str, data: Any, cap: int | None, seed: int, options: dict[str, 
     return table
 
 
-def _frame(X: Data, label: str) -> Any:
+def _frame(X: Features, label: str) -> Any:
     if not isinstance(X, pd.DataFrame) and (columns := columns_of(X, label)):
         X = {name: np.asarray(column) for name, column in columns.items()}
     return pd.DataFrame(X).infer_objects().rename(columns=str).reset_index(drop=True)

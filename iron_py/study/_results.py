@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._dominance import Dominance, compare_curves
-from .._input import choice
-from .._thresholds import Grid
-from .._totals import SeraResult
+from .._base.options import choice
+from .._metrics.dominance import Dominance, compare_curves
+from .._metrics.steps import DEFAULT_STEP, cutoffs
+from .._metrics.totals import SeraResult
 from ._bayes import SignTest, bayes_sign_test, percent_difference
 from ._tasks import describe
-
-_THRESHOLDS = Grid(0.001)
 
 
 class Candidate(NamedTuple):
@@ -70,7 +68,7 @@ class Study:
             scores += [(name, c.learner, describe(c.params), c.scores) for c in candidates]
             by_mse, by_sera = select(candidates, "mse"), select(candidates, "sera")
             sers = {"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]}
-            found = _compare(sers)
+            found = _compare(sers, [by_mse.scores["sera"], by_sera.scores["sera"]])
             verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
             change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"]).item()
             differ = by_mse is not by_sera
@@ -94,7 +92,11 @@ class Study:
         """How the SER curves of the two selected models compare; `plot.ser_curves` draws it."""
         choice(dataset, "dataset", self.selection["dataset"].tolist())
         groups = self.curves[self.curves["dataset"] == dataset].groupby("selected_by")["ser"]
-        return _compare({f"selected by {metric.upper()}": ser for metric, ser in groups})
+        scores = self.scores[self.scores["dataset"] == dataset]
+        return _compare(
+            {f"selected by {metric.upper()}": ser for metric, ser in groups},
+            [scores["sera"][scores[metric].idxmin()] for metric, _ in groups],
+        )
 
     def sign_tests(self, rope: float = 1.0) -> dict[str, SignTest]:
         """Each search for SERA against each baseline, on the data sets where both have a score."""
@@ -139,9 +141,6 @@ def _with_scores(rows: list[Any], keys: str) -> Any:
     )
 
 
-def _compare(curves: dict[str, Any]) -> Dominance:
-    errors, step = np.array(list(curves.values())), _THRESHOLDS.unit
-    areas = (step * (errors[:, 1:] + errors[:, :-1]) / 2).sum(axis=1).tolist()
-    return compare_curves(
-        SeraResult(dict(zip(curves, areas, strict=True)), errors, _THRESHOLDS.values(), step)
-    )
+def _compare(curves: dict[str, Any], seras: list[float]) -> Dominance:
+    scores, errors = dict(zip(curves, seras, strict=True)), np.array(list(curves.values()))
+    return compare_curves(SeraResult(scores, errors, cutoffs(DEFAULT_STEP), DEFAULT_STEP))

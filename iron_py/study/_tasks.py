@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 
-from .._control import PhiControl
-from .._input import Floats, as_vector, finite_vector
-from .._sera import sera
-from .._standard import mse
-from .._warning import RelevanceWarning
+from .._base.input import as_vector, finite_vector
+from .._base.types import Floats
+from .._base.warning import RelevanceWarning
+from .._metrics.sera import sera
+from .._metrics.standard import mse
+from .._relevance.control import PhiControl
 from ..learn import sera_scorer
 from ._hyperband import HyperbandSearchCV
 

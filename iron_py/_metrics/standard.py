@@ -3,51 +3,54 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from ._blocks import sum_blocks
-from ._cases import refuse_no_cases
-from ._control import Control, as_control
-from ._input import (
-    Data,
-    Floats,
-    as_models,
+from .._base.blocks import sum_blocks
+from .._base.input import (
+    as_floats,
     as_vector,
-    by_name,
     columns_of,
     finite_vector,
-    number,
     refuse_missing,
     warn_if_reordered,
 )
-from ._relevance import phi_control
-from ._sera import sera
-from ._totals import refuse_out_of_range
+from .._base.models import as_models, by_name
+from .._base.options import number
+from .._base.types import Data, Floats, Predictions, Scores, Table, by_model
+from .._relevance.control import Control, PhiControl, as_control
+from .._relevance.fit import phi_control
+from .cases import refuse_no_cases
+from .passes import TINY, refuse_out_of_range
+from .sera import sera
 
 
-def mae(trues: Data, preds: Data) -> Any:
+@by_model
+def mae(trues: Data, preds: Predictions) -> Scores:
     """The mean absolute error: a float for one model, or a dict by name for several."""
     return _each_model(trues, preds, lambda y, p: _mean_error(y, p, np.abs))
 
 
-def mse(trues: Data, preds: Data) -> Any:
+@by_model
+def mse(trues: Data, preds: Predictions) -> Scores:
     """The mean squared error: a float for one model, or a dict by name for several."""
     return _each_model(trues, preds, lambda y, p: _mean_error(y, p, np.square))
 
 
-def rmse(trues: Data, preds: Data) -> Any:
+@by_model
+def rmse(trues: Data, preds: Predictions) -> Scores:
     """The square root of `mse`."""
     return _each_model(trues, preds, lambda y, p: math.sqrt(_mean_error(y, p, np.square)))
 
 
-def corr(trues: Data, preds: Data) -> Any:
+@by_model
+def corr(trues: Data, preds: Predictions) -> Scores:
     """Pearson's correlation. It is NaN where either side is constant, as R's is NA."""
     return _each_model(trues, preds, _correlation)
 
 
-def bias(trues: Data, preds: Data) -> Any:
+@by_model
+def bias(trues: Data, preds: Predictions) -> Scores:
     """The square of the mean error."""
     return _each_model(trues, preds, _squared_mean_error)
 
@@ -58,7 +61,7 @@ def variance(preds: Data) -> float:
     if not len(values):
         raise ValueError("preds is empty. Pass at least one prediction.")
     result = _mean_error(values, np.broadcast_to(_mean(values), len(values)), np.square)
-    if not 1e-280 < result < math.inf:
+    if not TINY < result < math.inf:
         refuse_missing(values, "preds")
         refuse_out_of_range(result, values)
     return result
@@ -66,19 +69,24 @@ def variance(preds: Data) -> float:
 
 def standard_metrics(trues: Floats, preds: Floats) -> dict[str, float]:
     """All of the above for one model, in IRon's order."""
-    scores = {metric.__name__: metric(trues, preds) for metric in (mae, mse)}
-    scores["rmse"] = math.sqrt(scores["mse"])
-    scores |= {metric.__name__: metric(trues, preds) for metric in (corr, bias)}
-    return scores | {"variance": variance(preds)}
+    squared = mse(trues, preds)
+    return {
+        "mae": mae(trues, preds),
+        "mse": squared,
+        "rmse": math.sqrt(squared),
+        "corr": corr(trues, preds),
+        "bias": bias(trues, preds),
+        "variance": variance(preds),
+    }
 
 
 def eval_stats(
     formula: str,
-    train: Data,
-    test: Data,
+    train: Table,
+    test: Table,
     y_pred: Data,
     phi_parms: Control | None = None,
-    cf: float = 1.5,
+    cf: float = PhiControl.coef,
 ) -> dict[str, dict[str, float]]:
     """One model's mae, mse, rmse, corr, bias, variance and sera, under the key "overall".
 
@@ -106,14 +114,14 @@ def eval_stats(
     models = as_models(y_pred, len(trues), "y_pred")
     if len(models.columns) > 1:
         raise ValueError("y_pred holds several models. Call eval_stats once for each.")
-    refuse_missing(preds := models.columns[0], "y_pred")
+    refuse_missing(preds := as_floats(models.columns[0], "y_pred"), "y_pred")
     if phi_parms is None:
         phi_parms = phi_control(_response(formula, train, "train"), coef=number(cf, "cf", 0))
     score = sera(trues, preds, ph=as_control(phi_parms, "phi_parms"))
     return {"overall": standard_metrics(trues, preds) | {"sera": score}}
 
 
-def _response(formula: str, table: Data, name: str) -> Floats:
+def _response(formula: str, table: Table, name: str) -> Floats:
     columns = columns_of(table, name)
     if columns is None:
         raise ValueError(f"{name} must be a data frame or a mapping, not {type(table).__name__}.")
@@ -131,12 +139,14 @@ def _response(formula: str, table: Data, name: str) -> Floats:
     raise ValueError(f"formula names {left!r}, but {name} has the columns {list(columns)}.")
 
 
-def _each_model(trues: Data, preds: Data, metric: Callable[[Floats, Floats], float]) -> Any:
+def _each_model(
+    trues: Data, preds: Predictions, metric: Callable[[Floats, Floats], float]
+) -> Scores:
     warn_if_reordered(trues=trues, preds=preds)
     trues = as_vector(trues, "trues")
     models = as_models(preds, len(trues))
     refuse_no_cases(len(trues))
-    scores = [metric(trues, column) for column in models.columns]
+    scores = [metric(trues, as_floats(column, "preds")) for column in models.columns]
     for score, column in zip(scores, models.columns, strict=True):
         if not 1e-140 < abs(score) < math.inf:
             finite_vector(trues, "trues")
@@ -148,28 +158,26 @@ def _each_model(trues: Data, preds: Data, metric: Callable[[Floats, Floats], flo
 
 
 def _mean_error(y: Floats, p: Floats, loss: np.ufunc) -> float:
-    def visit(block: slice, scratch: Floats) -> float:
-        errors = np.subtract(y[block], p[block], scratch[0])
-        return np.add.reduce(loss(errors, errors))
-
-    return float(sum_blocks(len(y), visit)) / len(y)
+    return float(sum_blocks(len(y), lambda block: np.add.reduce(loss(y[block] - p[block])))) / len(
+        y
+    )
 
 
 def _mean(x: Floats) -> float:
     """Taken about the first value, so that a constant or a large offset loses nothing."""
-    shifted = sum_blocks(len(x), lambda b, scratch: np.subtract(x[b], x[0], scratch[0]).sum())
+    shifted = sum_blocks(len(x), lambda block: np.add.reduce(x[block] - x[0]))
     return x.item(0) + float(shifted) / len(x)
 
 
 def _correlation(y: Floats, p: Floats) -> float:
     mean_y, mean_p = _mean(y), _mean(p)
 
-    def visit(block: slice, scratch: Floats) -> Floats:
-        u, v = np.subtract(y[block], mean_y, scratch[0]), np.subtract(p[block], mean_p, scratch[1])
-        return np.array([np.multiply(a, b, scratch[2]).sum() for a, b in ((u, v), (u, u), (v, v))])
+    def visit(block: slice) -> Floats:
+        u, v = y[block] - mean_y, p[block] - mean_p
+        return np.array([np.add.reduce(u * v), np.add.reduce(u * u), np.add.reduce(v * v)])
 
     uv, uu, vv = sum_blocks(len(y), visit, cost=1.5).tolist()
-    if not (1e-280 < uu < math.inf and 1e-280 < vv < math.inf):
+    if not (TINY < uu < math.inf and TINY < vv < math.inf):
         return math.nan
     return max(-1.0, min(1.0, uv / (math.sqrt(uu) * math.sqrt(vv))))
 
@@ -180,13 +188,13 @@ def _squared_mean_error(y: Floats, p: Floats) -> float:
     To keep up, each is split into a coarse part, on a grid where sums are exact, and the rest.
     """
 
-    def visit(block: slice, scratch: Floats) -> Floats:
-        errors = np.subtract(p[block], y[block], scratch[0])
-        big = 4 * np.abs(errors, scratch[1]).sum()
+    def visit(block: slice) -> Floats:
+        errors = p[block] - y[block]
+        big = 4 * np.abs(errors).sum()
         if not math.isfinite(big):
             return np.array([errors.sum(), 0.0])
-        coarse = np.subtract(np.add(errors, big, scratch[1]), big, scratch[1])
-        return np.array([coarse.sum(), np.subtract(errors, coarse, errors).sum()])
+        coarse = (errors + big) - big
+        return np.array([coarse.sum(), (errors - coarse).sum()])
 
     mean = sum(sum_blocks(len(y), visit).tolist()) / len(y)
     return mean * mean

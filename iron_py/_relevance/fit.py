@@ -1,4 +1,4 @@
-"""Making relevance functions, and applying them."""
+"""Making relevance functions, from a target's boxplot or from given points."""
 
 import inspect
 import math
@@ -8,40 +8,35 @@ from typing import Any, ParamSpec, cast
 
 import numpy as np
 
-from ._blocks import sum_blocks
-from ._boxplot import box
-from ._control import (
+from .._base.input import as_floats, as_vector
+from .._base.options import choice, flag
+from .._base.types import Data, Floats
+from .._base.warning import warn
+from .._robust.boxplot import box
+from .._robust.medcouple import has_near_ties
+from .._robust.order import ordered
+from .control import (
     METHODS,
     SIDES,
     Control,
+    ExtrType,
+    Method,
     PhiControl,
     as_control,
     checked_coef,
     unboxed,
     warn_of_differences,
 )
-from ._input import (
-    Data,
-    Floats,
-    as_floats,
-    as_vector,
-    choice,
-    finite_vector,
-    flag,
-)
-from ._medcouple import has_near_ties
-from ._order import ordered
-from ._warning import warn
 
-Arguments = ParamSpec("Arguments")
+_Arguments = ParamSpec("_Arguments")
 
 
-def _reusing_phi_parms(make: Callable[Arguments, PhiControl]) -> Callable[Arguments, PhiControl]:
+def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Arguments, PhiControl]:
     """Fill in the settings of `phi_parms`. Only here does `coef=1.5` differ from no `coef`."""
     signature = inspect.signature(make)
 
     @wraps(make)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> PhiControl:
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> PhiControl:
         if len(args) < 2 and "phi_parms" not in kwargs:
             return make(*args, **kwargs)
         bound = signature.bind(*args, **kwargs)
@@ -60,15 +55,15 @@ def _reusing_phi_parms(make: Callable[Arguments, PhiControl]) -> Callable[Argume
 
 @_reusing_phi_parms
 def phi_control(
-    y: Data = None,
+    y: Data | None = None,
     phi_parms: Control | None = None,
-    method: str = "extremes",
-    extr_type: str | None = None,
-    control_pts: Data = None,
-    asym: bool = True,
+    method: Method = "extremes",
+    extr_type: ExtrType | None = None,
+    control_pts: Data | Control | None = None,
+    asym: bool = PhiControl.asym,
     *,
-    coef: float = 1.5,
-    as_iron: bool = False,
+    coef: float = PhiControl.coef,
+    as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
     """Make a relevance function, from a target's boxplot or from given points.
 
@@ -109,7 +104,9 @@ def phi_control(
         return phi_range(y, control_pts, as_iron=as_iron)
     if control_pts is not None:
         raise ValueError("control_pts is only used with method='range'. Pass that too.")
-    return phi_extremes(y, "both" if extr_type is None else extr_type, coef, asym, as_iron=as_iron)
+    return phi_extremes(
+        y, PhiControl.extr_type if extr_type is None else extr_type, coef, asym, as_iron=as_iron
+    )
 
 
 def _settings(parms: Control) -> dict[str, Any]:
@@ -128,7 +125,12 @@ def _settings(parms: Control) -> dict[str, Any]:
 
 
 def phi_extremes(
-    y: Data, extr_type: str = "both", coef: float = 1.5, asym: bool = True, *, as_iron: bool = False
+    y: Data | None,
+    extr_type: ExtrType = PhiControl.extr_type,
+    coef: float = PhiControl.coef,
+    asym: bool = PhiControl.asym,
+    *,
+    as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
     """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends."""
     wants_low, wants_high = SIDES[choice(extr_type, "extr_type", SIDES)]
@@ -162,7 +164,9 @@ def phi_extremes(
     return control
 
 
-def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiControl:
+def phi_range(
+    y: Data | None, control_pts: Data | Control | None, *, as_iron: bool = PhiControl.as_iron
+) -> PhiControl:
     """`phi_control` with `method="range"`: a curve through given points. `y` is not used."""
     if isinstance(control_pts, Mapping) and "control.pts" in control_pts:
         control_pts = PhiControl.from_dict({"method": "range", **control_pts, "as_iron": True})
@@ -185,46 +189,3 @@ def phi_range(y: Data, control_pts: Data, *, as_iron: bool = False) -> PhiContro
     control = PhiControl("range", points, as_iron=as_iron)
     warn_of_differences(control)
     return control
-
-
-def _phi(y: Data, phi_parms: Control | None = None) -> Floats:
-    """The relevance of each value of `y`, from 0 to 1.
-
-    Parameters
-    ----------
-    y
-        Target values, none missing or infinite.
-    phi_parms
-        The relevance function. By default it is fitted on `y` itself.
-
-    Examples
-    --------
-    >>> ph = phi.control(method="range", control_pts=[[3, 0], [6, 0], [7, 1]])
-    >>> phi([3, 6, 6.5, 7, 8], ph).tolist()
-    [0.0, 0.0, 0.5, 1.0, 1.0]
-    """
-    values = as_vector(y, "y")
-    curve = (
-        phi_control(values) if phi_parms is None else as_control(phi_parms, "phi_parms")
-    )._curve
-    result = np.empty(len(values))
-
-    def fill(block: slice, scratch: Floats) -> float:
-        return float(np.add.reduce(curve.evaluate(values[block], result[block], scratch)))
-
-    if not math.isfinite(sum_blocks(len(values), fill, cost=3)):
-        finite_vector(values, "y")
-        raise ValueError("y lies too far from the control points for float64. Rescale both.")
-    return result
-
-
-class _Phi:
-    """Tells type checkers that `phi` is a function with the attribute `control`."""
-
-    control = staticmethod(phi_control)
-    __call__ = staticmethod(_phi)
-
-
-_phi.__name__ = _phi.__qualname__ = "phi"
-vars(_phi)["control"] = phi_control
-phi = cast(_Phi, _phi)

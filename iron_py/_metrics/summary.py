@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._control import SIDES, Control, as_control
-from ._input import Data, number, sorted_sample
-from ._relevance import phi, phi_control
-from ._sera import weights_of
+from .._base.input import sorted_sample
+from .._base.options import number
+from .._base.types import Data
+from .._relevance.control import SIDES, Control, ExtrType, as_control
+from .._relevance.fit import phi_control
+from .._relevance.phi import phi
+from . import definition
+from .steps import DEFAULT_STEP
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +39,7 @@ class TargetSummary:
     high: int
     rare: int
     share: float
-    extr_type: str | None
+    extr_type: ExtrType | None
     middle: float
     low_weight: float
     high_weight: float
@@ -66,7 +70,7 @@ def target_summary(y: Data, ph: Control | None = None, *, threshold: float = 1) 
     middle = values[len(values) // 2 if control.method == "extremes" else relevances.argmin()]
     sides = np.split(phi(sample, control), [sample.searchsorted(middle)])
     low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
-    below, above = (float(weights_of(side, step=0.001).sum()) for side in sides)
+    below, above = (float(definition.weight(side, DEFAULT_STEP).sum()) for side in sides)
     return TargetSummary(
         n=len(sample),
         low=low,

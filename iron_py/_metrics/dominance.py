@@ -6,12 +6,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from ._cases import read_cases
-from ._control import Control
-from ._input import Data, Floats, as_models
-from ._table import text_table
-from ._thresholds import Exact, thresholds
-from ._totals import SeraResult, add_up
+from .._base.models import as_models
+from .._base.table import text_table
+from .._base.types import Data, Floats, NanPolicy, Predictions
+from .._relevance.control import Control
+from .cases import read_cases
+from .passes import add_sera
+from .steps import DEFAULT_STEP, checked_step
+from .totals import SeraResult
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +51,12 @@ class Dominance:
 
 def dominance(
     trues: Data,
-    preds: Data,
-    phi_trues: Data = None,
+    preds: Predictions,
+    phi_trues: Data | None = None,
     ph: Control | None = None,
     *,
-    step: float | None = 0.001,
-    nan_policy: str = "raise",
+    step: float | None = DEFAULT_STEP,
+    nan_policy: NanPolicy = "raise",
 ) -> Dominance:
     """Compare the SER curves of every pair of models. The arguments are as for `sera`.
 
@@ -67,13 +69,12 @@ def dominance(
     b      dominates  c
     a      crosses    b      at 0.251; then b leads
     """
-    cases = read_cases(trues, preds, phi_trues, ph, nan_policy)
-    rule = Exact(cases.phi()) if step is None else thresholds(step)
-    totals = add_up(cases, rule, curve=True)
-    curves = totals._replace(names=totals.names or ("Model",)).curves(rule)
+    step, cases = checked_step(step), read_cases(trues, preds, phi_trues, ph, nan_policy)
+    totals = add_sera(cases, step, curve=True)
+    curves = totals._replace(names=totals.names or ("Model",)).with_curves(step)
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.
     zero = cases._replace(models=as_models(0.0, totals.rows))
-    return compare_curves(curves, add_up(zero, rule, curve=True).curves(rule).errors)
+    return compare_curves(curves, add_sera(zero, step, curve=True).curves[0])
 
 
 def compare_curves(curves: SeraResult, magnitude: Floats | float = 0.0) -> Dominance:

@@ -4,7 +4,8 @@ from bisect import bisect_left
 
 import numpy as np
 
-from ._input import LARGEST, Floats, sorted_sample
+from .._base.input import LARGEST, sorted_sample
+from .._base.types import Floats
 
 
 class PartlySorted:

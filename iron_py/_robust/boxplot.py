@@ -6,9 +6,11 @@ from typing import cast
 
 import numpy as np
 
-from ._input import Data, Floats, as_vector, number
-from ._medcouple import sorted_medcouple
-from ._order import Ordered, median, ordered
+from .._base.input import as_vector
+from .._base.options import number
+from .._base.types import Data, Floats
+from .medcouple import sorted_medcouple
+from .order import Ordered, median, ordered
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ._blocks import sum_blocks
-from ._input import Data, Floats, as_vector, flag, refuse_missing, sorted_sample
-from ._order import median
+from .._base.blocks import sum_blocks
+from .._base.input import as_vector, refuse_missing, sorted_sample
+from .._base.options import flag
+from .._base.types import Data, Floats
+from .order import median
 
 Counts = NDArray[np.int64]
 
@@ -107,8 +109,8 @@ def _select(a: Floats, b: Floats, times: Counts, rank: int) -> float:
     def count(ratio: float, side: Literal["left", "right"]) -> int:
         """The number of pairs below `ratio`; `cut` gets that number for each b[j]."""
 
-        def visit(block: slice, scratch: Floats) -> int:
-            cut[block] = a.searchsorted(np.multiply(b[block], ratio, scratch[0]), side)
+        def visit(block: slice) -> int:
+            cut[block] = a.searchsorted(b[block] * ratio, side)
             return int(cut[block] @ times[block])
 
         return sum_blocks(len(b), visit, cost=25)

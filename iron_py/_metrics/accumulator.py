@@ -1,15 +1,18 @@
 """SERA over data that arrives in batches."""
 
 from threading import Lock
-from typing import Any, Self
+from typing import Any, Literal, Self, cast, overload
 
 import numpy as np
 
-from ._cases import read_cases
-from ._control import Control, as_control
-from ._input import Data, flag
-from ._thresholds import refuse_long_curves, thresholds
-from ._totals import Totals, add_up
+from .._base.options import flag
+from .._base.pickling import Public
+from .._base.types import Data, NanPolicy, Predictions, Scores
+from .._relevance.control import Control, as_control
+from .cases import read_cases, refuse_no_cases
+from .passes import add_sera
+from .steps import DEFAULT_STEP, checked_step, cutoffs
+from .totals import SeraResult, Totals, from_the_top
 
 #: Threads score their batches side by side, and only take turns to add them.
 _MERGING = Lock()
@@ -31,11 +34,10 @@ class SeraAccumulator:
     2.387
     """
 
-    __module__ = "iron_py"
-
-    def __init__(self, ph: Control, *, step: float | None = 0.001) -> None:
-        self.ph, self.step = as_control(ph, "ph"), step
-        refuse_long_curves(thresholds(step), models=1)
+    def __init__(self, ph: Control, *, step: float | None = DEFAULT_STEP) -> None:
+        self.ph, self.step = as_control(ph, "ph"), checked_step(step)
+        if step is not None:
+            cutoffs(step)  # refuses a curve too long to keep
         self._totals: Totals | None = None
 
     @property
@@ -43,18 +45,22 @@ class SeraAccumulator:
         """The number of cases so far."""
         return self._totals.rows if self._totals else 0
 
-    def update(self, trues: Data, preds: Data, *, nan_policy: str = "raise") -> Self:
+    def update(self, trues: Data, preds: Predictions, *, nan_policy: NanPolicy = "raise") -> Self:
         """Add a batch, given as for `sera`, and return self. A refused batch changes nothing."""
         cases = read_cases(trues, preds, None, self.ph, nan_policy)
-        return self._merge(add_up(cases, thresholds(self.step), curve=self.step is not None))
+        return self._merge(add_sera(cases, self.step, curve=self.step is not None))
 
-    def result(self, *, return_err: bool = False) -> Any:
+    @overload
+    def result(self, *, return_err: Literal[False] = ...) -> Scores: ...
+    @overload
+    def result(self, *, return_err: Literal[True]) -> SeraResult: ...
+    def result(self, *, return_err: bool = False) -> Scores | SeraResult:
         """What `sera` gives for all the batches together."""
-        totals, rule = self._totals or Totals(None, 0, np.empty((0, 1))), thresholds(self.step)
+        refuse_no_cases(self.rows)
+        totals = cast(Totals, self._totals)
         if not flag(return_err, "return_err"):
-            return totals.scores(rule)
-        refuse_long_curves(rule, models=1, batched=True)
-        return totals.curves(rule)
+            return totals.by_name()
+        return totals._replace(cutoffs=cutoffs(self.step)).with_curves(self.step)
 
     def _merge(self, totals: Totals) -> Self:
         with _MERGING:
@@ -75,16 +81,31 @@ class SeraAccumulator:
         return self + SeraAccumulator(self.ph, step=self.step) if other == 0 else NotImplemented
 
     # Pickles hold plain values, so they depend on no private class and on no version of NumPy.
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
         now = self._totals
-        totals = now and (now.names, now.rows, now.sums.tolist())
-        return {"ph": self.ph, "step": self.step, "totals": totals}
+        sums = now and (now.names, now.rows, now.scores.tolist(), now.curves.tolist(), now.relevant)
+        return (
+            Public("SeraAccumulator"),
+            (self.ph,),
+            {"ph": self.ph, "step": self.step, "sums": sums},
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.ph, self.step, self._totals = state["ph"], state["step"], None
-        if state["totals"]:
-            names, rows, sums = state["totals"]
-            self._merge(Totals(names, rows, np.array(sums)))
+        if sums := state["sums"] if "sums" in state else _from_first_release(state):
+            names, rows, scores, curves, relevant = sums
+            self._merge(
+                Totals(names, rows, np.array(scores), np.array(curves), np.empty(0), relevant)
+            )
 
     def __repr__(self) -> str:
         return f"SeraAccumulator(rows={self.rows}, step={self.step})"
+
+
+def _from_first_release(state: dict[str, Any]) -> tuple[Any, ...] | None:
+    """Each model's row held SERA in steps, and the error that reaches 0, 1, 2... cut-offs."""
+    if state["totals"] is None:
+        return None
+    names, rows, sums = state["totals"]
+    sums = np.array(sums)
+    return names, rows, sums[:, 0] * (state["step"] or 1), from_the_top(sums[:, 2:]), True

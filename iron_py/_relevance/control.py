@@ -2,19 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from ._curve import Curve
-from ._input import Floats, as_floats, choice, flag, number
-from ._order import Ordered
-from ._warning import warn
+from .._base.input import as_floats
+from .._base.options import choice, flag, number
+from .._base.pickling import Public
+from .._base.types import Floats
+from .._base.warning import warn
+from .._robust.order import Ordered
+from .hermite import Curve, curve_through, excursion, high_on_median
 
-METHODS = ("extremes", "range")
+Method: TypeAlias = Literal["extremes", "range"]
+ExtrType: TypeAlias = Literal["both", "high", "low"]
+METHODS = get_args(Method)
 #: Whether each `extr_type` wants the low and the high side.
-SIDES = {"both": (True, True), "high": (False, True), "low": (True, False)}
-_DEFAULTS = {"asym": True, "coef": 1.5, "as_iron": False}
+SIDES: dict[ExtrType, tuple[bool, bool]] = {
+    "both": (True, True),
+    "high": (False, True),
+    "low": (True, False),
+}
+#: The settings that R does not store. Their defaults are those of the fields below.
+_SETTINGS = ("asym", "coef", "as_iron")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,9 +45,9 @@ class PhiControl:
         The settings it was made with.
     """
 
-    method: str
+    method: Method
     control_pts: Floats
-    extr_type: str = "both"
+    extr_type: ExtrType = "both"
     asym: bool = True
     coef: float = 1.5
     as_iron: bool = False
@@ -53,7 +63,7 @@ class PhiControl:
         flat.flags.writeable = False
         _check_points(flat, self.method)
         object.__setattr__(self, "control_pts", flat)
-        object.__setattr__(self, "_curve", Curve(self.points, self.as_iron))
+        object.__setattr__(self, "_curve", curve_through(self.points, self.as_iron))
 
     @property
     def points(self) -> Floats:
@@ -83,7 +93,8 @@ class PhiControl:
                 "A saved control is a mapping with the keys 'method', 'npts' and 'control.pts'. "
                 "Pass the result of phi_control(), or of its to_dict()."
             )
-        given: dict[str, Any] = _DEFAULTS | {key: unboxed(value) for key, value in saved.items()}
+        given = {name: getattr(cls, name) for name in _SETTINGS}
+        given |= {key: unboxed(value) for key, value in saved.items()}
         flat = as_floats(given["control.pts"], "control.pts").ravel()
         if given.get("npts", len(flat) / 3) != len(flat) / 3:
             raise ValueError(
@@ -106,14 +117,16 @@ class PhiControl:
         return control
 
     def _changed_settings(self) -> dict[str, Any]:
-        return {k: getattr(self, k) for k, usual in _DEFAULTS.items() if getattr(self, k) != usual}
+        return {
+            k: getattr(self, k) for k in _SETTINGS if getattr(self, k) != getattr(PhiControl, k)
+        }
 
     def _arguments(self) -> tuple[Any, ...]:
         points = tuple(self.control_pts.tolist())
         return self.method, points, self.extr_type, self.asym, self.coef, self.as_iron
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PhiControl, self._arguments()
+        return Public("PhiControl"), self._arguments()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PhiControl) and self._arguments() == other._arguments()
@@ -131,11 +144,12 @@ class PhiControl:
         return "\n".join([f"PhiControl({settings})", header, *rows])
 
 
-# Pickles name the public path, so they outlive any move of this file.
-PhiControl.__module__ = "iron_py"
-
 #: A control, or a mapping with R's keys.
 Control: TypeAlias = PhiControl | Mapping[str, Any]
+
+
+def curve_of(control: PhiControl) -> Curve:
+    return control._curve  # noqa: SLF001 (the class is this module's own)
 
 
 def as_control(control: Any, name: str) -> PhiControl:
@@ -182,7 +196,7 @@ def warn_of_differences(control: PhiControl, sample: Ordered | None = None) -> N
     """Say so where this control's relevance is, on purpose, not IRon's."""
     if control.as_iron:
         return
-    if control._curve.high_on_median:
+    if high_on_median(control.points):
         median, share = control.points[1, 0], ""
         if sample is not None:
             ties = sample.searchsorted(median, "right") - sample.searchsorted(median)
@@ -192,9 +206,9 @@ def warn_of_differences(control: PhiControl, sample: Ordered | None = None) -> N
             "there and 1 right above it, where IRon gives the median 1 too. Set your own points "
             "with method='range', or pass as_iron=True for IRon's numbers."
         )
-    elif excursion := control._curve.excursion():
+    elif where := excursion(curve_of(control)):
         warn(
-            f"The curve through control_pts leaves [0, 1]: {excursion}. It is clipped, where "
+            f"The curve through control_pts leaves [0, 1]: {where}. It is clipped, where "
             "IRon's is not. Give slopes of 0 in a third column to stay inside, or pass "
             "as_iron=True for IRon's numbers."
         )

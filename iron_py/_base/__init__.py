@@ -1,0 +1,1 @@
+"""What every layer stands on: checked input, options, blocks and threads, warnings and tables."""

@@ -1,0 +1,81 @@
+"""Passes over long columns in cache-sized blocks, on several threads when that pays."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from .types import Floats, Numbers
+
+BLOCK = 2**16
+#: A thread's unit of work. It is fixed, so sums do not depend on the number of threads.
+STRIPE = 4 * BLOCK
+#: Past this the threads mostly wait for the interpreter lock, and each needs its own temporaries.
+MAX_THREADS = 4
+#: Threads pay only for passes of more than this many nanoseconds.
+_WORTH_THREADS = 1.5e6
+#: More than the temporaries of a block ever take at once.
+_ROOM = 16 * BLOCK
+#: The allocator keeps the temporaries of this many rows by itself.
+_SMALL = 2048
+
+
+def thread_count() -> int:
+    """The usable cores, within OMP_NUM_THREADS, which joblib and Dask set in their workers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return max(1, min(cores or 1, MAX_THREADS, int(limit) if limit.isdigit() else MAX_THREADS))
+
+
+def sum_blocks(rows: int, visit: Callable[[slice], Any], cost: float = 0.5) -> Any:
+    """Add up `visit(block)` over all blocks, in a fixed order.
+
+    Floating-point warnings are off: callers look at the result, and search the input only when
+    that is not finite. `cost` is about the nanoseconds that a row takes.
+    """
+    if rows > _SMALL:
+        # glibc hands freed memory back to the system after every block, which triples the time,
+        # until it has seen a larger piece freed. This one is never touched, so it costs nothing.
+        np.empty(_ROOM)
+    if rows < 2 * BLOCK:
+        return _quietly(visit, slice(0, rows))
+
+    def stripe(first: int) -> Any:
+        starts = range(first, min(first + STRIPE, rows), BLOCK)
+        return sum(visit(slice(start, start + BLOCK)) for start in starts)
+
+    firsts, threads = range(0, rows, STRIPE), thread_count() if rows * cost > _WORTH_THREADS else 1
+    run = map if threads == 1 else _pool(threads, os.getpid()).map
+    return _quietly(sum, run(partial(_quietly, stripe), firsts))
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Callable[[Any], Any], argument: Any) -> Any:
+    return function(argument)
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, as starting threads costs a third of a million rows. A forked process gets its own."""
+    return ThreadPoolExecutor(threads)
+
+
+def join_blocks(rows: int, visit: Callable[[slice], Floats], cost: float) -> Floats:
+    """One vector of `visit(block)` for all blocks."""
+    if rows < 2 * BLOCK:
+        return sum_blocks(rows, visit)
+    result = np.empty(rows)
+
+    def fill(block: slice) -> int:
+        result[block] = visit(block)
+        return 0
+
+    sum_blocks(rows, fill, cost)
+    return result
+
+
+def floats_in(column: Numbers, block: slice) -> Floats:
+    return np.asarray(column[block], np.float64)

@@ -1,0 +1,103 @@
+"""The types that callers see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import (
+    Any,
+    Literal,
+    ParamSpec,
+    Protocol,
+    SupportsFloat,
+    TypeAlias,
+    TypeVar,
+    cast,
+    overload,
+)
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class SupportsArray(Protocol):
+    """An array, a tensor, or a pandas, Polars or Arrow column or data frame."""
+
+    def __array__(self) -> Any: ...
+
+
+class Tensor(Protocol):
+    """An array of PyTorch, JAX or another library that follows the array API standard."""
+
+    @property
+    def __dlpack__(self) -> Callable[..., Any]: ...
+
+
+class Frame(Protocol):
+    """A pandas, Polars or Arrow data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# pandas answers to any attribute, so a column is told from a frame by a method.
+class _Sortable(Protocol):
+    @property
+    def argsort(self) -> Callable[..., Any]: ...
+
+
+class _PolarsColumn(Protocol):
+    @property
+    def arg_sort(self) -> Callable[..., Any]: ...
+
+
+class _ArrowColumn(Protocol):
+    @property
+    def is_null(self) -> Callable[..., Any]: ...
+
+
+Floats: TypeAlias = NDArray[np.float64]
+#: NumPy's numbers of any type.
+Numbers: TypeAlias = NDArray[Any]
+#: An array of any library, inside a formula that works on all of them.
+Array: TypeAlias = Any
+AnyTensor = TypeVar("AnyTensor", bound=Tensor)
+
+_Number: TypeAlias = SupportsFloat | None
+#: Numbers: a scalar, a list, an array, a tensor, a column or a data frame.
+Data: TypeAlias = float | Sequence[_Number] | Sequence[Sequence[_Number]] | SupportsArray | Tensor
+#: One model's predictions.
+OneModel: TypeAlias = float | Sequence[_Number] | _Sortable | _PolarsColumn | _ArrowColumn
+#: Columns by name.
+Table: TypeAlias = Mapping[Any, Data] | Frame
+Predictions: TypeAlias = OneModel | Table | Data
+#: Whatever the learner at hand takes as X, which may be sparse, or hold text.
+Features: TypeAlias = Any
+#: One model's score, or several models' scores by name.
+Scores: TypeAlias = float | dict[Any, float]
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+
+_Options = ParamSpec("_Options")
+
+
+class _Score(Protocol[_Options]):
+    def __call__(
+        self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> Scores: ...
+
+
+class _ScoreByModel(Protocol[_Options]):
+    @overload
+    def __call__(
+        self, trues: Data, preds: OneModel, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> float: ...
+    @overload
+    def __call__(
+        self, trues: Data, preds: Table, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> dict[Any, float]: ...
+    @overload
+    def __call__(
+        self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> Scores: ...
+
+
+def by_model(score: _Score[_Options]) -> _ScoreByModel[_Options]:
+    """Tell type checkers that one model gives a float, and several a dict. It changes nothing."""
+    return cast(_ScoreByModel[_Options], score)

@@ -1,0 +1,1 @@
+"""Scores of predictions. `definition.py` holds the definitions of SER and SERA."""

@@ -1,0 +1,165 @@
+"""Squared error over the relevant cases (SER), and its area over all cut-offs (SERA)."""
+
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+
+from .._base.input import as_floats
+from .._base.models import by_name
+from .._base.options import flag, number
+from .._base.types import Data, NanPolicy, OneModel, Predictions, Scores, Table, by_model
+from .._relevance.control import Control
+from . import definition
+from .cases import read_cases
+from .passes import add_ser, add_sera, weights_of
+from .steps import DEFAULT_STEP, checked_step
+from .totals import SeraResult
+
+
+@by_model
+def ser(
+    trues: Data,
+    preds: Predictions,
+    phi_trues: Data | None = None,
+    ph: Control | None = None,
+    t: float = 0,
+    *,
+    nan_policy: NanPolicy = "raise",
+) -> Scores:
+    """The sum of squared errors over the cases whose relevance is at least `t`.
+
+    The other arguments, and the float or dict that results, are as for `sera`.
+
+    Examples
+    --------
+    >>> ser([1, 2, 9], [2, 2, 6], phi_trues=[0, 0.5, 1], t=0.5)
+    9.0
+    """
+    t = number(t, "t")
+    return add_ser(read_cases(trues, preds, phi_trues, ph, nan_policy), t).by_name()
+
+
+class _Options(TypedDict, total=False):
+    nan_policy: NanPolicy
+    sample_weight: Data | None
+
+
+# fmt: off
+@overload
+def sera(trues: Data, preds: OneModel, phi_trues: Data | None = ..., ph: Control | None = ...,
+         pl: bool = ..., m_name: str = ..., step: float | None = ...,
+         return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
+         ) -> float: ...
+@overload
+def sera(trues: Data, preds: Table, phi_trues: Data | None = ..., ph: Control | None = ...,
+         pl: bool = ..., m_name: str = ..., step: float | None = ...,
+         return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
+         ) -> dict[Any, float]: ...
+@overload
+def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Control | None = ...,
+         pl: bool = ..., m_name: str = ..., step: float | None = ...,
+         *, return_err: Literal[True], norm: bool = ..., **options: Unpack[_Options],
+         ) -> SeraResult: ...
+@overload
+def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Control | None = ...,
+         pl: bool = ..., m_name: str = ..., step: float | None = ...,
+         return_err: bool = ..., norm: bool = ..., **options: Unpack[_Options],
+         ) -> Scores | SeraResult: ...
+# fmt: on
+def sera(
+    trues: Data,
+    preds: Predictions,
+    phi_trues: Data | None = None,
+    ph: Control | None = None,
+    pl: bool = False,
+    m_name: str = "Model",
+    step: float | None = DEFAULT_STEP,
+    return_err: bool = False,
+    norm: bool = False,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores | SeraResult:
+    """The area under the curve of SER against the relevance cut-off. Lower is better.
+
+    Parameters
+    ----------
+    trues
+        The observed target.
+    preds
+        One model (a vector, a single column or a scalar), which gives a float; or several (a
+        data frame, a mapping or an `(n, k)` array), which give a dict by name. Rows are
+        matched by position.
+    phi_trues
+        The relevance of each case. It wins over `ph`.
+    ph
+        The relevance function, usually fitted on the training target.
+    pl
+        Draw the SER curves on a new pyplot figure.
+    m_name
+        A lone model's name in that figure.
+    step
+        The spacing of the cut-offs, from 1e-9 to 0.5. None gives the exact integral.
+    return_err
+        Return a `SeraResult`, which also holds the curves.
+    norm
+        Divide by the first model's SER at 0.
+    nan_policy
+        "raise", or "omit" to drop incomplete rows for all models.
+    sample_weight
+        The cases' own weights, which multiply their squared errors.
+
+    Examples
+    --------
+    >>> from iron_py import phi_control
+    >>> import numpy as np
+    >>> y = np.array([1, 2, 3, 4, 5, 7, 30])
+    >>> round(sera(y, y + 1, ph=phi_control(y)), 3)
+    2.387
+    """
+    step, norm = checked_step(step), flag(norm, "norm")
+    curve = flag(pl, "pl") | flag(return_err, "return_err")
+    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
+    totals = add_sera(cases, step, curve=curve, norm=norm)
+    if not curve:
+        return totals.by_name()
+    result = totals.with_curves(step)
+    if pl:
+        from ..plot import ser_curves
+
+        ser_curves(result, name=m_name)
+    return result if return_err else result.sera
+
+
+@by_model
+def sera_r2(
+    trues: Data,
+    preds: Predictions,
+    phi_trues: Data | None = None,
+    ph: Control | None = None,
+    *,
+    step: float | None = DEFAULT_STEP,
+    nan_policy: NanPolicy = "raise",
+) -> Scores:
+    """`1 - SERA / SERA of the best constant`: 1 is perfect, and 0 is no better than a constant.
+
+    The best constant is the mean of `trues` under `sera_weights`. The arguments, and the float
+    or dict that results, are as for `sera`.
+
+    Examples
+    --------
+    >>> sera_r2([0, 2, 4], [1, 2, 3], phi_trues=[1, 1, 1])
+    0.75
+    """
+    step, cases = checked_step(step), read_cases(trues, preds, phi_trues, ph, nan_policy)
+    totals = add_sera(cases, step).checked()
+    y, weights = as_floats(cases.trues, "trues"), weights_of(cases, step)
+    counted = y[weights > 0]
+    if not len(counted) or counted.min() == counted.max():
+        raise ValueError(
+            "trues has fewer than two different values that count, so a constant is already "
+            "perfect. Use sera itself."
+        )
+    constant = np.average(y, weights=weights)
+    baseline = definition.sera(definition.squared_errors(y, constant), weights)
+    return by_name(totals.names, (1 - totals.scores / baseline).tolist())

@@ -1,0 +1,1 @@
+"""Relevance functions. `hermite.py` holds the definition of phi."""

@@ -1,0 +1,109 @@
+"""The definition of relevance: a piecewise cubic Hermite curve through the control points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.arrays import like, namespace
+from .._base.types import Array, Floats
+
+#: A cubic's coefficients hold the cube of its width, which float64 must be able to hold.
+_WIDTHS = (1e-102, 1e102)
+#: An overshoot of [0, 1] that only rounding explains.
+_ROUNDING = 1e-12
+
+
+class Curve(NamedTuple):
+    """The cubics of a relevance function.
+
+    `pieces` has the rows x, r, m, c and d, and a column for each piece: the line before the
+    first point, and then the piece that starts at each point.
+    """
+
+    pieces: Floats
+    clipped: bool
+    #: A fitted control's median, if the high point fell on it and it is to stay ordinary.
+    ordinary: float | None
+
+
+def relevance(y: Array, curve: Curve) -> Array:
+    r"""The relevance $\phi(y)$ of each value in a vector (Ribeiro and Moniz, 2020).
+
+    A value belongs to the last control point $(x, r, m)$ that is not above it, and
+
+    $$\phi(y) = ((d\,s + c)\,s + m)\,s + r, \qquad s = y - x.$$
+
+    This order of operations gives IRon's result to the last bit. That bit counts, because SERA
+    jumps where relevance crosses a cut-off.
+    """
+    xp = namespace(y)
+    pieces = like(curve.pieces, y)
+    own = xp.searchsorted(pieces[0, 1:], y, side="right")
+    x, r, m, c, d = xp.unstack(xp.take(pieces, own, axis=1))
+    s = y - x
+    phi = ((d * s + c) * s + m) * s + r
+    if curve.ordinary is not None:
+        phi = xp.where(y == curve.ordinary, pieces[1, 2], phi)
+    return xp.clip(phi, 0.0, 1.0) if curve.clipped else phi
+
+
+def curve_through(points: Floats, as_iron: bool) -> Curve:
+    r"""The cubics through rows of (value $x$, relevance $r$, slope $m$).
+
+    On a segment of width $h$ and secant $S$, with the slopes $m$ and $m'$ at its ends,
+
+    $$c = (3S - 2m - m') / h, \qquad d = (m - 2S + m') / h^2.$$
+
+    Before the first point and from the last on, $c = d = 0$.
+    """
+    x, r, m = points.T.tolist()
+    widths = [x[k + 1] - x[k] for k in range(len(x) - 1)]
+    secants = {k: (r[k + 1] - r[k]) / h for k, h in enumerate(widths) if h}
+    for k, secant in secants.items():
+        if r[k] != r[k + 1] and not _WIDTHS[0] <= widths[k] <= _WIDTHS[1]:
+            raise ValueError(
+                f"The control points {x[k]:g} and {x[k + 1]:g} are {widths[k]:g} apart, "
+                "outside the range 1e-102 to 1e102 that a cubic can span. Rescale the target."
+            )
+        m[k], m[k + 1] = _repair(m[k], m[k + 1], secant)
+    c, d = [0.0] * len(x), [0.0] * len(x)
+    for k, secant in secants.items():
+        if secant:
+            c[k] = (3 * secant - 2 * m[k] - m[k + 1]) / widths[k]
+            d[k] = (m[k] - 2 * secant + m[k + 1]) / (widths[k] * widths[k])
+    pieces = np.array([[x[0], *x], [r[0], *r], [m[0], *m], [0.0, *c], [0.0, *d]])
+    ordinary = x[1] if high_on_median(points) and not as_iron else None
+    return Curve(pieces, clipped=not as_iron, ordinary=ordinary)
+
+
+def _repair(left: float, right: float, secant: float) -> tuple[float, float]:
+    """A segment's end slopes after IRon's variant of Fritsch and Carlson (1980)."""
+    if secant == 0:
+        return 0.0, 0.0
+    left, right = math.copysign(left, secant), math.copysign(right, secant)
+    a, b = left / secant, right / secant
+    u, v = 2 * a + b - 3, a + 2 * b - 3
+    if u > 0 and v > 0 and a * (u + v) < u * u:
+        t = 3 * secant / math.sqrt(a * a + b * b)
+        return t * a, t * b
+    return left, right
+
+
+def high_on_median(points: Floats) -> bool:
+    """Whether the high point lies on the middle one. Points coincide only in a fitted control."""
+    return len(points) == 3 and bool(points[1, 0] == points[2, 0] and points[2, 1] > points[1, 1])
+
+
+def excursion(curve: Curve) -> str | None:
+    """Say where the unclipped curve leaves [0, 1] by more than rounding, if it does."""
+    x, r, m, c, d = curve.pieces
+    if not m.any():
+        return None
+    for k in range(1, len(x) - 1):
+        h = x[k + 1] - x[k]
+        cubic = [d[k] * h * h * h, c[k] * h * h, m[k] * h, r[k]]
+        for turn in np.roots(np.polyder(cubic)).real.clip(0, 1):
+            if not -_ROUNDING <= (value := np.polyval(cubic, turn)) <= 1 + _ROUNDING:
+                return f"it reaches {value:.3g} at {x[k] + turn * h:.6g}"
+    return "it keeps its slope past an end point" if m[0] or m[-1] else None

@@ -1,0 +1,1 @@
+"""Robust statistics: hinges, the medcouple and boxplots."""

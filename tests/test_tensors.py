@@ -1,0 +1,130 @@
+"""The definitions on PyTorch, JAX and array-api-strict."""
+
+import numpy as np
+import pytest
+
+import iron_py as ip
+
+RAMP = ip.phi_control(method="range", control_pts=[[0.5, 0, 0], [2, 0.3, 0.2], [6, 1, 0]])
+
+
+@pytest.fixture
+def jax():
+    jax = pytest.importorskip("jax")
+    yield jax
+    jax.config.update("jax_enable_x64", False)
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture(params=["torch", "jax", "array_api_strict"])
+def tensor(request):
+    """Makes a library's own array, with float64 on offer."""
+    if request.param == "jax":
+        jax = request.getfixturevalue("jax")
+        jax.config.update("jax_enable_x64", True)
+        return jax.numpy.asarray
+    return pytest.importorskip(request.param).asarray
+
+
+def host(array):
+    return np.from_dlpack(array)
+
+
+@pytest.mark.parametrize("shape", [(500,), (500, 1), (5, 20, 5)])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int32])
+def test_tensors_get_numpys_numbers_in_their_own_kind(tensor, shape, dtype, skewed):
+    y = skewed[0].astype(dtype).reshape(shape)
+    for ph in (skewed[2], RAMP):
+        for function in (ip.phi, ip.sera_weights, lambda *a: ip.sera_weights(*a, step=0.3)):
+            found, expected = function(tensor(y), ph), function(y.ravel(), ph).reshape(shape)
+            assert type(found) is type(tensor(y))
+            assert host(found).dtype == (np.float32 if dtype is np.float32 else np.float64)
+            assert np.array_equal(host(found), expected.astype(host(found).dtype))
+            assert np.array_equal(function(y, ph), expected)
+
+
+@pytest.mark.parametrize("step", [0.001, 0.3, None])
+def test_the_loss_is_sera_over_n_and_never_broadcasts(tensor, step, skewed):
+    y, preds, ph = skewed
+    expected = ip.sera(y, preds, ph=ph, step=step) / len(y)
+    assert ip.sera_loss(y[:, None], preds, ph, step=step) == pytest.approx(expected, rel=1e-14)
+    for trues, given in [
+        (tensor(y), preds),
+        (tensor(y), preds[:, None]),
+        (tensor(y[:, None]), preds),
+        (y, preds[:, None]),
+        (tensor(y.reshape(50, 10)), preds.reshape(50, 10)),
+    ]:
+        loss = ip.sera_loss(trues, tensor(given), ph, step=step)
+        assert (type(loss), loss.shape) == (type(tensor(y)), ())
+        assert float(loss) == pytest.approx(expected, rel=1e-14)
+    for shape in ((1, 500), (250, 2)):
+        with pytest.raises(ValueError, match="one prediction for each target"):
+            ip.sera_loss(tensor(y), tensor(preds.reshape(shape)), ph)
+
+
+def test_scores_take_any_tensor(tensor, skewed):
+    y, preds, ph = skewed
+    assert ip.phi_control(tensor(y)) == ph
+    assert np.array_equal(host(ip.phi(tensor(y))), ip.phi(y))
+    assert ip.sera(tensor(y), {"a": tensor(preds)}, ph=ph) == ip.sera(y, {"a": preds}, ph=ph)
+    assert ip.mae(tensor(y), tensor(preds)) == ip.mae(y, preds)
+
+
+def test_the_result_stays_on_its_device(skewed):
+    xp, (y, preds, ph) = pytest.importorskip("array_api_strict"), skewed
+    device = xp.Device("device1")  # from which nothing can be copied to NumPy
+    trues = xp.asarray(y, device=device)
+    assert ip.phi(trues, ph).device == ip.sera_weights(trues, ph).device == device
+    assert ip.sera_loss(trues, xp.asarray(preds, device=device), ph).device == device
+
+
+def test_torch_gradients_and_bfloat16(torch, skewed):
+    y, preds, ph = skewed
+    trues, given = torch.tensor(y), torch.tensor(preds[:, None], requires_grad=True)
+    ip.sera_loss(trues, given, ph).backward()
+    slope = 2 * ip.sera_weights(y, ph) * (preds - y) / len(y)
+    np.testing.assert_allclose(given.grad.numpy().ravel(), slope, rtol=1e-14)
+    assert (
+        ip.sera(trues, given, ph=ph) == ip.sera(y, list(given), ph=ph) == ip.sera(y, preds, ph=ph)
+    )
+    half = given.bfloat16()
+    exact = ip.sera(y, half.detach().double().numpy(), ph=ph)
+    assert ip.sera(trues, half, ph=ph) == exact
+    assert ip.sera_loss(trues, half, ph).item() == pytest.approx(exact / len(y), rel=1e-7)
+    # A meta tensor has no values, so any read or copy to the host would fail.
+    assert ip.sera_loss(trues.to("meta"), given.to("meta"), ph).device.type == "meta"
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")  # of PyTorch's own imports
+def test_torch_compiles_the_loss_as_one_graph(torch, skewed):
+    y, preds, ph = skewed
+    compiled = torch.compile(
+        lambda t, p: ip.sera_loss(t, p, ph), fullgraph=True, backend="aot_eager"
+    )
+    given = torch.tensor(preds, requires_grad=True)
+    loss = compiled(torch.tensor(y), given)
+    loss.backward()
+    assert loss.item() == pytest.approx(ip.sera(y, preds, ph=ph) / len(y), rel=1e-14)
+    np.testing.assert_allclose(given.grad, 2 * ip.sera_weights(y, ph) * (preds - y) / len(y))
+
+
+def test_jax_without_float64(jax, rng):
+    y, noise = rng.lognormal(size=(2, 100_000)).astype(np.float32)
+    ph, preds, array = ip.phi_control(y), y + noise, jax.numpy.asarray
+    loss, slope = jax.jit(jax.value_and_grad(lambda p, t: ip.sera_loss(t, p, ph)))(preds, y)
+    assert float(loss) == pytest.approx(ip.sera(y, preds, ph=ph) / len(y), rel=1e-5)
+    assert np.abs(ip.phi(array(y), ph) - ip.phi(y, ph)).max() < 1e-6
+    gaps = np.abs(slope * len(y) / (2 * (preds - y)) - ip.sera_weights(y, ph))
+    assert gaps.max() < 0.00101  # one step, for a case within rounding of a cut-off
+    assert np.mean(gaps > 1e-5) < 0.002
+    half = array(preds, dtype="bfloat16")
+    assert ip.sera(y, half, ph=ph) == ip.sera(y, np.asarray(half).astype(float), ph=ph)
+    with pytest.raises(ValueError, match="out of float32's range"):
+        ip.phi(array(y), ip.phi_control(1e20 * y.astype(float)))
+    with pytest.warns(ip.RelevanceWarning, match="falls on the median"):
+        assert ip.phi(array([0.0, 0, 0, 0, 5])).tolist() == [0, 0, 0, 0, 1]
