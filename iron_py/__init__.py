@@ -12,6 +12,7 @@ from ._metrics.standard import bias, corr, eval_stats, mae, mse, rmse, variance
 from ._metrics.summary import TargetSummary, target_summary
 from ._metrics.totals import SeraResult
 from ._metrics.training import sera_loss, sera_weights
+from ._metrics.utility import UtilityScores, utility, utility_scores
 from ._relevance.control import PhiControl
 from ._relevance.fit import phi_control, phi_extremes, phi_range
 from ._relevance.phi import phi
@@ -29,6 +30,7 @@ __all__ = [
     "SeraDifference",
     "SeraResult",
     "TargetSummary",
+    "UtilityScores",
     "adjbox_stats",
     "bias",
     "boxplot_stats",
@@ -51,10 +53,12 @@ __all__ = [
     "sera_r2",
     "sera_weights",
     "target_summary",
+    "utility",
+    "utility_scores",
     "variance",
 ]
 
-_MODULES = ["dask", "datasets", "learn", "plot", "study"]
+_MODULES = ["dask", "datasets", "learn", "plot", "resample", "study"]
 
 
 def __dir__() -> list[str]:
@@ -66,6 +70,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import learn as learn
     from . import plot as plot
+    from . import resample as resample
     from . import study as study
     from .plot import phi_plot
 else:

@@ -19,16 +19,19 @@ from ._base.warning import warn
 from ._metrics.cases import refuse_no_cases
 from ._metrics.dominance import Dominance
 from ._metrics.totals import SeraResult
+from ._metrics.utility import default_tolerance, utility
 from ._relevance.control import Control, PhiControl, as_control
 from ._relevance.fit import phi_control
 from ._relevance.phi import phi
 from ._robust.boxplot import adjbox_stats
 
-__all__ = ["phi_plot", "predictions", "relevance", "ser_curves"]
+__all__ = ["phi_plot", "predictions", "relevance", "resampling", "ser_curves", "utility_surface"]
 
 #: Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+#: Points along each side of the utility surface.
+_GRID = 300
 ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 
 
@@ -97,7 +100,7 @@ def relevance(
         raise ValueError("controls must map names to controls, such as {'boxplot': ph}.")
     checked = [as_control(control, f"controls[{name!r}]") for name, control in controls.items()]
     ax = axes(ax)
-    counts, edges = np.histogram(sample, bins=int(np.clip(len(sample) ** 0.5 * 1.5, 5, 80)))
+    counts, edges = np.histogram(sample, bins=_bins(sample))
     bars = ax.stairs(counts / counts.max(), edges, fill=True, color="0.86")
     bars.sticky_edges.y.clear()  # leave room under the points of relevance 0
     lines = _draw_relevance(ax, checked, sample, xlab)
@@ -183,6 +186,80 @@ def predictions(
     ax.set_title(name, **LITERAL)
     ax.figure.colorbar(dots, ax=ax, label="Relevance")
     return ax
+
+
+def utility_surface(
+    y: Data, ph: Control, *, p: float = 0.5, as_uba: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw the utility of every prediction of every true value, over the range of `y`.
+
+    Parameters
+    ----------
+    y
+        The target; NaN is dropped.
+    ph, p, as_uba
+        As for `utility`.
+    ax
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> y = [1, 2, 3, 4, 5, 7, 30]
+    >>> ax = utility_surface(y, phi_control(y))
+    """
+    sample = sorted_sample(y, "y")
+    if sample[0] == sample[-1]:
+        raise ValueError("y is constant, so there is no range to draw. Pass the whole target.")
+    # Half of the grid follows the cases, so that a long tail does not blur the bumps.
+    spread = np.linspace(0, 1, _GRID // 2)
+    grid = np.union1d(np.quantile(sample, spread), sample[0] + np.ptp(sample) * spread)
+    trues, preds = (part.ravel() for part in np.meshgrid(grid, grid))
+    values = utility(trues, preds, ph, p=p, as_uba=as_uba, tolerance=default_tolerance(sample))
+    ax = axes(ax, size=(5.6, 4.4))
+    levels = np.linspace(-1.05, 1.05, 22)
+    filled = ax.contourf(grid, grid, values.reshape(len(grid), -1), levels, cmap="RdBu")
+    ax.set(xlabel="True value", ylabel="Prediction")
+    ax.figure.colorbar(filled, ax=ax, label="Utility", ticks=np.linspace(-1, 1, 5))
+    return ax
+
+
+def resampling(before: Data, after: Data, *, xlab: str = "y", ax: Axes | None = None) -> Axes:
+    """Draw the target's histogram before and after resampling.
+
+    Parameters
+    ----------
+    before, after
+        The target that went into `fit_resample`, and the one that came out.
+    xlab
+        The target's name.
+    ax
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = resampling([1, 2, 2, 3, 9], [2, 3, 8, 9, 9])
+    """
+    samples = sorted_sample(before, "before"), sorted_sample(after, "after")
+    edges = np.histogram_bin_edges(np.concatenate(samples), _bins(samples[0]))
+    old, new = (np.histogram(sample, edges)[0] for sample in samples)
+    ax = axes(ax)
+    bars = [ax.stairs(old, edges, fill=True, color="0.8"), ax.stairs(new, edges, **_style(0))]
+    ax.set_xlabel(xlab, **LITERAL)
+    ax.set_ylabel("Rows")
+    legend(ax, bars, [f"before ({old.sum():,} rows)", f"after ({new.sum():,} rows)"], **ABOVE)
+    return ax
+
+
+def _bins(sample: Floats) -> int:
+    return int(np.clip(len(sample) ** 0.5 * 1.5, 5, 80))
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:

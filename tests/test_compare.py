@@ -163,3 +163,16 @@ def test_batches_keep_the_interval_of_a_long_sample(rng):
     margin = np.quantile(t, 0.95) * np.sqrt(squares.sum() + 2 * squares.max())
     found = ip.sera_difference(y, first, second, ph=ph)
     assert found.high - found.difference == pytest.approx(margin, rel=0.05)
+
+
+def test_weights_from_relevances_give_seras_gradient(skewed):
+    y, preds, ph = skewed
+    relevance = ip.phi(y, ph)
+    w = ip.sera_weights(phi_trues=relevance, step=0.25)
+    assert np.array_equal(w, ip.sera_weights(y, ph, step=0.25))
+    for i in (0, relevance.argmax()):
+        up, down = (ip.sera(y, preds + h * np.eye(500)[i], relevance, step=0.25) for h in (1, -1))
+        assert (up - down) / 2 == pytest.approx(2 * w[i] * (preds[i] - y[i]))
+    for bad, message in ((2 * relevance, "from 0 to 1"), (relevance[1:], "has 499 rows")):
+        with pytest.raises(ValueError, match=message):
+            ip.sera_weights(y, phi_trues=bad)

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+import rdata
 
 import iron_py as ip
 
@@ -125,3 +126,20 @@ def test_pickles_name_only_public_paths():
         assert np.array_equal(
             twin.result(return_err=True).errors, total.result(return_err=True).errors
         )
+
+
+@pytest.mark.parametrize("asym", [True, False])
+@pytest.mark.parametrize(
+    ("y", "side"), [(Y, "high"), (np.negative(Y), "low"), ([-90, *Y, 99], "both")]
+)
+def test_auto_takes_the_sides_with_cases_past_the_fences(y, side, asym):
+    assert ip.phi_control(y, extr_type="auto", asym=asym) == ip.phi_control(
+        y, extr_type=side, asym=asym
+    )
+    assert ip.phi_control(y, extr_type="auto", coef=500).extr_type == "both"
+
+
+def test_a_control_as_rdata_reads_it(root):
+    saved = rdata.read_rds(root / "tests/stored/iron-control.rds")
+    assert ip.PhiControl.from_dict(saved) == ip.phi_control(Y, extr_type="high")
+    assert ip.phi_control([1, 2, 9], saved).extr_type == "high"

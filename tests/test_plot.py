@@ -97,3 +97,17 @@ def test_thinning_works_far_from_zero(skewed):
     y = np.linspace(1000, 1001, 6000)
     drawn = plot.predictions(y, y, skewed[2]).collections[0].get_offsets()[:, 0]
     assert np.diff(np.r_[1000, np.sort(drawn), 1001]).max() < 0.01
+
+
+def test_resampling_draws_both_histograms_on_the_same_bins():
+    before, after = (patch.get_data() for patch in plot.resampling([1, 2, 2], [2, 9, 9, 9]).patches)
+    assert (before.values.tolist(), after.values.tolist()) == ([3, 0, 0, 0, 0], [1, 0, 0, 0, 3])
+    assert np.array_equal(before.edges, after.edges)
+
+
+def test_the_utility_surface_has_true_values_across():
+    ax = plot.utility_surface([0, 10], ip.phi_range(None, [[0, 0], [10, 1]]), p=0.98)
+    surface = ax.collections[0]
+    worst = next(path for path in surface.get_paths() if len(path.vertices))
+    assert (surface.zmin, surface.zmax) == (pytest.approx(-0.49), 1)
+    assert worst.vertices.mean(axis=0) == pytest.approx([10, 0], abs=2)  # a miss, not a false alarm

@@ -62,6 +62,10 @@ def test_the_loss_is_sera_over_n_and_never_broadcasts(tensor, step, skewed):
         loss = ip.sera_loss(trues, tensor(given), ph, step=step)
         assert (type(loss), loss.shape) == (type(tensor(y)), ())
         assert float(loss) == pytest.approx(expected, rel=1e-14)
+    with pytest.raises(ValueError, match="Pass the targets first"):
+        ip.sera_loss(tensor(preds), y, ph)
+    with pytest.raises(ValueError, match="complex"):
+        ip.sera_loss(y, tensor(preds + 1j), ph)
     for shape in ((1, 500), (250, 2)):
         with pytest.raises(ValueError, match="one prediction for each target"):
             ip.sera_loss(tensor(y), tensor(preds.reshape(shape)), ph)
@@ -83,6 +87,7 @@ def test_the_result_stays_on_its_device(skewed):
     assert ip.sera_loss(trues, xp.asarray(preds, device=device), ph).device == device
 
 
+@pytest.mark.filterwarnings("ignore:torch.searchsorted")  # of the layout that vmap gives it
 def test_torch_gradients_and_bfloat16(torch, skewed):
     y, preds, ph = skewed
     trues, given = torch.tensor(y), torch.tensor(preds[:, None], requires_grad=True)
@@ -96,6 +101,8 @@ def test_torch_gradients_and_bfloat16(torch, skewed):
     exact = ip.sera(y, half.detach().double().numpy(), ph=ph)
     assert ip.sera(trues, half, ph=ph) == exact
     assert ip.sera_loss(trues, half, ph).item() == pytest.approx(exact / len(y), rel=1e-7)
+    batched = torch.vmap(lambda t: ip.sera_weights(t, ph))(trues.reshape(5, -1))
+    assert np.array_equal(batched.ravel(), ip.sera_weights(y, ph))
     # A meta tensor has no values, so any read or copy to the host would fail.
     assert ip.sera_loss(trues.to("meta"), given.to("meta"), ph).device.type == "meta"
 
@@ -124,7 +131,8 @@ def test_jax_without_float64(jax, rng):
     assert np.mean(gaps > 1e-5) < 0.002
     half = array(preds, dtype="bfloat16")
     assert ip.sera(y, half, ph=ph) == ip.sera(y, np.asarray(half).astype(float), ph=ph)
-    with pytest.raises(ValueError, match="out of float32's range"):
-        ip.phi(array(y), ip.phi_control(1e20 * y.astype(float)))
+    for far in (1e20 * y.astype(float), 1e9 + y.astype(float)):
+        with pytest.raises(ValueError, match="out of float32's range"):
+            ip.phi(array(y), ip.phi_control(far))
     with pytest.warns(ip.RelevanceWarning, match="falls on the median"):
         assert ip.phi(array([0.0, 0, 0, 0, 5])).tolist() == [0, 0, 0, 0, 1]

@@ -40,7 +40,7 @@ def test_it_says_what_to_install(verify):
 
 
 Y = [1, 2, 3, 4, 5, 7, 30]
-BROKEN = "from iron_py._metrics import definition as d; d.trapezoid_weight = lambda j, step: (j - 0.5) * step"
+BROKEN = "import iron_py._metrics.definition as d; d.trapezoid_weight = lambda j, s: j * s / 2"
 
 
 @pytest.mark.skipif(not find_spec("rpy2"), reason="rpy2 is absent")

@@ -9,7 +9,7 @@ from .pages import DOCS
 
 MODULES = [
     "iron_py",
-    *(f"iron_py.{name}" for name in ("plot", "learn", "study", "dask", "datasets")),
+    *(f"iron_py.{name}" for name in ("plot", "learn", "resample", "study", "dask", "datasets")),
 ]
 
 

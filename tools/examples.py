@@ -12,6 +12,8 @@ from pathlib import Path
 
 from .pages import DOCS
 
+PICTURED = ("tutorial", "resampling", "utility")
+
 
 def blocks(page: Path, *languages: str) -> list[tuple[str, str]]:
     fenced = re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), flags=re.M | re.S)
@@ -41,7 +43,7 @@ def run(examples: list[tuple[str, str]]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for page in (DOCS.parent / "README.md", DOCS / "tutorial.md"):
+        for page in (DOCS.parent / "README.md", *(DOCS / f"{name}.md" for name in PICTURED)):
             run(blocks(page, "python", "pycon", "console"))
             for picture in re.findall(r"img/(.+?\.png)", page.read_text("utf-8")):
                 shutil.copy(picture, DOCS / "img")

@@ -1,6 +1,7 @@
 """What lets one formula run on NumPy, PyTorch, JAX and any other array library."""
 
 import sys
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -41,7 +42,6 @@ _NUMPY = SimpleNamespace(
     searchsorted=_searchsorted,
     sum=np.add.reduce,
     take=_take,
-    unstack=iter,
     where=np.where,
 )
 
@@ -62,6 +62,12 @@ def _library(array: Array) -> Any:
 def _is_torch(values: object) -> bool:
     """array-api-compat caches its own answers to this, of which `torch.compile` would warn."""
     return "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)
+
+
+def rows_of(table: Array) -> Iterable[Array]:
+    """`unstack`, whose PyTorch form `torch.vmap` cannot batch."""
+    iterable = isinstance(table, (np.ndarray, list)) or _is_torch(table)
+    return table if iterable else _library(table).unstack(table)
 
 
 def like(values: Array, array: Array) -> Array:
@@ -86,6 +92,8 @@ def is_tensor(values: object) -> bool:
 def widened(array: Array) -> Array:
     """`array` as float64, or as float32 where its library or device has no float64."""
     xp = _library(array)
+    if xp.isdtype(array.dtype, "complex floating"):
+        raise ValueError("Targets and predictions must be real, but are complex. Take a part.")
     if _is_torch(array):  # torch.compile cannot trace the standard's way to ask
         has_float64 = array.device.type != "mps"
     else:

@@ -1,7 +1,7 @@
 """Passes over long columns in cache-sized blocks, on several threads when that pays."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -47,9 +47,8 @@ def sum_blocks(rows: int, visit: Callable[[slice], Any], cost: float = 0.5) -> A
         starts = range(first, min(first + STRIPE, rows), BLOCK)
         return sum(visit(slice(start, start + BLOCK)) for start in starts)
 
-    firsts, threads = range(0, rows, STRIPE), thread_count() if rows * cost > _WORTH_THREADS else 1
-    run = map if threads == 1 else _pool(threads, os.getpid()).map
-    return _quietly(sum, run(partial(_quietly, stripe), firsts))
+    run = map_threads if rows * cost > _WORTH_THREADS else map
+    return _quietly(sum, run(partial(_quietly, stripe), range(0, rows, STRIPE)))
 
 
 @np.errstate(all="ignore")
@@ -61,6 +60,12 @@ def _quietly(function: Callable[[Any], Any], argument: Any) -> Any:
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Kept, as starting threads costs a third of a million rows. A forked process gets its own."""
     return ThreadPoolExecutor(threads)
+
+
+def map_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+    """`function` of each part, in order, for work that lets go of the interpreter lock."""
+    threads = thread_count() if len(parts) > 1 else 1
+    return list((map if threads == 1 else _pool(threads, os.getpid()).map)(function, parts))
 
 
 def join_blocks(rows: int, visit: Callable[[slice], Floats], cost: float) -> Floats:

@@ -1,12 +1,14 @@
 """Predictions as a column for each model."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .input import as_column, as_numbers, columns_of, refuse_missing, same_length
-from .types import Numbers, Scores
+from .types import Numbers
+
+_Result = TypeVar("_Result")
 
 
 class Models(NamedTuple):
@@ -47,5 +49,5 @@ def model_names(preds: object, columns: Mapping[Any, Any]) -> tuple[Any, ...] | 
     return tuple(columns) if len(columns) > 1 or isinstance(preds, Mapping) else None
 
 
-def by_name(names: tuple[Any, ...] | None, scores: list[float]) -> Scores:
-    return scores[0] if names is None else dict(zip(names, scores, strict=True))
+def by_name(names: tuple[Any, ...] | None, results: list[_Result]) -> _Result | dict[Any, _Result]:
+    return results[0] if names is None else dict(zip(names, results, strict=True))

@@ -86,16 +86,16 @@ def read_cases(
         gaps = reduce(np.logical_or, map(np.isnan, columns))
         cases = cases.select(~gaps) if gaps.any() else cases
     if not isinstance(cases.relevance, PhiControl):
-        _check_relevance(cases.relevance)
+        check_relevance(cases.relevance, _MEND)
     if cases.own is not None:
         cases = _without_weightless(cases, cases.own)
     return cases
 
 
-def _check_relevance(relevance: Numbers) -> None:
+def check_relevance(relevance: Numbers, mend: str) -> None:
     low, high = float(relevance.min(initial=1)), float(relevance.max(initial=0))
     if not (low >= -_ROUNDING and high <= 1 + _ROUNDING):
-        refuse_missing(relevance, "phi_trues", _MEND)
+        refuse_missing(relevance, "phi_trues", mend)
         raise ValueError(
             f"phi_trues must lie from 0 to 1, but runs from {relevance.min():g} to "
             f"{relevance.max():g}. Rescale it, or pass the control as ph=..."

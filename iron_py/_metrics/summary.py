@@ -7,7 +7,7 @@ import numpy as np
 from .._base.input import sorted_sample
 from .._base.options import number
 from .._base.types import Data
-from .._relevance.control import SIDES, Control, ExtrType, as_control
+from .._relevance.control import Control, ExtrType, as_control, side_of
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from . import definition
@@ -77,7 +77,7 @@ def target_summary(y: Data, ph: Control | None = None, *, threshold: float = 1) 
         high=high,
         rare=low + high,
         share=(low + high) / len(sample),
-        extr_type=next((name for name, has in SIDES.items() if has == (low > 0, high > 0)), None),
+        extr_type=side_of(low > 0, high > 0),
         middle=float(middle),
         low_weight=below / (below + above or 1),
         high_weight=above / (below + above or 1),

@@ -1,29 +1,61 @@
 """SERA's weights and SERA as a loss, in the caller's own array library."""
 
-from typing import overload
+from functools import partial
+from typing import TypedDict, Unpack, overload
 
 import numpy as np
 
 from .._base.arrays import is_tensor, like, namespace, narrowed, widened
-from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing
+from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing, same_length
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
-from .._relevance.control import Control, as_control
+from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.phi import for_each_value, tensor_relevance
 from . import definition
+from .cases import check_relevance, relevance_source
 from .lookup import of_target
 from .steps import DEFAULT_STEP, checked_step
 
 
-@overload
-def sera_weights(trues: Numbers, ph: Control, *, step: float | None = ...) -> Floats: ...
-@overload
-def sera_weights(trues: AnyTensor, ph: Control, *, step: float | None = ...) -> AnyTensor: ...
-@overload
-def sera_weights(trues: Data, ph: Control, *, step: float | None = ...) -> Floats: ...
-def sera_weights(trues: Data, ph: Control, *, step: float | None = DEFAULT_STEP) -> Array:
-    """The weights `w` for which SERA is exactly `sum(w * (trues - preds) ** 2)`.
+class _Options(TypedDict, total=False):
+    phi_trues: Data | None
+    step: float | None
 
-    Pass them as `sample_weight`, and a least-squares learner minimises SERA.
+
+@overload
+def sera_weights(
+    trues: Numbers, ph: Control | None = ..., **options: Unpack[_Options]
+) -> Floats: ...
+@overload
+def sera_weights(
+    trues: AnyTensor, ph: Control | None = ..., **options: Unpack[_Options]
+) -> AnyTensor: ...
+@overload
+def sera_weights(
+    trues: Data | None = ..., ph: Control | None = ..., **options: Unpack[_Options]
+) -> Floats: ...
+def sera_weights(
+    trues: Data | None = None,
+    ph: Control | None = None,
+    *,
+    phi_trues: Data | None = None,
+    step: float | None = DEFAULT_STEP,
+) -> Array:
+    r"""The weights for which $\mathrm{SERA} = \sum_i w_i\,(\hat y_i - y_i)^2$, exactly.
+
+    Pass them as `sample_weight`, and a least-squares learner minimises SERA. For a custom
+    objective, SERA's gradient is `2 * w * (preds - trues)`, and its Hessian's diagonal `2 * w`.
+
+    Parameters
+    ----------
+    trues
+        The target, of any shape. It is not needed with `phi_trues`.
+    ph, phi_trues, step
+        As for `sera`.
+
+    Returns
+    -------
+    array
+        In the shape of the input, and for a tensor in its library and on its device.
 
     Examples
     --------
@@ -32,19 +64,36 @@ def sera_weights(trues: Data, ph: Control, *, step: float | None = DEFAULT_STEP)
     >>> sera_weights([0, 1, 2], ph).round(4).tolist()
     [0.0005, 0.5005, 1.0]
     """
-    control, step = as_control(ph, "ph"), checked_step(step)
+    source, step = relevance_source(phi_trues, ph), checked_step(step)
+    if not isinstance(source, PhiControl):
+        return _weights_of_relevance(source, trues, step)
     if is_tensor(trues):
-        return narrowed(definition.weight(tensor_relevance(trues, control), step), trues)
-    y = as_numbers(trues, "trues")
-    refuse_missing(y.reshape(-1), "trues")
-    refuse_infinite(y.reshape(-1), "trues")
-    function = of_target(definition.weight, control, step, rows=y.size)
-    return for_each_value(function, trues, "trues")
+        return narrowed(definition.weight(tensor_relevance(trues, source), step), trues)
+    y = as_numbers(trues, "trues").reshape(-1)
+    refuse_missing(y, "trues")
+    refuse_infinite(y, "trues")
+    return for_each_value(of_target(definition.weight, source, step, len(y)), trues, "trues")
 
 
+def _weights_of_relevance(relevance: Array, trues: Array, step: float | None) -> Array:
+    if is_tensor(relevance):
+        return narrowed(definition.weight(widened(relevance), step), relevance)
+    values = as_numbers(relevance, "phi_trues").reshape(-1)
+    if trues is not None:
+        same_length(values, "phi_trues", as_numbers(trues, "trues").size)
+    check_relevance(values, mend="Drop or fill those rows.")
+    return for_each_value(partial(definition.weight, step=step), relevance, "phi_trues")
+
+
+@overload
 def sera_loss(
-    trues: Data, preds: AnyTensor, ph: Control, *, step: float | None = DEFAULT_STEP
-) -> AnyTensor:
+    trues: Data, preds: Numbers, ph: Control, *, step: float | None = ...
+) -> np.float64: ...
+@overload
+def sera_loss(
+    trues: Data, preds: AnyTensor, ph: Control, *, step: float | None = ...
+) -> AnyTensor: ...
+def sera_loss(trues: Data, preds: Data, ph: Control, *, step: float | None = DEFAULT_STEP) -> Array:
     """SERA divided by the number of cases, as a differentiable scalar of `preds`' own library.
 
     It reads no value and copies nothing to the host, so it works under `jax.jit` and
@@ -68,7 +117,12 @@ def sera_loss(
     """
     control, step = as_control(ph, "ph"), checked_step(step)
     p: Array = preds if is_tensor(preds) else as_floats(preds, "preds")
-    if not (is_tensor(trues) and is_tensor(p)):
+    if is_tensor(trues) and namespace(trues) is not namespace(p):
+        raise ValueError(
+            f"trues is a {type(trues).__name__} and preds a {type(preds).__name__}. Pass the "
+            "targets first, in NumPy or in the library of the predictions."
+        )
+    if not is_tensor(trues):
         trues = np.array(as_floats(trues, "trues"))  # a copy, as PyTorch wants one it may write to
     wide = widened(p)
     y = like(trues, wide)

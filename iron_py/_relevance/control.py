@@ -107,7 +107,7 @@ class PhiControl:
         control = cls(
             given["method"],
             flat,
-            next((name for name, wanted in SIDES.items() if wanted == sides), "both"),
+            side_of(*sides) or "both",
             # Only the standard boxplot can leave both ends at 0.
             flag(given["asym"], "asym") and sides != (False, False),
             given["coef"],
@@ -148,6 +148,11 @@ class PhiControl:
 Control: TypeAlias = PhiControl | Mapping[str, Any]
 
 
+def side_of(*sides: bool) -> ExtrType | None:
+    """The `extr_type` for two flags, low and high."""
+    return next((name for name, wanted in SIDES.items() if wanted == sides), None)
+
+
 def curve_of(control: PhiControl) -> Curve:
     return control._curve  # noqa: SLF001 (the class is this module's own)
 
@@ -170,7 +175,8 @@ def checked_coef(coef: float, asym: bool) -> float:
 
 
 def unboxed(value: Any) -> Any:
-    """R has no scalars, so jsonlite writes them as lists of one."""
+    """R has no scalars, so jsonlite writes them as lists of one, and rdata reads arrays."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec, cast
+from typing import Any, Literal, ParamSpec, cast
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from .control import (
     PhiControl,
     as_control,
     checked_coef,
+    side_of,
     unboxed,
     warn_of_differences,
 )
@@ -58,7 +59,7 @@ def phi_control(
     y: Data | None = None,
     phi_parms: Control | None = None,
     method: Method = "extremes",
-    extr_type: ExtrType | None = None,
+    extr_type: ExtrType | Literal["auto"] | None = None,
     control_pts: Data | Control | None = None,
     asym: bool = PhiControl.asym,
     *,
@@ -80,7 +81,8 @@ def phi_control(
     method
         "extremes" for the boxplot, or "range" for `control_pts`.
     extr_type
-        The side that matters: "both" (the default), "high" or "low".
+        The side that matters: "both" (the default), "high" or "low". "auto" takes the sides that
+        have cases past the fences, or both if none has; the control records which.
     control_pts
         Rows of (value, relevance) or (value, relevance, slope), in any order.
     asym
@@ -126,20 +128,23 @@ def _settings(parms: Control) -> dict[str, Any]:
 
 def phi_extremes(
     y: Data | None,
-    extr_type: ExtrType = PhiControl.extr_type,
+    extr_type: ExtrType | Literal["auto"] = PhiControl.extr_type,
     coef: float = PhiControl.coef,
     asym: bool = PhiControl.asym,
     *,
     as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
     """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends."""
-    wants_low, wants_high = SIDES[choice(extr_type, "extr_type", SIDES)]
+    choice(extr_type, "extr_type", [*SIDES, "auto"])
     coef = checked_coef(coef, flag(asym, "asym"))
     if y is None:
         raise ValueError("y is missing. Pass the training target, or use method='range'.")
     sample = ordered(as_vector(y, "y"), "y", fully=asym)
     (low, _, median, _, high), fences = box(sample, coef, *((-4, 3) if asym else (0, 0)))
     least, most = sample.item(0), sample.item(len(sample) - 1)
+    if extr_type == "auto":
+        extr_type = side_of(least < fences[0], most > fences[1]) or "both"
+    wants_low, wants_high = SIDES[extr_type]
     if asym:
         low, high = fences
     else:

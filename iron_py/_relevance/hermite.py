@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arrays import like, namespace
+from .._base.arrays import like, namespace, rows_of
 from .._base.types import Array, Floats
 
 #: A cubic's coefficients hold the cube of its width, which float64 must be able to hold.
@@ -40,7 +40,7 @@ def relevance(y: Array, curve: Curve) -> Array:
     xp = namespace(y)
     pieces = like(curve.pieces, y)
     own = xp.searchsorted(pieces[0, 1:], y, side="right")
-    x, r, m, c, d = xp.unstack(xp.take(pieces, own, axis=1))
+    x, r, m, c, d = rows_of(xp.take(pieces, own, axis=1))
     s = y - x
     phi = ((d * s + c) * s + m) * s + r
     if curve.ordinary is not None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import cast, overload
 
 import numpy as np
@@ -19,6 +20,8 @@ from .hermite import relevance
 PHI_COST = 4
 #: The widths of segment whose cubics keep their precision in float32.
 _FLOAT32_WIDTHS = (1e-11, 1e11)
+#: A segment narrower than this share of its position holds only about a hundred float32 values.
+_FLOAT32_SHARE = 1e-5
 
 
 def _phi(y: Data, phi_parms: Control | None = None) -> Array:
@@ -69,12 +72,12 @@ def tensor_relevance(y: Array, control: PhiControl) -> Array:
 
 
 def _refuse_beyond_float32(control: PhiControl) -> None:
-    widths, rises, _ = np.diff(control.points, axis=0).T
-    for width in widths[(rises != 0) & (widths != 0)]:
-        if not _FLOAT32_WIDTHS[0] <= width <= _FLOAT32_WIDTHS[1]:
+    for (start, before, _), (stop, after, _) in pairwise(control.points.tolist()):
+        width, least = stop - start, max(_FLOAT32_WIDTHS[0], _FLOAT32_SHARE * abs(start))
+        if width and before != after and not least <= width <= _FLOAT32_WIDTHS[1]:
             raise ValueError(
-                f"Control points that are {width:g} apart are out of float32's range, and this "
-                "device or library has no float64. Rescale the target, or enable float64."
+                f"The control points {start!r} and {stop!r} are out of float32's range, and this "
+                "device or library has no float64. Standardise the target, or enable float64."
             )
 
 

@@ -5,10 +5,16 @@ from .._metrics.training import sera_weights
 
 with needs("learn"):
     from ._regressor import RelevanceWeightedRegressor
-    from ._scorer import sera_scorer
+    from ._scorer import sera_scorer, utility_scorer
     from ._split import RelevanceStratifiedKFold
 
-__all__ = ["RelevanceStratifiedKFold", "RelevanceWeightedRegressor", "sera_scorer", "sera_weights"]
+__all__ = [
+    "RelevanceStratifiedKFold",
+    "RelevanceWeightedRegressor",
+    "sera_scorer",
+    "sera_weights",
+    "utility_scorer",
+]
 
 
 def __dir__() -> list[str]:

@@ -1,15 +1,20 @@
-"""SERA as a scikit-learn score."""
+"""SERA and utility as scikit-learn scores."""
 
-from typing import Any
+import warnings
+from dataclasses import fields
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.metrics import make_scorer
 
 from .._base.input import as_vector
+from .._base.options import choice
 from .._base.types import Data
+from .._base.warning import RelevanceWarning
 from .._metrics.sera import sera
 from .._metrics.steps import DEFAULT_STEP, checked_step
 from .._metrics.training import sera_weights
+from .._metrics.utility import UtilityScores, utility_scores
 from .._relevance.control import Control, PhiControl, as_control
 from ._weights import case_weights, is_relevance
 
@@ -41,3 +46,48 @@ def weighted_sera(
     ):
         own = None
     return sera(y, preds, ph=ph, step=step, sample_weight=own)
+
+
+def utility_scorer(
+    ph: Control,
+    *,
+    metric: Literal["f", "precision", "recall", "mean", "normalised"] = "f",
+    threshold: float = 1,
+    beta: float = 1,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    as_uba: bool = False,
+) -> Any:
+    """A scorer that gives one of the `utility_scores`, for `cross_validate` and the searches.
+
+    Parameters
+    ----------
+    ph, threshold, beta, p, tolerance, as_uba
+        As for `utility_scores`. `ph` serves every fold.
+    metric
+        The field of `UtilityScores` to give.
+
+    Returns
+    -------
+    scorer
+        To pass as `scoring`. Higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from iron_py import phi_control
+    >>> X, y = [[1], [2], [3], [4], [5], [7], [30]], [1, 2, 3, 4, 5, 7, 30]
+    >>> round(utility_scorer(phi_control(y))(LinearRegression().fit(X, y), X, y), 6)
+    1.0
+    """
+    choice(metric, "metric", [field.name for field in fields(UtilityScores)])
+    options: dict[str, Any] = {"ph": as_control(ph, "ph"), "metric": metric, "threshold": threshold}
+    options |= {"beta": beta, "p": p, "tolerance": tolerance, "as_uba": as_uba}
+    # Inside a search, a bad option would only show as NaN scores.
+    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
+        utility_score([0, 1], [0, 1], **options)
+    return make_scorer(utility_score, **options)
+
+
+def utility_score(y: Data, preds: Data, *, metric: str, **options: Any) -> float:
+    return getattr(utility_scores(y, as_vector(preds, "preds"), **options), metric)

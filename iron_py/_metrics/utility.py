@@ -1,0 +1,237 @@
+"""Utility, and the precision, recall and F built on it (Ribeiro, 2011), as R's uba has them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict, Unpack, cast, overload
+
+import numpy as np
+
+from .._base.blocks import floats_in, join_blocks
+from .._base.input import as_floats, refuse_infinite
+from .._base.models import by_name
+from .._base.options import flag, number
+from .._base.types import Array, Data, Floats, NanPolicy, Numbers, OneModel, Predictions, Table
+from .._base.warning import warn
+from .._relevance.control import Control, PhiControl
+from .._relevance.phi import PHI_COST, phi
+from .bumps import lone_bump, relevance_bumps
+from .cases import Cases, read_cases, refuse_no_cases
+
+
+@dataclass(frozen=True)
+class UtilityScores:
+    """One model's scores. Higher is better for all.
+
+    Attributes
+    ----------
+    mean
+        The mean utility, from -1 to 1: uba's "MU".
+    normalised
+        The same from 0 to 1: uba's "NMU".
+    precision, recall, f
+        From 0 to 1: uba's "P", "R" and "Fm".
+    """
+
+    mean: float
+    normalised: float
+    precision: float
+    recall: float
+    f: float
+
+
+class Utilities(NamedTuple):
+    """For each case of one model: its utility, and the relevance of its target and prediction."""
+
+    values: Floats
+    of_trues: Floats
+    of_preds: Floats
+
+
+class _Options(TypedDict, total=False):
+    p: float
+    tolerance: float | None
+    as_uba: bool
+    nan_policy: NanPolicy
+
+
+class _ScoreOptions(_Options, total=False):
+    threshold: float
+    beta: float
+
+
+@overload
+def utility(trues: Data, preds: OneModel, ph: Control, **options: Unpack[_Options]) -> Floats: ...
+@overload
+def utility(
+    trues: Data, preds: Table, ph: Control, **options: Unpack[_Options]
+) -> dict[Any, Floats]: ...
+def utility(
+    trues: Data,
+    preds: Predictions,
+    ph: Control,
+    *,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    as_uba: bool = False,
+    nan_policy: NanPolicy = "raise",
+) -> Floats | dict[Any, Floats]:
+    r"""The utility of each prediction: its benefit less its cost, from -1 to 1.
+
+    $$u = \phi(y)\,(1 - \Gamma_B) - (p\,\phi(y) + (1 - p)\,\phi(\hat y))\,\Gamma_C$$
+
+    $\Gamma_B$ and $\Gamma_C$ rise from 0 to 1 with the error. The benefit is gone once the
+    prediction leaves the target's bump of relevance, and the cost is full once it reaches the next
+    bump's peak. So a false alarm on an ordinary case has a cost, which it hardly has in SERA.
+
+    Parameters
+    ----------
+    trues, preds, nan_policy
+        As for `sera`.
+    ph
+        The relevance function. uba's automatic one is `phi_control(y, asym=False)`.
+    p
+        The share of the cost that is for missing a relevant value. The rest is for false alarms.
+    tolerance
+        The largest error that has any benefit, where relevance has only one bump. The default
+        is uba's `loss.control(trues)$tloss`.
+    as_uba
+        Give uba's numbers also where relevance only falls, which uba takes as one bump. By
+        default, such a problem scores as its mirror image does.
+
+    Returns
+    -------
+    ndarray or dict
+        A value for each case; for several models, by name.
+
+    References
+    ----------
+    Ribeiro (2011), "Utility-based Regression", PhD thesis, University of Porto.
+
+    Examples
+    --------
+    >>> from iron_py import phi_control
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> utility([10, 10, 0], [10, 5, 10], ph).tolist()  # a hit, half a miss, a false alarm
+    [1.0, 0.3125, -0.25]
+    """
+    cases = read_cases(trues, preds, None, ph, nan_policy)
+    found = utilities(cases, p=p, tolerance=tolerance, as_uba=as_uba)
+    return by_name(cases.models.names, [one.values for one in found])
+
+
+@overload
+def utility_scores(
+    trues: Data, preds: OneModel, ph: Control, **options: Unpack[_ScoreOptions]
+) -> UtilityScores: ...
+@overload
+def utility_scores(
+    trues: Data, preds: Table, ph: Control, **options: Unpack[_ScoreOptions]
+) -> dict[Any, UtilityScores]: ...
+def utility_scores(
+    trues: Data,
+    preds: Predictions,
+    ph: Control,
+    *,
+    threshold: float = 1,
+    beta: float = 1,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    as_uba: bool = False,
+    nan_policy: NanPolicy = "raise",
+) -> UtilityScores | dict[Any, UtilityScores]:
+    r"""Mean utility, and precision, recall and F for the rare values.
+
+    An event is a value whose relevance is at least `threshold`. With $u$ from `utility`,
+
+    $$\mathrm{precision} = \frac{\sum (1 + u)}{\sum (1 + \phi(\hat y))}, \qquad
+    \mathrm{recall} = \frac{\sum (1 + u)}{\sum (1 + \phi(y))},$$
+
+    over the predicted and over the true events. Without any, the score is 0, with a warning.
+
+    Parameters
+    ----------
+    trues, preds, ph, p, tolerance, as_uba, nan_policy
+        As for `utility`.
+    threshold
+        uba's `event.thr`.
+    beta
+        How many times as much recall counts as precision, in F.
+
+    Returns
+    -------
+    UtilityScores or dict
+        For several models, by name.
+
+    References
+    ----------
+    Ribeiro (2011), "Utility-based Regression", PhD thesis, University of Porto.
+
+    Examples
+    --------
+    >>> from iron_py import phi_control
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> scores = utility_scores([10, 10, 0], [10, 5, 10], ph)
+    >>> scores.precision, scores.recall
+    (0.6875, 0.828125)
+    """
+    threshold, beta = number(threshold, "threshold", 0, 1), number(beta, "beta", 0)
+    cases, scores = read_cases(trues, preds, None, ph, nan_policy), []
+    found = utilities(cases, p=p, tolerance=tolerance, as_uba=as_uba)
+    for name, (u, of_trues, of_preds) in zip(cases.models.names or [None], found, strict=True):
+        label = "preds" if name is None else f"preds[{name!r}]"
+        precision = _over_events(u, of_preds, threshold, f"{label} has none, so precision")
+        recall = _over_events(u, of_trues, threshold, "trues has none, so recall")
+        mean, f = float(u.mean()), float(f_measure(precision, recall, beta))
+        scores.append(UtilityScores(mean, (mean + 1) / 2, precision, recall, f))
+    return by_name(cases.models.names, scores)
+
+
+def _over_events(u: Floats, relevance: Floats, threshold: float, lacking: str) -> float:
+    earned, possible = (terms.sum() for terms in event_terms(u, relevance, threshold))
+    if not possible:
+        warn(f"Events are values of relevance {threshold:g} or more. {lacking} is 0.")
+    return float(earned / (possible or 1))
+
+
+def event_terms(u: Floats, relevance: Floats, threshold: float) -> tuple[Floats, Floats]:
+    """Each case's part of the numerator and of the denominator of precision or recall."""
+    event = relevance >= threshold
+    return event * (1 + u), event * (1 + relevance)
+
+
+def f_measure(precision: Array, recall: Array, beta: float) -> Array:
+    weighted = beta**2 * precision + recall
+    return (1 + beta**2) * precision * recall / np.where(weighted, weighted, 1)
+
+
+def utilities(
+    cases: Cases, p: float = 0.5, tolerance: float | None = None, as_uba: bool = False
+) -> Iterator[Utilities]:
+    """Those of each model in turn."""
+    p, control = number(p, "p", 0, 1), cast(PhiControl, cases.relevance)
+    refuse_no_cases(len(cases.trues))
+    y, of_trues = as_floats(cases.trues, "trues"), cases.phi()
+    tolerance = None if tolerance is None else number(tolerance, "tolerance", 0)
+    bumps = relevance_bumps(control, flag(as_uba, "as_uba"))
+    bumps = bumps or lone_bump(default_tolerance(y) if tolerance is None else tolerance)
+
+    def of_model(preds: Numbers) -> Utilities:
+        refuse_infinite(preds, "preds")
+        of_preds = phi(preds, control)
+
+        def visit(block: slice) -> Floats:
+            lost, incurred = bumps.losses(y[block], floats_in(preds, block))
+            cost = p * of_trues[block] + (1 - p) * of_preds[block]
+            return of_trues[block] * (1 - lost) - cost * incurred
+
+        return Utilities(join_blocks(len(y), visit, cost=3 * PHI_COST), of_trues, of_preds)
+
+    return map(of_model, cases.models.columns)
+
+
+def default_tolerance(y: Floats) -> float:
+    r"""uba's `tloss`: $3\,\mathrm{sd}(|y - \bar y|) \sqrt{\ln n / n}$."""
+    if len(y) < 2:
+        raise ValueError("One case gives no default for tolerance. Pass it, or more cases.")
+    return float(3 * np.abs(y - y.mean()).std(ddof=1) * math.sqrt(math.log(len(y)) / len(y)))

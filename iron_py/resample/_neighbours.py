@@ -1,0 +1,131 @@
+"""UBL's distances between the rows of a bump, and their nearest neighbours."""
+
+import math
+from functools import cached_property, partial
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from .._base.blocks import map_threads
+from .._base.options import choice
+from .._base.types import Floats
+from ._bumps import Rows
+
+Distance: TypeAlias = Literal[
+    "Euclidean", "Manhattan", "Chebyshev", "Canberra", "p-norm", "Overlap", "HEOM"
+]
+#: The Minkowski power of each distance, once labels are spread over a column for each level.
+_POWERS = {"Euclidean": 2, "Manhattan": 1, "Chebyshev": math.inf, "Overlap": 1, "HEOM": 2}
+#: With more levels than this, a tree is slower than comparing all pairs.
+_MAX_LEVELS = 256
+#: Distances in memory at once, in each thread.
+_PAIRS = 2**18
+#: Rows in one task, few enough to keep all threads busy.
+_MAX_PART = 1024
+#: A median distance is exact in bumps up to this size, and else is taken over this many rows.
+MEDIAN_SAMPLE = 2000
+#: Among more rows than this at one distance, the first are not sought.
+_MAX_TIES = 1024
+
+
+def checked_distance(dist: Distance | None, numbers: list[Any], labels: list[Any]) -> Distance:
+    """The distance to use, given the names of the columns of each kind."""
+    if dist is None:
+        return "HEOM" if labels else "Euclidean"
+    choice(dist, "dist", get_args(Distance))
+    if unfit := [] if dist == "HEOM" else numbers if dist == "Overlap" else labels:
+        kind = "numbers" if dist == "Overlap" else "labels"
+        raise ValueError(f"dist={dist!r} cannot compare the {kind} in {unfit}. Use 'HEOM'.")
+    return dist
+
+
+def in_ranges(numbers: Floats) -> Floats:
+    """Each column in units of its range. A constant column is 0."""
+    low, high = numbers.min(axis=0), numbers.max(axis=0)
+    return (numbers - low) / np.where(low < high, high - low, 1)
+
+
+class Space:
+    """The rows of one bump under a distance. `codes` stand for labels, and count from 0."""
+
+    def __init__(self, numbers: Floats, codes: Rows, dist: Distance, p: float) -> None:
+        self.numbers = in_ranges(numbers) if dist == "HEOM" else np.ascontiguousarray(numbers)
+        self.codes, self.dist, self.power = codes, dist, _POWERS.get(dist, p)
+        self.size = len(numbers)
+
+    def between(self, rows: Rows, others: Rows | slice = slice(None)) -> Floats:
+        """The distance from each of `rows` to each of `others`."""
+        a, b = self.numbers[rows], self.numbers[others]
+        if self.dist == "Canberra":
+            return cdist(a, b, "canberra")
+        if not self.codes.size:
+            return cdist(a, b, "minkowski", p=self.power)
+        mismatches = np.zeros((len(a), len(b)), np.min_scalar_type(self.codes.shape[1]))
+        for column in self.codes.T:
+            mismatches += column[rows, None] != column[others]
+        if self.dist == "Overlap":
+            return mismatches.astype(float)
+        return np.sqrt(cdist(a, b, "sqeuclidean") + mismatches)
+
+    def median_distances(self, rows: Rows, rng: np.random.Generator) -> Floats:
+        """From each of `rows` to all rows of the bump, itself included."""
+        others = rng.choice(self.size, min(self.size, MEDIAN_SAMPLE), replace=False)
+
+        def medians(part: Rows) -> Floats:
+            ascending = np.sort(self.between(part, others))  # quicker than np.median's two pivots
+            return (ascending[:, len(others) // 2] + ascending[:, (len(others) - 1) // 2]) / 2
+
+        return np.concatenate(map_threads(medians, _parts(rows, width=len(others))))
+
+    def neighbours(self, rows: Rows, k: int) -> tuple[Rows, Floats]:
+        """The `k` nearest other rows to each of `rows`, and their distances.
+
+        As in UBL, the earlier of two equally near rows comes first.
+        """
+        found, distances = self._nearest(rows, count=k + 1, asked=k + 2)
+        # A row among enough duplicates may not have found itself.
+        own = found == rows[:, None]
+        own[:, -1] |= ~own.any(axis=1)
+        return found[~own].reshape(-1, k), distances[~own].reshape(-1, k)
+
+    def _nearest(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats]:
+        asked = min(asked, self.size)
+        width = asked if self._tree else self.size
+        parts = map_threads(partial(self._search, count=count, asked=asked), _parts(rows, width))
+        found, distances, tied = map(np.concatenate, zip(*parts, strict=True))
+        if tied.any() and asked < min(self.size, _MAX_TIES):
+            # Equal rows have the same answer, so one of them asks for more.
+            points = np.c_[self.numbers[rows[tied]], self.codes[rows[tied]]]
+            _, first, twin = np.unique(points, axis=0, return_index=True, return_inverse=True)
+            more = self._nearest(rows[tied][first], count, asked=4 * asked)
+            found[tied], distances[tied] = more[0][twin], more[1][twin]
+        return found, distances
+
+    def _search(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats, Any]:
+        """The `count` nearest of `asked` rows, and whether rows not asked for may be as near."""
+        if self._tree:
+            distances, found = self._tree.query(self._tree.data[rows], asked, p=self.power)
+        else:
+            distances = self.between(rows)
+            found = distances.argpartition(asked - 1)[:, :asked]
+            distances = np.take_along_axis(distances, found, axis=1)
+        order = np.lexsort((found, distances))
+        found, distances = (np.take_along_axis(a, order, axis=1) for a in (found, distances))
+        return found[:, :count], distances[:, :count], distances[:, count - 1] == distances[:, -1]
+
+    @cached_property
+    def _tree(self) -> KDTree | None:
+        levels = self.codes.max(axis=0, initial=0) + 1
+        if self.dist == "Canberra" or self.power < 1 or levels.sum() > _MAX_LEVELS:
+            return None
+        # Two rows with different labels differ in two columns, which together must count as 1.
+        height = 0.5 ** (1 / self.power)
+        spread = [height * np.eye(n)[codes] for n, codes in zip(levels, self.codes.T, strict=True)]
+        return KDTree(np.hstack([self.numbers, *spread]), leafsize=32, balanced_tree=False)
+
+
+def _parts(rows: Rows, width: int) -> list[Rows]:
+    length = max(1, min(_PAIRS // width, _MAX_PART))
+    return [rows[start : start + length] for start in range(0, len(rows), length)]

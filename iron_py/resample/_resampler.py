@@ -1,0 +1,183 @@
+"""What all resamplers do: find the bumps, draw rows from each, and put the table together."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from .._base.input import finite_vector, warn_if_reordered
+from .._base.options import choice, number, whole_number
+from .._base.types import Data, Features, Floats
+from .._base.warning import warn
+from .._relevance.control import Control, PhiControl, as_control
+from .._relevance.fit import phi_control, phi_range
+from .._relevance.phi import phi
+from ._bumps import Bump, Rows, split
+from ._columns import Columns
+from ._rows import NewRows, Sample
+
+#: A control, rows of (value, relevance) or (value, relevance, slope), or None for UBL's own.
+Rel: TypeAlias = Control | Data | Literal["auto"] | None
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+#: Makes a row for each of a bump's seeds.
+Maker: TypeAlias = Callable[[Sample, Rows, np.random.Generator], NewRows]
+
+#: The most cells that resampling may add: 4 GB of float64.
+MAX_NEW_CELLS = 500_000_000
+
+
+class Change(NamedTuple):
+    """What becomes of a bump."""
+
+    #: Whether its rows stay. The drawn rows are added to them, or take their place.
+    stays: bool = True
+    drawn: int = 0
+    replace: bool = True
+    #: Whether the chance of being drawn is in proportion to relevance.
+    by_relevance: bool = False
+    #: Whether the drawn rows are seeds for new ones, spread evenly over the bump.
+    seeds: bool = False
+
+
+class Resampler(BaseEstimator):
+    """A resampler says how each bump changes, and how it makes new rows if it does."""
+
+    rel: Rel
+    thr_rel: Any
+    random_state: Seed
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        raise NotImplementedError
+
+    def _maker(self, X: Columns) -> Maker | None:
+        return None
+
+    def fit_resample(self, X: Features, y: Data) -> tuple[Any, Any]:
+        """Resample the rows.
+
+        Parameters
+        ----------
+        X
+            The features: an array, or a pandas, Polars or Arrow data frame.
+        y
+            The target, with no value missing.
+
+        Returns
+        -------
+        X, y
+            Of the kinds that came in: first the rows that are kept, in their order, and then the
+            new ones. A pandas index counts from 0.
+        """
+        warn_if_reordered(X=X, y=y)
+        target, features, rng = (
+            finite_vector(y, "y"),
+            Columns(X, "X"),
+            _generator(self.random_state),
+        )
+        if features.rows != len(target) or not features.names:
+            raise ValueError(
+                f"X has {features.rows} rows of {len(features.names)} features, and y has "
+                f"{len(target)} rows. Pass a row of features for each target."
+            )
+        make, ph = self._maker(features), _control(self.rel, target)
+        copies, seeded, bumps = self._draw(target, phi(target, ph), len(features.names), rng)
+
+        copies = np.sort(copies)
+        repeat = np.diff(copies, prepend=-1) == 0
+        sources = np.concatenate([copies[~repeat], copies[repeat], *(b[s] for b, s in seeded)])
+        numbers = donors = targets = None
+        if make:
+            numbers, donors, targets = _make(make, features, target, seeded, rng)
+        result = features.gather(sources, numbers, donors), Columns(y, "y").gather(sources, targets)
+        self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
+        self.is_new_ = np.arange(len(sources)) >= np.count_nonzero(~repeat)
+        return result
+
+    def _draw(
+        self, y: Floats, relevance: Floats, features: int, rng: np.random.Generator
+    ) -> tuple[Rows, list[tuple[Rows, Rows]], list[Bump]]:
+        """The rows to copy; each growing bump's rows, with its seeds among them; and the bumps."""
+        is_rare = relevance >= number(self.thr_rel, "thr_rel", 0, 1)
+        refuse_one_kind(is_rare, relevance)
+        members = split(y, is_rare)
+        rare = [bool(is_rare[rows[0]]) for rows in members]
+        changes = self._changes(list(map(len, members)), rare)
+        bumps = [
+            Bump(y.item(rows[0]), y.item(rows[-1]), kind, len(rows), c.stays * len(rows) + c.drawn)
+            for rows, kind, c in zip(members, rare, changes, strict=True)
+        ]
+        refuse_size(len(y), sum(bump.after for bump in bumps), features)
+
+        copies, seeded = [], []
+        for rows, change in zip(members, changes, strict=True):
+            if change.stays:
+                copies.append(rows)
+            if change.seeds and len(rows) > 1:
+                each, rest = divmod(change.drawn, len(rows))
+                more = rng.choice(len(rows), rest, replace=False)
+                seeded.append((rows, np.r_[np.arange(len(rows)).repeat(each), more]))
+                continue
+            if change.seeds:
+                warn(f"The bump at y = {y[rows[0]]:g} has one row, which is copied and not varied.")
+            weighted = change.by_relevance and relevance[rows].max() > 0
+            chances = shares(relevance[rows]) if weighted else None
+            copies.append(rng.choice(rows, change.drawn, replace=change.replace, p=chances))
+        return np.concatenate(copies), seeded, bumps
+
+
+def _make(
+    make: Maker, X: Columns, y: Floats, seeded: list[tuple[Rows, Rows]], rng: np.random.Generator
+) -> tuple[Floats, Rows, Floats]:
+    """The new rows of all bumps: their numbers, the rows that give their labels, their targets."""
+    parts = [(np.empty((0, len(X.numeric))), np.empty((0, len(X.labels)), np.intp), np.empty(0))]
+    for rows, seeds in seeded:
+        new = make(Sample(X.numbers(rows), X.codes(rows), y[rows]), seeds, rng)
+        parts.append((new.numbers, rows[new.donors], new.y))
+    numbers, donors, targets = map(np.concatenate, zip(*parts, strict=True))
+    return numbers, donors, targets[:, None]
+
+
+def _control(rel: Rel, y: Floats) -> PhiControl:
+    if rel is None or (isinstance(rel, str) and choice(rel, "rel", [None, "auto"])):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "y has no outliers")  # which is refused next
+            return phi_control(y, asym=False)
+    if isinstance(rel, PhiControl | Mapping):
+        return as_control(rel, "rel")
+    return phi_range(None, cast(Data, rel))
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31 - 1)
+    elif not isinstance(seed, np.random.Generator | None):
+        seed = whole_number(seed, "random_state", 0)
+    return np.random.default_rng(seed)
+
+
+def shares(weights: Floats) -> Floats:
+    weights = weights.clip(0, None)  # under as_iron, relevance may leave [0, 1]
+    return weights / weights.sum()
+
+
+def refuse_one_kind(is_rare: NDArray[np.bool_], relevance: Floats) -> None:
+    if is_rare.all() or not is_rare.any():
+        raise ValueError(
+            f"y has no {'normal' if is_rare.any() else 'rare'} bump, as its relevance runs from "
+            f"{relevance.min():.3g} to {relevance.max():.3g}. Move thr_rel, or pass another rel, "
+            "such as phi_control(y, coef=1) or your own points."
+        )
+
+
+def refuse_size(before: int, after: int, features: int) -> None:
+    if not after:
+        raise ValueError("c_perc leaves no rows. Raise it.")
+    # Beside its features, a row has a target and a source.
+    if (after - before) * (features + 2) > MAX_NEW_CELLS:
+        raise ValueError(
+            f"Resampling would give {after:,} rows of {features} features, and may add at most "
+            f"{MAX_NEW_CELLS:,} cells. Ask for fewer, as with c_perc='balance'."
+        )

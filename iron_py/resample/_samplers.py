@@ -1,0 +1,386 @@
+"""The six resamplers, with UBL's arguments."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from .._base.options import flag, number, whole_number
+from .._base.types import Floats
+from ._bumps import Bump, CPerc, Rows, new_rows, ratios_of_all, ratios_of_one_kind
+from ._columns import Columns
+from ._neighbours import Distance, Space, checked_distance
+from ._resampler import Change, Maker, Rel, Resampler, Seed, refuse_one_kind, refuse_size, shares
+from ._rows import NewRows, Sample, draw_neighbours, interpolated, interpolated_or_noisy, noisy
+
+#: Lower powers of a p-norm overflow.
+_LEAST_POWER = 0.1
+#: Ten draws for each row leave next to nothing but the rows of relevance 1.
+_MAX_U = 10
+
+
+@dataclass(eq=False, repr=False)
+class RandUnderRegress(Resampler):
+    """Random under-sampling: drop rows of the normal bumps.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" leaves about as many normal rows as there are rare ones, and "extreme" inverts
+        their sizes. Numbers are the share to keep of all normal bumps, or of each.
+    repl
+        Shrink bumps by drawing with replacement.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = RandUnderRegress(rel=[[0, 0], [20, 1]], c_perc=0.5)
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> [(bump.before, bump.after) for bump in sampler.bumps_]
+    [(90, 45), (10, 10)]
+    """
+
+    rel: Rel = None
+    thr_rel: float = 0.5
+    c_perc: CPerc = "balance"
+    repl: bool = False
+    _: KW_ONLY
+    random_state: Seed = None
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        repl, ratios = (
+            flag(self.repl, "repl"),
+            ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=False),
+        )
+        return [
+            Change() if ratio is None or (ratio >= 1 and not repl) else _shrunk(ratio, n, repl)
+            for ratio, n in zip(ratios, sizes, strict=True)
+        ]
+
+
+@dataclass(eq=False, repr=False)
+class RandOverRegress(Resampler):
+    """Random over-sampling: add copies of rows of the rare bumps.
+
+    As in UBL, the copies come on top of the rows, so "balance" overshoots by a bump's own size.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" adds about as many rows as there are normal ones, and "extreme" inverts their
+        sizes. Numbers, of at least 1, are the copies for each row of all rare bumps, or of each.
+    repl
+        Draw with replacement. Without it, a bump can at most double.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = RandOverRegress(rel=[[0, 0], [20, 1]])
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> [(bump.before, bump.after) for bump in sampler.bumps_]
+    [(90, 90), (10, 100)]
+    """
+
+    rel: Rel = None
+    thr_rel: float = 0.5
+    c_perc: CPerc = "balance"
+    repl: bool = True
+    _: KW_ONLY
+    random_state: Seed = None
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        repl, ratios = (
+            flag(self.repl, "repl"),
+            ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=True),
+        )
+        added = [int((ratio or 0) * n) for ratio, n in zip(ratios, sizes, strict=True)]
+        if not repl and any(more > n for more, n in zip(added, sizes, strict=True)):
+            raise ValueError("c_perc asks for more copies than a bump has rows. Pass repl=True.")
+        return [Change(drawn=more, replace=repl) for more in added]
+
+
+@dataclass(eq=False, repr=False)
+class GaussNoiseRegress(Resampler):
+    """Shrink the large bumps, and grow the small ones with noisy copies of their rows.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
+        factor for each bump, in ascending order of the target.
+    pert
+        The noise, as a share of each column's standard deviation in the bump.
+    repl
+        Shrink bumps by drawing with replacement.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = GaussNoiseRegress(rel=[[0, 0], [20, 1]], c_perc=[0.5, 3])
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> [(bump.before, bump.after) for bump in sampler.bumps_]
+    [(90, 45), (10, 30)]
+    """
+
+    rel: Rel = None
+    thr_rel: float = 0.5
+    c_perc: CPerc = "balance"
+    pert: float = 0.1
+    repl: bool = False
+    _: KW_ONLY
+    random_state: Seed = None
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=4), sizes, self.repl)
+
+    def _maker(self, X: Columns) -> Maker:
+        pert = number(self.pert, "pert", 0)
+        return lambda bump, seeds, rng: noisy(bump, seeds, pert, rng)
+
+
+@dataclass(eq=False, repr=False)
+class SmoteRegress(Resampler):
+    """SMOTER: shrink the large bumps, and grow the small ones with rows between neighbours.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
+        factor for each bump, in ascending order of the target.
+    k
+        The number of nearest neighbours to draw from.
+    repl
+        Shrink bumps by drawing with replacement.
+    dist, p
+        The distance between rows, and the power of "p-norm". The default is "Euclidean", or
+        "HEOM" if any feature holds labels.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    References
+    ----------
+    Torgo, Ribeiro, Pfahringer and Branco (2013), "SMOTE for Regression".
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = SmoteRegress(rel=[[0, 0], [20, 1]], k=3)
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> [(bump.before, bump.after) for bump in sampler.bumps_]
+    [(90, 50), (10, 50)]
+    """
+
+    rel: Rel = None
+    thr_rel: float = 0.5
+    c_perc: CPerc = "balance"
+    k: int = 5
+    repl: bool = False
+    dist: Distance | None = None
+    p: float = 2
+    _: KW_ONLY
+    random_state: Seed = None
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=1), sizes, self.repl)
+
+    def _maker(self, X: Columns) -> Maker:
+        k, p = whole_number(self.k, "k", 1), number(self.p, "p", _LEAST_POWER)
+        dist = checked_distance(self.dist, X.numeric, X.labels)
+        return lambda bump, seeds, rng: self._new_rows(
+            bump, seeds, Space(bump.numbers, bump.codes, dist, p), k, rng
+        )
+
+    def _new_rows(
+        self, bump: Sample, seeds: Rows, space: Space, k: int, rng: np.random.Generator
+    ) -> NewRows:
+        return interpolated(bump, seeds, draw_neighbours(space, seeds, k, rng)[0], rng)
+
+
+@dataclass(eq=False, repr=False)
+class SMOGNRegress(SmoteRegress):
+    """SMOGN: as SMOTER, but with noise in place of a neighbour that is too far away.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
+        factor for each bump, in ascending order of the target.
+    k
+        The number of nearest neighbours to draw from.
+    repl
+        Shrink bumps by drawing with replacement.
+    dist, p
+        The distance between rows, and the power of "p-norm". The default is "Euclidean", or
+        "HEOM" if any feature holds labels.
+    pert
+        The most noise, as a share of each column's standard deviation in the bump. The default
+        is what UBL uses, whatever it is given.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2017), "SMOGN: a Pre-processing Approach for Imbalanced Regression".
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = SMOGNRegress(rel=[[0, 0], [20, 1]], c_perc="extreme")
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> [(bump.before, bump.after) for bump in sampler.bumps_]
+    [(90, 9), (10, 90)]
+    """
+
+    pert: float = 0.02
+
+    def _new_rows(
+        self, bump: Sample, seeds: Rows, space: Space, k: int, rng: np.random.Generator
+    ) -> NewRows:
+        return interpolated_or_noisy(bump, seeds, space, k, number(self.pert, "pert", 0), rng)
+
+
+@dataclass(eq=False, repr=False)
+class WERCSRegress(Resampler):
+    """WERCS: copy rows in proportion to their relevance, and drop rows for their lack of it.
+
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        None, or a threshold that makes bumps. Each bump that `c_perc` changes is then drawn
+        anew, with replacement, in proportion to relevance.
+    c_perc
+        With a threshold: "balance", "extreme", or a factor for each bump.
+    o, u
+        Without a threshold: the copies to add, and the draws of rows to drop, as shares of all
+        rows. A row may be drawn twice, so fewer are dropped.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    Examples
+    --------
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> sampler = WERCSRegress(o=0.3, u=0)
+    >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
+    >>> len(y_new), int(sampler.is_new_.sum())
+    (130, 30)
+    """
+
+    rel: Rel = None
+    thr_rel: float | None = None
+    c_perc: CPerc = "balance"
+    o: float = 0.5
+    u: float = 0.5
+    _: KW_ONLY
+    random_state: Seed = None
+
+    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+        ratios = ratios_of_all(self.c_perc, sizes, digits=1)
+        return [
+            Change() if ratio == 1 else Change(stays=False, drawn=int(ratio * n), by_relevance=True)
+            for ratio, n in zip(ratios, sizes, strict=True)
+        ]
+
+    def _draw(
+        self, y: Floats, relevance: Floats, features: int, rng: np.random.Generator
+    ) -> tuple[Rows, list[tuple[Rows, Rows]], list[Bump]]:
+        if self.thr_rel is not None:
+            return super()._draw(y, relevance, features, rng)
+        if relevance.max() <= 0 or relevance.min() >= 1:
+            refuse_one_kind(relevance > 0, relevance)
+        n = len(y)
+        added, draws = int(number(self.o, "o", 0) * n), int(number(self.u, "u", 0, _MAX_U) * n)
+        refuse_size(n, n + added, features)
+        stays = np.ones(n, bool)
+        stays[rng.choice(n, draws, p=shares(1 - relevance))] = False
+        return np.r_[np.flatnonzero(stays), rng.choice(n, added, p=shares(relevance))], [], []
+
+
+def _shrunk(ratio: float, size: int, repl: bool) -> Change:
+    return Change(stays=False, drawn=int(ratio * size), replace=repl)
+
+
+def _shrunk_or_grown(ratios: list[float], sizes: list[int], repl: bool) -> list[Change]:
+    """The ratio decides, not rarity: a normal bump below its share gets new rows too."""
+    repl, changes = flag(repl, "repl"), []
+    for ratio, n in zip(ratios, sizes, strict=True):
+        if ratio < 1:
+            changes.append(_shrunk(ratio, n, repl))
+        else:
+            more = new_rows(ratio, n)
+            changes.append(Change(drawn=more, seeds=more > 0))
+    return changes
