@@ -53,16 +53,28 @@ class Columns:
     def labels(self) -> list[Any]:
         return [name for name in self.names if name not in self.numeric]
 
+    @cached_property
+    def _columns(self) -> dict[Any, nw.Series[Any]]:
+        return {} if self.frame is None else {c.name: c for c in self.frame.iter_columns()}
+
     def _is_numeric(self, name: Any) -> bool:
-        if self.frame is not None and (dtype := self.frame.get_column(name).dtype) != nw.Object:
+        if self.frame is not None and (dtype := self._columns[name].dtype) != nw.Object:
             return dtype.is_numeric()
-        kind = pd.api.types.infer_dtype(self._values(name, slice(None)))
+        kind = pd.api.types.infer_dtype(self._values(name, slice(0, self.rows)))
         return kind in ("integer", "floating", "mixed-integer-float", "decimal")
 
     def _values(self, name: Any, rows: Rows | slice) -> Numbers:
         if self.frame is None:
             return self.array[rows, name]
-        return self.frame.get_column(name)[rows].to_numpy()
+        if (plain := self._plain(name)) is not None:
+            return plain[rows]
+        return self._columns[name][rows].to_numpy()
+
+    def _plain(self, name: Any) -> Numbers | None:
+        """The array behind a pandas column of NumPy's numbers, which is much quicker to index."""
+        column = self._columns[name].to_native()
+        is_plain = isinstance(column, pd.Series) and isinstance(column.dtype, np.dtype)
+        return column.to_numpy() if is_plain and column.dtype.kind in "iuf" else None
 
     def numbers(self, rows: Rows) -> Floats:
         """These rows' numbers, to make new ones from."""
@@ -95,24 +107,29 @@ class Columns:
             return self._gather_array(rows, numbers, donors).reshape(len(rows), *self.shape)
         frame = nw.maybe_reset_index(self.frame[rows])
         if numbers is not None:
-            kept, columns = len(rows) - len(numbers), []
-            for name, values in zip(self.numeric, numbers.T, strict=True):
-                column = frame.get_column(name)
-                if column.dtype == nw.Float32:
-                    values = values.astype(np.float32)
-                else:
-                    column = column.cast(nw.Float64)
-                columns.append(
-                    column.scatter(np.arange(kept, len(rows)), values) if len(values) else column
-                )
+            kept = len(rows) - len(numbers)
+            columns = [
+                self._ending_in(values, name, rows)
+                for name, values in zip(self.numeric, numbers.T, strict=True)
+            ]
             for name, own in zip(self.labels, () if donors is None else donors.T, strict=True):
-                columns.append(
-                    nw.maybe_reset_index(self.frame.get_column(name)[np.r_[rows[:kept], own]])
-                )
+                columns.append(nw.maybe_reset_index(self._columns[name][np.r_[rows[:kept], own]]))
             frame = frame.with_columns(columns)
         if self.series is None:
             return frame.to_native()
         return frame.get_column("column").alias(self.series.name).to_native()
+
+    def _ending_in(self, values: Floats, name: Any, rows: Rows) -> nw.Series[Any]:
+        """These rows of a column of numbers, as floats, with `values` in the last ones."""
+        column, kept = self._columns[name], len(rows) - len(values)
+        narrow = column.dtype == nw.Float32
+        values = values.astype(np.float32) if narrow else values
+        if (plain := self._plain(name)) is not None:
+            whole = np.concatenate([plain[rows[:kept]], values])
+            return nw.from_native(pd.Series(whole, name=name, copy=False), series_only=True)
+        column = nw.maybe_reset_index(column[rows])
+        column = column if narrow else column.cast(nw.Float64)
+        return column.scatter(np.arange(kept, len(rows)), values) if len(values) else column
 
     def _gather_array(self, rows: Rows, numbers: Floats | None, donors: Rows | None) -> Numbers:
         array = self.array[rows]

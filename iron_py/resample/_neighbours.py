@@ -18,12 +18,12 @@ Distance: TypeAlias = Literal[
 ]
 #: The Minkowski power of each distance, once labels are spread over a column for each level.
 _POWERS = {"Euclidean": 2, "Manhattan": 1, "Chebyshev": math.inf, "Overlap": 1, "HEOM": 2}
-#: With more levels than this, a tree is slower than comparing all pairs.
+#: With more levels than this, a column for each makes a tree slower than comparing all pairs.
 _MAX_LEVELS = 256
 #: Distances in memory at once, in each thread.
 _PAIRS = 2**18
 #: Rows in one task, few enough to keep all threads busy.
-_MAX_PART = 1024
+_MAX_PART = 512
 #: A median distance is exact in bumps up to this size, and else is taken over this many rows.
 MEDIAN_SAMPLE = 2000
 #: Among more rows than this at one distance, the first are not sought.
@@ -52,8 +52,12 @@ class Space:
 
     def __init__(self, numbers: Floats, codes: Rows, dist: Distance, p: float) -> None:
         self.numbers = in_ranges(numbers) if dist == "HEOM" else np.ascontiguousarray(numbers)
-        self.codes, self.dist, self.power = codes, dist, _POWERS.get(dist, p)
-        self.size = len(numbers)
+        # Narrow integers are compared several times as fast.
+        self.codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))
+        self.dist, self.power, self.size = dist, _POWERS.get(dist, p), len(numbers)
+        self._levels = codes.max(axis=0, initial=0) + 1
+        #: The tree's distances are right below this. A mismatch alone makes a distance of 1.
+        self._reach = 1 if codes.size and self._levels.sum() > _MAX_LEVELS else math.inf
 
     def between(self, rows: Rows, others: Rows | slice = slice(None)) -> Floats:
         """The distance from each of `rows` to each of `others`."""
@@ -64,18 +68,21 @@ class Space:
             return cdist(a, b, "minkowski", p=self.power)
         mismatches = np.zeros((len(a), len(b)), np.min_scalar_type(self.codes.shape[1]))
         for column in self.codes.T:
-            mismatches += column[rows, None] != column[others]
+            mismatches += (column[rows, None] != column[others]).view(np.uint8)
         if self.dist == "Overlap":
             return mismatches.astype(float)
-        return np.sqrt(cdist(a, b, "sqeuclidean") + mismatches)
+        squares = cdist(a, b, "sqeuclidean")
+        squares += mismatches
+        return np.sqrt(squares, out=squares)
 
     def median_distances(self, rows: Rows, rng: np.random.Generator) -> Floats:
         """From each of `rows` to all rows of the bump, itself included."""
         others = rng.choice(self.size, min(self.size, MEDIAN_SAMPLE), replace=False)
 
         def medians(part: Rows) -> Floats:
-            ascending = np.sort(self.between(part, others))  # quicker than np.median's two pivots
-            return (ascending[:, len(others) // 2] + ascending[:, (len(others) - 1) // 2]) / 2
+            distances, middle = self.between(part, others), len(others) // 2
+            distances.partition(middle)  # one pivot is much quicker than np.median's two
+            return (distances[:, : (len(others) + 1) // 2].max(axis=1) + distances[:, middle]) / 2
 
         return np.concatenate(map_threads(medians, _parts(rows, width=len(others))))
 
@@ -92,8 +99,8 @@ class Space:
 
     def _nearest(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats]:
         asked = min(asked, self.size)
-        width = asked if self._tree else self.size
-        parts = map_threads(partial(self._search, count=count, asked=asked), _parts(rows, width))
+        search = partial(self._search, self._tree, count=count, asked=asked)
+        parts = map_threads(search, _parts(rows, width=asked))
         found, distances, tied = map(np.concatenate, zip(*parts, strict=True))
         if tied.any() and asked < min(self.size, _MAX_TIES):
             # Equal rows have the same answer, so one of them asks for more.
@@ -103,26 +110,34 @@ class Space:
             found[tied], distances[tied] = more[0][twin], more[1][twin]
         return found, distances
 
-    def _search(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats, Any]:
+    def _search(
+        self, tree: KDTree | None, rows: Rows, count: int, asked: int
+    ) -> tuple[Rows, Floats, Any]:
         """The `count` nearest of `asked` rows, and whether rows not asked for may be as near."""
-        if self._tree:
-            distances, found = self._tree.query(self._tree.data[rows], asked, p=self.power)
+        if tree:
+            distances, found = tree.query(
+                tree.data[rows], asked, p=self.power, distance_upper_bound=self._reach
+            )
         else:
-            distances = self.between(rows)
-            found = distances.argpartition(asked - 1)[:, :asked]
-            distances = np.take_along_axis(distances, found, axis=1)
+            distances = np.full((len(rows), asked), np.inf)
+            found = np.empty(distances.shape, np.intp)
+        for part in _parts(np.flatnonzero(distances[:, count - 1] >= self._reach), self.size):
+            to_all = self.between(rows[part])
+            found[part] = to_all.argpartition(asked - 1)[:, :asked]
+            distances[part] = np.take_along_axis(to_all, found[part], axis=1)
         order = np.lexsort((found, distances))
         found, distances = (np.take_along_axis(a, order, axis=1) for a in (found, distances))
         return found[:, :count], distances[:, :count], distances[:, count - 1] == distances[:, -1]
 
     @cached_property
     def _tree(self) -> KDTree | None:
-        levels = self.codes.max(axis=0, initial=0) + 1
-        if self.dist == "Canberra" or self.power < 1 or levels.sum() > _MAX_LEVELS:
+        if self.dist == "Canberra" or self.power < 1:
             return None
-        # Two rows with different labels differ in two columns, which together must count as 1.
-        height = 0.5 ** (1 / self.power)
-        spread = [height * np.eye(n)[codes] for n, codes in zip(levels, self.codes.T, strict=True)]
+        spread = [self.codes]
+        if self._reach == math.inf:
+            # Two rows with different labels differ in two columns, which together must count as 1.
+            height, labels = 0.5 ** (1 / self.power), zip(self._levels, self.codes.T, strict=True)
+            spread = [height * np.eye(n)[codes] for n, codes in labels]
         return KDTree(np.hstack([self.numbers, *spread]), leafsize=32, balanced_tree=False)
 
 
