@@ -1,4 +1,4 @@
-"""Compare iron_py with the real IRon. All commands need R and rpy2; see docs/contributing.md."""
+"""Compare iron_py with IRon, UBL and uba. This needs R and rpy2; see docs/contributing.md."""
 
 import argparse
 import json
@@ -26,14 +26,17 @@ def _check(_: argparse.Namespace) -> bool:
 
 
 def _differential(args: argparse.Namespace) -> bool:
-    from .differential import run
+    from .differential import run_iron, run_ubl
 
     if args.count < 1:
         raise ValueError(f"count must be at least 1, not {args.count}.")
-    report = run(args.count, args.seed)
+    report = (run_ubl if args.ubl else run_iron)(args.count, args.seed)
     for failure in report.failures:
         print(json.dumps(failure), file=sys.stderr)
-    print(f"Seed {args.seed}, against IRon {live.version('IRon')}.")
+    against = (
+        f"{name} {live.version(name)}" for name in (["UBL", "uba"] if args.ubl else ["IRon"])
+    )
+    print(f"Seed {args.seed}, against {' and '.join(against)}.")
     rows = [
         (name, count, report.worst[name], "{:g} {}".format(*TOLERANCES[name]))
         for name, count in report.cases.items()
@@ -64,6 +67,7 @@ def main() -> int:
     random = command("differential", _differential, "Run fresh random cases on both.")
     random.add_argument("count", type=int, nargs="?", default=1000, help="default: 1000")
     random.add_argument("--seed", type=int, default=secrets.randbits(31), help="default: a new one")
+    random.add_argument("--ubl", action="store_true", help="against UBL and uba, in place of IRon")
     own = command("verify", _verify, "Run both on your own file, and compare each stage.")
     for add in (
         _options.add_file,

@@ -21,7 +21,7 @@ def _read(name: str) -> Any:
 def cases() -> list[dict]:
     """Every case, in an order in which references point backwards."""
     found = []
-    for group in [*_read("stages"), *_read("arguments"), *_read("differences")]:
+    for group in [*_read("stages"), *_read("arguments"), *_read("differences"), *_read("ubl")]:
         for name, own in group["cases"].items():
             for item in _flat(group.get("each", [""])):
                 text = json.dumps(group.get("shared", {}) | own).replace("$", item)

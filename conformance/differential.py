@@ -1,4 +1,4 @@
-"""Fresh random cases, run on live IRon and on iron_py with `as_iron=True`."""
+"""Fresh random cases, run on live R and on iron_py with `as_iron=True`."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ import numpy as np
 
 from iron_py._robust.medcouple import has_near_ties
 
-from . import live, port, samples
+from . import live, port, random_ubl, samples, ubl
 from .tolerances import TOLERANCES, distance
 from .values import encode, floats
 
@@ -31,24 +31,42 @@ class Report:
     listed: Counter = field(default_factory=Counter)
     failures: list[dict] = field(default_factory=list)
 
+    def add(self, function: str, args: dict, iron: dict) -> None:
+        ours = port.call(function, args, as_iron=True)
+        gap = distance(function, args, ours, iron)
+        self.cases[function] += 1
+        if gap > TOLERANCES[function].limit:
+            if function in ubl.PACKAGES:
+                listed = random_ubl.listed_difference(function, args, ours, iron)
+            else:
+                listed = listed_difference(function, args, ours)
+            if listed:
+                self.listed[listed] += 1
+                return
+            self.failures.append({"function": function, "args": args, "iron": iron, "ours": ours})
+        self.worst[function] = max(self.worst[function], gap)
 
-def run(count: int, seed: int) -> Report:
+
+def run_iron(count: int, seed: int) -> Report:
     live.require_iron()
-    report, functions = Report(), list(TOLERANCES)
+    report, functions = Report(), [name for name in TOLERANCES if name not in ubl.PACKAGES]
     # The three that most code depends on get more than their turn.
     functions += ["phi.control", "phi", "sera"] * 2
     for index in range(count):
         function = functions[index % len(functions)]
         args = _arguments(function, np.random.RandomState([seed, index]))
-        iron, ours = live.call(function, args), port.call(function, args, as_iron=True)
-        gap = distance(function, args, ours, iron)
-        report.cases[function] += 1
-        if gap > TOLERANCES[function].limit:
-            if listed := listed_difference(function, args, ours):
-                report.listed[listed] += 1
-                continue
-            report.failures.append({"function": function, "args": args, "iron": iron, "ours": ours})
-        report.worst[function] = max(report.worst[function], gap)
+        report.add(function, args, live.call(function, args))
+    return report
+
+
+def run_ubl(count: int, seed: int) -> Report:
+    if missing := [name for name in ("UBL", "uba") if live.version(name) is None]:
+        raise live.MissingError(*missing)
+    report = Report()
+    for index in range(count):
+        function = random_ubl.FUNCTIONS[index % len(random_ubl.FUNCTIONS)]
+        args = random_ubl.arguments(function, np.random.RandomState([seed, index]))
+        report.add(function, args, ubl.call(function, args))
     return report
 
 

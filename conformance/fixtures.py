@@ -11,8 +11,8 @@ from .values import resolve
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
 FORMAT_VERSION = 1
-#: The differences under which `as_iron=True` gives IRon's number.
-REPRODUCIBLE = ("outside-unit-range", "median-marked-extreme")
+#: The differences under which `as_iron=True` gives R's number. For uba, that is `as_uba`.
+REPRODUCIBLE = ("outside-unit-range", "median-marked-extreme", "low-side-utility")
 
 
 @cache
@@ -44,7 +44,9 @@ def faults(case: dict) -> list[str]:
         found.append(f"the error {outcome['error']!r} lacks {ours['error']!r}")
     if ours.get("warning", "") not in " ".join(outcome["warnings"]):
         found.append(f"no warning says {ours['warning']!r}")
-    if "difference" not in case or (case["difference"] in REPRODUCIBLE and "error" not in ours):
+    reproducible = case.get("difference") in REPRODUCIBLE and "error" not in ours
+    # Random rows are slow to make, and `as_iron` does not touch them.
+    if reproducible or ("difference" not in case and function != "rows"):
         outcome = port.call(function, args, as_iron=True)
         if not agree(function, args, outcome, iron):
             found.append(f"with as_iron=True gave {outcome}, not {iron}")

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from typing import Any
 
-from . import declared, fixtures, live, real_data
+from . import declared, fixtures, live, real_data, ubl
 from .functions import FUNCTIONS
 from .tolerances import EXACT, TOLERANCES, agree
 from .values import encode, resolve
@@ -13,7 +13,8 @@ from .values import encode, resolve
 
 def generate() -> None:
     """Run every declared case in R. Nothing is written until all have run."""
-    live.require_iron()
+    if missing := [name for name in ("IRon", "UBL", "uba") if live.version(name) is None]:
+        raise live.MissingError(*missing)
     data, results, files = declared.data(), {}, {}
     for case in declared.cases():
         case |= _outcomes(case | {"args": resolve(case["args"], data, results)})
@@ -47,8 +48,9 @@ def check() -> bool:
         wrong.append(f"The YAML and the fixtures disagree on {stale}.")
     for case in fixtures.resolved():
         function, args = case["function"], case["args"]
-        if live.version(package := FUNCTIONS[function][0]) is None:
-            absent[f"{function} (needs {package})"] += 1
+        needed = ubl.PACKAGES.get(function) or FUNCTIONS[function][:1]
+        if not all(map(live.version, needed)):
+            absent[f"{function} (needs {' and '.join(needed)})"] += 1
             continue
         now = _outcomes(case)
         replayed += 1
@@ -85,10 +87,17 @@ def out_of_date() -> list[str]:
 
 
 def _outcomes(case: dict) -> dict:
-    outcomes = {"iron": live.call(case["function"], case["args"])}
-    if "r" in case.get("ours", {}):
-        iron = resolve({"result": "it"}, {}, {"it": outcomes["iron"].get("value")})
-        value = live.evaluate(case["ours"]["r"], case["args"] | {"iron": iron})
+    function, args = case["function"], case["args"]
+    outcomes = {"iron": (ubl if function in ubl.PACKAGES else live).call(function, args)}
+    if expression := case.get("ours", {}).get("r"):
+        if function in ubl.PACKAGES:
+            outcome = ubl.evaluate(function, args, expression)
+            if "error" in outcome:
+                raise ValueError(f"In {case['id']}, `r` fails: {outcome['error']}")
+            value = outcome["value"]
+        else:
+            iron = resolve({"result": "it"}, {}, {"it": outcomes["iron"].get("value")})
+            value = live.evaluate(expression, args | {"iron": iron})
         outcomes["ours"] = case["ours"] | {"value": value}
     return outcomes
 

@@ -14,6 +14,8 @@ _INSTALL = {
     "and put it on PATH or set R_HOME.",
     "rpy2": "With R on PATH, run: pip install rpy2 (or: conda install -c conda-forge rpy2).",
     "IRon": 'In R, run: install.packages("IRon")',
+    "UBL": "docs/contributing.md says how to install it.",
+    "uba": "docs/contributing.md says how to install it.",
 }
 
 
@@ -38,11 +40,14 @@ def robjects() -> Any:
 
 @cache
 def version(package: str) -> str | None:
-    """The version of "R" or of a package, which is then attached; None if it is absent."""
+    """The version of "R" or of a package, which is then loaded; None if it is absent."""
     r = robjects().r
     if package == "R":
         return r("as.character(getRversion())")[0]
-    if not r(f"isTRUE(suppressMessages(suppressWarnings(require({package}, quietly = TRUE))))")[0]:
+    # If attached, these two would mask IRon's phi and phi.control.
+    load = "requireNamespace" if package in ("UBL", "uba") else "require"
+    loaded = f"suppressMessages(suppressWarnings({load}('{package}', quietly = TRUE)))"
+    if not r(f"isTRUE({loaded})")[0]:
         return None
     if package == "IRon":
         version("robustbase")
@@ -51,7 +56,7 @@ def version(package: str) -> str | None:
 
 
 def versions() -> dict[str, str | None]:
-    return {name: version(name) for name in ("R", "IRon", "robustbase")}
+    return {name: version(name) for name in ("R", "IRon", "robustbase", "UBL", "uba")}
 
 
 def require_iron() -> None:

@@ -10,13 +10,14 @@ import polars as pl
 
 import iron_py
 
+from . import port_ubl
 from .functions import FUNCTIONS, python_name
 from .values import encode, floats
 
 
 def call(name: str, args: dict, as_iron: bool = False, **options: Any) -> dict:
     """{"value": ...} or {"error": message}, and "warnings". Other exceptions are bugs."""
-    function = getattr(iron_py, FUNCTIONS[name][1])
+    function = port_ubl.FUNCTIONS.get(name) or getattr(iron_py, FUNCTIONS[name][1])
     arguments = {python_name(key): _to_python(value, as_iron) for key, value in args.items()}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", iron_py.RelevanceWarning)
@@ -32,6 +33,8 @@ def call(name: str, args: dict, as_iron: bool = False, **options: Any) -> dict:
 def _as_iron(function: Any, arguments: dict) -> dict:
     if "as_iron" in inspect.signature(function).parameters:
         return {"as_iron": True}
+    if function is port_ubl.util:
+        return {"as_uba": True}
     if function is iron_py.phi and "phi_parms" not in arguments:
         return {"phi_parms": iron_py.phi_control(arguments["y"], as_iron=True)}
     return {}
@@ -45,7 +48,7 @@ def _to_python(value: Any, as_iron: bool) -> Any:
                 return mapping
             return mapping | {"npts": int(mapping["npts"][0]), "as_iron": as_iron}
         case {"frame": columns}:
-            return pl.DataFrame({name: floats(column) for name, column in columns.items()})
+            return pl.DataFrame({name: _to_python(item, as_iron) for name, item in columns.items()})
         case {"matrix": rows}:
             return np.array([floats(row) for row in rows])
         case {"factor": labels}:

@@ -10,7 +10,8 @@ from .values import floats
 
 class Tolerance(NamedTuple):
     limit: float
-    #: "absolute", "relative" to R's value, or as a share of the "range" of the input.
+    #: "absolute", "relative" to R's value, or as a share of the "range" of the input. Means of
+    #: random runs differ by "standard errors".
     scale: str
 
 
@@ -25,7 +26,14 @@ TOLERANCES = {
     "phi": Tolerance(0, "absolute"),
     **dict.fromkeys(["ser", "sera", "eval.stats", "mae", "mse", "rmse"], _METRIC),
     **dict.fromkeys(["corr", "bias", "variance"], _METRIC),
+    **dict.fromkeys(["util", "EvalRegressMetrics"], Tolerance(1e-12, "absolute")),
+    "distances": _METRIC,
+    **dict.fromkeys(["neighbours", "sizes"], Tolerance(0, "absolute")),
+    # Chance alone exceeds this in about one statistic in a million.
+    "rows": Tolerance(5, "standard errors"),
 }
+#: The least standard error, so that a statistic that never varies may differ by rounding.
+_LEAST_ERROR = 1e-12
 #: Parts of a result that must be equal whatever the function's tolerance.
 EXACT = ("n", "npts", "out", "thrs")
 
@@ -35,6 +43,8 @@ def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
     if "error" in found or "error" in wanted:
         return 0.0 if "error" in found and "error" in wanted else math.inf
     scale: Any = TOLERANCES[function].scale
+    if scale == "standard errors":
+        return _standard_errors(found["value"], wanted["value"])
     if scale == "range":
         sample = args.get("x", args.get("y"))
         sample = floats(sample) if isinstance(sample, list) else np.zeros(0)
@@ -45,6 +55,14 @@ def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
 
 def agree(function: str, args: dict, found: dict, wanted: dict) -> bool:
     return distance(function, args, found, wanted) <= TOLERANCES[function].limit
+
+
+def _standard_errors(found: dict, wanted: dict) -> float:
+    if list(found) != list(wanted):
+        return math.inf
+    a, b = (np.array([floats(pair) for pair in side.values()]).T for side in (found, wanted))
+    gaps = np.abs(a[0] - b[0]) / np.maximum(np.hypot(a[1], b[1]), _LEAST_ERROR)
+    return float(np.nan_to_num(gaps, nan=math.inf).max())
 
 
 def _distance(found: Any, wanted: Any, scale: Any, part: str = "") -> float:

@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 
 import iron_py
-from conformance import fixtures, golden, real_data
+from conformance import fixtures, golden, real_data, ubl
 from conformance.functions import FUNCTIONS, python_name
 from conformance.tolerances import TOLERANCES, agree
 from conformance.values import encode, floats
+from iron_py.resample import _rows
 
 CASES = fixtures.resolved()
+BY_ID = {case["id"]: case for case in CASES}
 MANIFEST = fixtures.read("manifest.json")
 SCHEMA = json.loads((fixtures.FOLDER / "schema.json").read_text())
 
@@ -40,7 +42,7 @@ def test_fixtures_follow_their_schema_and_stay_small():
 
 def test_cases_cover_every_argument_and_difference():
     assert len({case["id"] for case in CASES}) == len(CASES) >= 500
-    for name in TOLERANCES:
+    for name in TOLERANCES.keys() - ubl.PACKAGES.keys():
         used = {python_name(a) for case in CASES if case["function"] == name for a in case["args"]}
         assert used >= set(_positional(name))
     really_differ = {
@@ -49,6 +51,42 @@ def test_cases_cover_every_argument_and_difference():
         if "ours" in case and not agree(case["function"], case["args"], case["ours"], case["iron"])
     }
     assert really_differ == set(SCHEMA["$defs"]["case"]["properties"]["difference"]["enum"])
+
+
+@pytest.mark.parametrize(
+    ("identifier", "changed"),
+    [
+        ("rows/many/GaussNoiseRegress", {"pert": 0.12}),
+        ("rows/mixed/GaussNoiseRegress", {"pert": 0.08}),
+        ("rows/numeric/SMOGNRegress", {"pert": 0.1}),
+        ("rows/mixed/SMOGNRegress", {"pert": 0.1}),
+        ("rows/many/SmoteRegress", {"k": 3}),
+        ("rows/mixed/SmoteRegress", {"k": 3}),
+        ("rows/options/SMOGNRegress", {"k": 4}),
+        ("rows/under-replacing", {"repl": False}),
+        ("rows/options/WERCSRegress", {"U": 0.7}),
+    ],
+)
+def test_distributions_catch_a_changed_option(identifier, changed):
+    case = BY_ID[identifier]
+    assert fixtures.faults(case | {"args": case["args"] | changed})
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "identifier"),
+    [
+        ("rng.random(len(seeds)),", "rng.random(len(seeds)) ** 3,", "rows/options/SmoteRegress"),
+        ("t[:, None] *", "rng.random(start.shape) *", "rows/numeric/SmoteRegress"),
+        ("+ share *", "+ (1 - share) *", "rows/numeric/SmoteRegress"),
+        ("np.where(crossed,", "np.where(crossed & False,", "rows/mixed/SmoteRegress"),
+    ],
+)
+def test_distributions_catch_a_changed_interpolation(right, wrong, identifier, monkeypatch):
+    source, changed = inspect.getsource(_rows.interpolated), dict(vars(_rows))
+    assert source.count(right) == 1
+    exec(source.replace(right, wrong), changed)
+    monkeypatch.setattr(_rows.interpolated, "__code__", changed["interpolated"].__code__)
+    assert fixtures.faults(BY_ID[identifier])
 
 
 def _positional(name):
@@ -106,6 +144,14 @@ def test_published_control_and_sera(name, real_folder):
         ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
         ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
         ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
+        ("_metrics/bumps.py", 'y, side="right"', 'y, side="left"', "util/"),
+        ("_metrics/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
+        (
+            "resample/_bumps.py",
+            "round(sum(sizes) / len(sizes))",
+            "sum(sizes) // len(sizes)",
+            "sizes/",
+        ),
     ],
 )
 def test_suite_catches_a_changed_convention(file, right, wrong, caught_by, root, tmp_path):
@@ -115,7 +161,8 @@ def test_suite_catches_a_changed_convention(file, right, wrong, caught_by, root,
     assert source.read_text("utf-8").count(right) == 1
     source.write_text(source.read_text("utf-8").replace(right, wrong), "utf-8")
     replay = (
-        "from conformance.fixtures import *; print(*(c['id'] for c in resolved() if faults(c)))"
+        "from conformance.fixtures import *; "
+        f"print(any(faults(c) for c in resolved() if c['id'].startswith({caught_by!r})))"
     )
     failed = subprocess.check_output([sys.executable, "-c", replay], cwd=tmp_path, text=True)
-    assert any(name.startswith(caught_by) for name in failed.split())
+    assert failed.split() == ["True"]

@@ -1,13 +1,13 @@
-"""Replay the fixtures, run 10,000 random cases on live IRon, and write docs/conformance.md."""
+"""Replay the fixtures, run random cases on live R, and write docs/conformance.md."""
 
 from collections import Counter, defaultdict
 
-from conformance import differential, fixtures, live, port, real_data
+from conformance import differential, fixtures, live, port, real_data, ubl
 from conformance.tolerances import TOLERANCES, distance
 
 from .pages import fill, markdown_table
 
-COUNT, SEED = 10_000, 2020
+COUNT, UBL_COUNT, SEED = 10_000, 6000, 2020
 
 
 def real_data_result() -> str:
@@ -27,17 +27,15 @@ def main() -> None:
     for case in (case for case in cases if "difference" not in case):
         name, args = case["function"], case["args"]
         worst[name] = max(worst[name], distance(name, args, port.call(name, args), case["iron"]))
-    random = differential.run(COUNT, SEED)
+    random, others = differential.run_iron(COUNT, SEED), differential.run_ubl(UBL_COUNT, SEED)
     differences = Counter(case["difference"] for case in cases if "difference" in case)
     summary = (
         f"The {len(cases)} stored cases come from "
         f"{_named(fixtures.read('manifest.json')['versions'])}; "
-        f"**{sum(bool(fixtures.faults(case)) for case in cases)} fail**. "
-        f"Of {COUNT:,} random cases (seed {SEED}) on live IRon {live.version('IRon')}, "
-        f"**{len(random.failures)} differ** outside the listed differences. Within them, and left "
-        f"out of the table: {_named(random.listed) or 'none'}."
+        f"**{sum(bool(fixtures.faults(case)) for case in cases)} fail**."
+        f"\n\n{_random_result(random, 'IRon')}\n\n{_random_result(others, 'UBL', 'uba')}"
     )
-    print(summary, real, *random.failures, sep="\n")
+    print(summary, real, *random.failures, *others.failures, sep="\n")
     fill(
         "conformance.md",
         summary=summary,
@@ -48,9 +46,8 @@ def main() -> None:
                     f"`{name}`",
                     f"{t.limit:g} {t.scale}",
                     stored[name],
-                    f"{worst[name]:.2g}",
-                    random.cases[name],
-                    f"{random.worst[name]:.2g}",
+                    f"{worst[name]:.2g}" if name in worst else "",
+                    *_random_cells(others if name in ubl.PACKAGES else random, name),
                 )
                 for name, t in TOLERANCES.items()
             ],
@@ -58,6 +55,19 @@ def main() -> None:
         real=real,
         differences=f"Stored cases for each: {_named(differences)}.",
     )
+
+
+def _random_result(report: differential.Report, *packages: str) -> str:
+    against = " and ".join(f"{name} {live.version(name)}" for name in packages)
+    return (
+        f"Of {report.cases.total():,} random cases (seed {SEED}) on live {against}, "
+        f"**{len(report.failures)} differ** outside the listed differences. Within them, and left "
+        f"out of the table: {_named(report.listed) or 'none'}."
+    )
+
+
+def _random_cells(report: differential.Report, name: str) -> tuple[int, str]:
+    return report.cases[name], f"{report.worst[name]:.2g}" if report.cases[name] else ""
 
 
 def _named(values: dict) -> str:

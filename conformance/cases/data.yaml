@@ -56,3 +56,22 @@ thousandths: {range: [0, 1000, 1], divide: 1000}
 thresholds: {range: [0, 1000, 1], scale: 0.001}
 just-below-thresholds: {range: [1, 1000, 1], scale: 0.001, nudge: -1}
 just-above-thresholds: {range: [0, 999, 1], scale: 0.001, nudge: 1}
+
+# For UBL and uba.
+tails: {draw: standard_t, n: 260, parameters: [2]}
+skewed: {draw: lognormal, n: 310, decimals: 2}
+spread: {draw: uniform, n: 173, parameters: [0, 10], decimals: 2}
+grid: {range: [-2, 12, 0.5]}
+grid-reversed: {range: [-2, 12, 0.5], scale: -1, shift: 10}
+real-a: {draw: normal, n: 14, decimals: 3}
+real-b: {draw: lognormal, n: 14, decimals: 3, scale: 20}
+real-c: {draw: uniform, n: 14, decimals: 3, shift: -0.3}
+whole-a: {draw: binomial, n: 14, parameters: [2, 0.4], shift: 1}
+whole-b: {draw: binomial, n: 14, parameters: [4, 0.5], shift: 1}
+constant-14: {draw: normal, n: 14, scale: 0, shift: 2}
+feature-a: {draw: normal, n: 45, decimals: 3}
+feature-b: {draw: lognormal, n: 45, decimals: 3, scale: 2}
+label-a: {draw: binomial, n: 45, parameters: [2, 0.3]}
+label-b: {draw: binomial, n: 45, parameters: [1, 0.7]}
+far-apart: {draw: binomial, n: 45, parameters: [1, 0.5], scale: 1000}
+target: {draw: uniform, n: 45, parameters: [0, 10], decimals: 3}

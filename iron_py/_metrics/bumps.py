@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.arrays import namespace
 from .._base.types import Floats
-from .._relevance.control import PhiControl
+from .._relevance.control import PhiControl, curve_of
 
 
 class Bumps(NamedTuple):
@@ -45,9 +45,13 @@ def lone_bump(tolerance: float) -> Bumps:
 
 
 def relevance_bumps(control: PhiControl, as_uba: bool) -> Bumps | None:
-    """Each local minimum of the control points starts a bump. None stands for a lone bump."""
+    """Each local minimum of the level control points starts a bump. None stands for a lone bump."""
+    # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.
+    level_points = control.points[curve_of(control).pieces[2, 1:] == 0]
+    if not len(level_points):
+        return None
     # Neighbouring points of equal relevance count as one, at their mean.
-    runs = groupby(control.points.tolist(), key=lambda point: point[1])
+    runs = groupby(level_points.tolist(), key=lambda point: point[1])
     x, r = np.array([(fmean(point[0] for point in run), level) for level, run in runs]).T
     only_falls = bool((np.diff(r) < 0).all())
     if len(x) == 1 or (only_falls and as_uba):

@@ -18,6 +18,9 @@ from .._relevance.phi import PHI_COST, phi
 from .bumps import lone_bump, relevance_bumps
 from .cases import Cases, read_cases, refuse_no_cases
 
+#: What uba puts in place of a threshold of 0, which would make every value an event.
+_THRESHOLD_FOR_ZERO = 0.01
+
 
 @dataclass(frozen=True)
 class UtilityScores:
@@ -154,7 +157,7 @@ def utility_scores(
     trues, preds, ph, p, tolerance, as_uba, nan_policy
         As for `utility`.
     threshold
-        uba's `event.thr`.
+        uba's `event.thr`. As there, 0 stands for 0.01.
     beta
         How many times as much recall counts as precision, in F.
 
@@ -196,8 +199,9 @@ def _over_events(u: Floats, relevance: Floats, threshold: float, lacking: str) -
 
 def event_terms(u: Floats, relevance: Floats, threshold: float) -> tuple[Floats, Floats]:
     """Each case's part of the numerator and of the denominator of precision or recall."""
-    event = relevance >= threshold
-    return event * (1 + u), event * (1 + relevance)
+    event = relevance >= (threshold or _THRESHOLD_FOR_ZERO)
+    # Under as_iron, relevance may leave [0, 1], and then u may fall below -1.
+    return event * np.abs(1 + u), event * (1 + relevance)
 
 
 def f_measure(precision: Array, recall: Array, beta: float) -> Array:
