@@ -198,3 +198,13 @@ def test_smogn_keeps_its_distribution_when_the_median_is_sampled(rng, monkeypatc
     assert 0.15 < noisy[1] < 0.85
     assert noisy[0] == pytest.approx(noisy[1], abs=0.02)
     assert ks_2samp(*steps).statistic < 0.025
+
+
+def test_weights_never_pass_through_a_resampler(data):
+    weighted, sampler = ip.learn.RelevanceWeightedRegressor, resample.SmoteRegress(random_state=0)
+    with pytest.raises(ValueError, match="after the resampler"):
+        weighted(make_pipeline(sampler, Ridge())).fit(*data)
+    fitted = make_pipeline(sampler, weighted(Ridge())).fit(*data)[-1].estimator_
+    assert fitted.coef_ == pytest.approx(
+        weighted(Ridge()).fit(*sampler.fit_resample(*data)).estimator_.coef_
+    )

@@ -82,7 +82,8 @@ def phi_control(
         "extremes" for the boxplot, or "range" for `control_pts`.
     extr_type
         The side that matters: "both" (the default), "high" or "low". "auto" takes the sides that
-        have cases past the fences, or both if none has; the control records which.
+        have cases past the fences, or both if none has; the control, and a refit from it, keep
+        the sides that were found.
     control_pts
         Rows of (value, relevance) or (value, relevance, slope), in any order.
     asym

@@ -55,6 +55,11 @@ def open_route(estimator: Any) -> Route:
 
 
 def _through_steps(pipeline: Any) -> Route:
+    if any(hasattr(step, "fit_resample") for _, step in pipeline.steps):
+        raise ValueError(
+            "estimator resamples the rows, so the weights would land on the wrong ones. Put the "
+            "RelevanceWeightedRegressor after the resampler, as the pipeline's last step."
+        )
     name, last = pipeline.steps[-1]
     route = open_route(last)
     return replace(route, prefix=f"{name}__{route.prefix}")
