@@ -91,7 +91,10 @@ class Space:
 
         As in UBL, the earlier of two equally near rows comes first.
         """
-        found, distances = self._nearest(rows, count=k + 1, asked=k + 2)
+        # In the tree's order, each search finds the last one's leaves in the cache.
+        order = (self._tree.indices.argsort()[rows] if self._tree else rows).argsort()
+        nearest, back = self._nearest(rows[order], count=k + 1, asked=k + 2), order.argsort()
+        found, distances = nearest[0][back], nearest[1][back]
         # A row among enough duplicates may not have found itself.
         own = found == rows[:, None]
         own[:, -1] |= ~own.any(axis=1)
