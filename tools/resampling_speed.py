@@ -1,0 +1,186 @@
+"""Time the resamplers and utility beside UBL, uba, imbreg and resreg, for docs/performance.md."""
+
+import argparse
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import imbreg
+import numpy as np
+import pandas as pd
+import polars as pl
+import resreg
+
+import iron_py as ip
+from conformance import live
+from conformance.real_data import dataset
+from iron_py import resample
+
+from .benchmark import number, peak_bytes, time_python, time_r
+from .pages import fill, markdown_table
+
+SIZES = (10**3, 10**4, 10**5)
+LARGEST = 10**6
+#: Seconds. A rival is left out at a size where its growth so far predicts a longer call.
+PATIENCE = 10
+#: The noise on drawn rows, in standard deviations of each column.
+JITTER = 0.05
+THRESHOLD = 0.5
+#: One with numbers only, and one with labels too.
+MAIN_SETS = ("calHousing", "heat")
+#: Each resampler's counterpart in resreg.
+RESAMPLERS = {
+    "RandUnderRegress": resreg.random_undersample,
+    "RandOverRegress": resreg.random_oversample,
+    "GaussNoiseRegress": partial(resreg.gaussian_noise, over="balance"),
+    "SmoteRegress": resreg.smoter,
+    "SMOGNRegress": None,
+    "WERCSRegress": resreg.wercs,
+}
+WITH_NEIGHBOURS = ("SmoteRegress", "SMOGNRegress")
+UTILITY = "utility_scores"
+#: uba gives one score a call, and is asked only for F.
+UBA = 'uba::util(p, y, ph, loss, uba::util.control(umetric = "Fm", event.thr = 1))'
+
+
+class Table:
+    """Rows drawn from a real data set."""
+
+    def __init__(self, name: str, rows: int, jitter: float = JITTER) -> None:
+        data, rng = dataset(name), np.random.default_rng(rows)
+        drawn = rng.choice(len(data.y), rows, replace=rows > len(data.y))
+        frame = data.X.assign(y=data.y).iloc[drawn].reset_index(drop=True)
+        for column in frame.select_dtypes("number"):
+            frame[column] = frame[column] + jitter * frame[column].std() * rng.normal(size=rows)
+        self.frame, self.X, self.y = frame, frame.drop(columns="y"), frame["y"]
+        self.preds = self.y + self.y.std() / 2 * rng.normal(size=rows)
+        self.ph = ip.phi_control(self.y, asym=False)
+        self.labels = list(self.X.select_dtypes("category"))
+
+    def ours(self, name: str) -> Callable[[], Any]:
+        if name == UTILITY:
+            return partial(ip.utility_scores, self.y, self.preds, self.ph)
+        return partial(getattr(resample, name)(self.ph).fit_resample, self.X, self.y)
+
+    def send_to_r(self) -> None:
+        ro, columns = live.robjects(), {}
+        for place, (name, column) in enumerate(self.frame.items()):
+            own = column.cat.codes if name in self.labels else column
+            values = ro.FloatVector(own.to_numpy(float))
+            columns["y" if name == "y" else f"x{place}"] = (
+                ro.r["factor"](values) if name in self.labels else values
+            )
+        ro.globalenv["d"] = ro.r["as.data.frame"](ro.ListVector(columns))
+        ro.globalenv["p"] = ro.FloatVector(self.preds.to_numpy())
+        ro.globalenv["rel"] = live.to_r({"matrix": self.ph.points.tolist()})
+        ro.r("""y <- d$y; loss <- uba::loss.control(y)
+                ph <- uba::phi.control(y, method = "extremes")""")
+
+    def rivals(self, name: str) -> Iterator[tuple[str, Callable[[], tuple[float, Any]]]]:
+        """Each gives its seconds, and the number of rows that it returned or its F."""
+        theirs = imbreg.phi_control(self.y, "range", control_pts=self.ph.points)
+        if name == UTILITY:
+            yield "uba", partial(time_r, UBA)
+            score = partial(imbreg.utility_f1_score, self.y, self.preds, theirs, thr_rel=1)
+            yield "imbreg", partial(time_python, score)
+            return
+        dist = ', dist = "HEOM"' if self.labels and name in WITH_NEIGHBOURS else ""
+        yield "UBL", partial(time_r, f"nrow(suppressWarnings(UBL::{name}(y ~ ., d, rel{dist})))")
+        if peer := RESAMPLERS[name]:
+            # resreg takes labels as codes in an array, and relevance ready-made.
+            X = self.X.assign(**{c: self.X[c].cat.codes for c in self.labels}).to_numpy(float)
+            options = {}
+            if self.labels and name in ("GaussNoiseRegress", "SmoteRegress"):
+                options["nominal"] = self.X.columns.get_indexer(self.labels)
+            call = partial(peer, X, self.y.to_numpy(), ip.phi(self.y, self.ph), **options)
+            yield "resreg", partial(time_python, lambda: len(call()[1]))
+        else:
+            call = partial(imbreg.smogn_regress, self.frame, phi_ctrl=theirs)
+            yield "imbreg", partial(time_python, lambda: len(call()))
+
+
+def speed_ups(data: str) -> list[list[str]]:
+    """For each call and rival: its time as a multiple of ours, at each size."""
+    times: dict[tuple[str, str], list[float]] = {}
+    cells: dict[tuple[str, str], list[str]] = {}
+    for rows in SIZES:
+        table = Table(data, rows)
+        table.send_to_r()
+        for name in (*RESAMPLERS, UTILITY):
+            own, result = time_python(table.ours(name))
+            for rival, run in table.rivals(name):
+                past, shown = (kept.setdefault((name, rival), []) for kept in (times, cells))
+                growth = max(10, past[-1] / past[-2]) if len(past) > 1 else 10
+                if past and past[-1] * growth > PATIENCE:
+                    shown.append("")
+                    continue
+                took, theirs = run()
+                past.append(took)
+                shown.append(number(took / own))
+                ours = result.f if name == UTILITY else len(result[1])
+                print(data, rows, name, f"{own:.4f} s, {ours}; {rival} {took:.4f} s, {theirs}")
+    return [[data, f"`{name}`", rival, *shown] for (name, rival), shown in cells.items()]
+
+
+def scaling(data: str) -> list[list[str]]:
+    tables, lines = [Table(data, rows) for rows in (*SIZES, LARGEST)], []
+    for name in (*RESAMPLERS, UTILITY):
+        took = np.array([time_python(table.ours(name))[0] for table in tables])
+        growth, peak = max(took[1:] / took[:-1]), peak_bytes(tables[-1].ours(name)) / 1e6
+        lines.append([data, f"`{name}`", *map(number, (*took * 1e3, growth, peak))])
+    return lines
+
+
+def other_inputs(rows: int) -> Iterator[tuple[str, Table]]:
+    for name, kind in (("calHousing", "NumPy"), ("calHousing", "Polars"), ("heat", "Polars")):
+        table = Table(name, rows)
+        if kind == "NumPy":
+            table.X, table.y = table.X.to_numpy(), table.y.to_numpy()
+        else:
+            table.X = pl.from_pandas(table.X.astype(dict.fromkeys(table.labels, str)))
+            table.y = pl.from_pandas(table.y)
+        yield f"{name} in {kind}", table
+    yield "abalone, duplicated without noise", Table("abalone", rows, jitter=0)
+    yield "maxTorque: 19 numbers, 13 labels", Table("maxTorque", rows)
+    yield "kinematics32fh: 32 unrelated numbers", Table("kinematics32fh", rows)
+    yield "musicorigin: 117 numbers", Table("musicorigin", rows)
+    table = Table("calHousing", rows)
+    table.X["label"] = pd.Categorical(np.random.default_rng(0).integers(1000, size=rows))
+    yield "calHousing and a label of 1,000 levels", table
+
+
+def inputs() -> str:
+    lines = []
+    for pairs in zip(*map(other_inputs, SIZES[1:]), strict=True):
+        took = [[time_python(t.ours(name))[0] for _, t in pairs] for name in RESAMPLERS]
+        lines.append([pairs[0][0], *(" / ".join(number(s * 1e3) for s in own) for own in took)])
+    return markdown_table(["input", *(f"`{n.removesuffix('Regress')}`" for n in RESAMPLERS)], lines)
+
+
+def rivals() -> str:
+    header = ["data", "call", "rival", *(f"{rows:,}" for rows in SIZES)]
+    packages = [f"{p} {live.version(p)}" for p in ("UBL", "uba")]
+    packages += [f"{p} {version(p)}" for p in ("imbreg", "resreg")]
+    lines = [line for data in MAIN_SETS for line in speed_ups(data)]
+    return f"{markdown_table(header, lines)}\n\n{', '.join(packages)}."
+
+
+def growth() -> str:
+    header = ["data", "call", *(f"{rows:,}" for rows in (*SIZES, LARGEST)), "worst step", "MB"]
+    return markdown_table(header, [line for data in MAIN_SETS for line in scaling(data)])
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (rivals, growth, inputs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=sections, help="measure and write just this table")
+    only = parser.parse_args().only
+    warnings.simplefilter("ignore")  # the peers' advice
+    for name in [only] if only else sections:
+        fill("performance.md", **{f"resampling-{name}": sections[name]()})
+
+
+if __name__ == "__main__":
+    main()
