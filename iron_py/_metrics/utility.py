@@ -201,7 +201,7 @@ def event_terms(u: Floats, relevance: Floats, threshold: float) -> tuple[Floats,
     """Each case's part of the numerator and of the denominator of precision or recall."""
     event = relevance >= (threshold or _THRESHOLD_FOR_ZERO)
     # Under as_iron, relevance may leave [0, 1], and then u may fall below -1.
-    return event * np.abs(1 + u), event * (1 + relevance)
+    return np.abs(1 + u) * event, event * (1 + relevance)
 
 
 def f_measure(precision: Array, recall: Array, beta: float) -> Array:
