@@ -208,3 +208,13 @@ def test_weights_never_pass_through_a_resampler(data):
     assert fitted.coef_ == pytest.approx(
         weighted(Ridge()).fit(*sampler.fit_resample(*data)).estimator_.coef_
     )
+
+
+def test_options_without_effect_warn(data):
+    for sampler in (
+        resample.SmoteRegress(p=3),
+        resample.WERCSRegress(c_perc=[0.5, 3]),
+        resample.WERCSRegress(thr_rel=0.5, u=0.1),
+    ):
+        with pytest.warns(ip.RelevanceWarning, match="no effect"):
+            sampler.fit_resample(*data)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.input import LARGEST, sorted_sample
 from .._base.types import Floats
@@ -48,3 +49,16 @@ def median(x: Ordered, start: int = 0, stop: int | None = None) -> float:
     """The median of the values whose ranks are in `range(start, stop)`."""
     ends = start + (len(x) if stop is None else stop)
     return 0.5 * (x.item((ends - 1) // 2) + x.item(ends // 2))
+
+
+def argsort_with_ties(values: Floats, ties: NDArray[np.intp]) -> NDArray[np.intp]:
+    """`np.lexsort((ties, values))` for a permutation `ties`, in a third of its time."""
+    order = values.argsort()
+    ascending = values[order]
+    if (rises := ascending[1:] != ascending[:-1]).all():
+        return order
+    # Integers sort faster than they argsort, so each tie-breaker rides in its key.
+    keys = np.sort(np.append(0, rises.cumsum()) * len(values) + ties[order])
+    owner = np.empty_like(order)
+    owner[ties] = np.arange(len(values))
+    return owner[keys % len(values)]

@@ -14,6 +14,7 @@ from .._base.types import Data, Features, Floats
 from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
+from .._robust.order import argsort_with_ties
 
 
 class RelevanceStratifiedKFold(BaseCrossValidator):
@@ -73,13 +74,6 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
 
 def _ranked(y: Floats, ph: PhiControl, ties: NDArray[np.intp]) -> NDArray[np.intp]:
     """What `np.lexsort((ties, y, -phi))` gives, in a quarter of its time."""
-    order = y.argsort()
-    ascending = y[order]
-    if not (rises := ascending[1:] != ascending[:-1]).all():
-        # Integers sort faster than they argsort, so each tie-breaker rides in its key.
-        keys = np.sort(np.append(0, rises.cumsum()) * len(y) + ties[order])
-        owner = np.empty_like(order)
-        owner[ties] = np.arange(len(y))
-        order = owner[keys % len(y)]
+    order = argsort_with_ties(y, ties)
     # Along a sorted target, relevance has few runs, which a stable sort merges in one pass.
-    return order[(-phi(ascending, ph)).argsort(kind="stable")]
+    return order[(-phi(y[order], ph)).argsort(kind="stable")]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._base.input import as_vector
 from .._base.options import choice, number
 from .._base.types import Data, Floats
+from .._robust.order import argsort_with_ties
 
 Rows: TypeAlias = NDArray[np.intp]
 #: A rule, or the factors by which bumps change, in ascending order of the target.
@@ -39,7 +40,7 @@ class Bump(NamedTuple):
 
 def split(y: Floats, rare: NDArray[np.bool_]) -> list[Rows]:
     """The rows of each bump, in ascending order of the target."""
-    order = y.argsort(kind="stable")
+    order = argsort_with_ties(y, ties=np.arange(len(y)))
     return np.split(order, np.flatnonzero(np.diff(rare[order])) + 1)
 
 

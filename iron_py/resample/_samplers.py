@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.options import flag, number, whole_number
 from .._base.types import Floats
+from .._base.warning import warn
 from ._bumps import Bump, CPerc, Rows, new_rows, ratios_of_all, ratios_of_one_kind
 from ._columns import Columns
 from ._neighbours import Distance, Space, checked_distance
@@ -239,6 +240,8 @@ class SmoteRegress(Resampler):
     def _maker(self, X: Columns) -> Maker:
         k, p = whole_number(self.k, "k", 1), number(self.p, "p", _LEAST_POWER)
         dist = checked_distance(self.dist, X.numeric, X.labels)
+        if dist != "p-norm" and p != SmoteRegress.p:
+            warn(f"p has no effect with dist={dist!r}. Pass dist='p-norm'.")
         return lambda bump, seeds, rng: self._new_rows(
             bump, seeds, Space(bump.numbers, bump.codes, dist, p), k, rng
         )
@@ -359,7 +362,11 @@ class WERCSRegress(Resampler):
         self, y: Floats, relevance: Floats, features: int, rng: np.random.Generator
     ) -> tuple[Rows, list[tuple[Rows, Rows]], list[Bump]]:
         if self.thr_rel is not None:
+            if (self.o, self.u) != (WERCSRegress.o, WERCSRegress.u):
+                warn("o and u have no effect with thr_rel. Use c_perc, or leave thr_rel out.")
             return super()._draw(y, relevance, features, rng)
+        if not np.array_equal(self.c_perc, WERCSRegress.c_perc):
+            warn("c_perc has no effect without thr_rel. Pass that too, or use o and u.")
         if relevance.max() <= 0 or relevance.min() >= 1:
             refuse_one_kind(relevance > 0, relevance)
         n = len(y)
