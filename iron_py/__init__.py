@@ -7,6 +7,7 @@ from ._base.warning import RelevanceWarning
 from ._metrics.accumulator import SeraAccumulator
 from ._metrics.difference import SeraDifference, sera_difference
 from ._metrics.dominance import Dominance, dominance
+from ._metrics.evaluate import Evaluation, evaluate
 from ._metrics.sera import ser, sera, sera_r2
 from ._metrics.standard import bias, corr, eval_stats, mae, mse, rmse, variance
 from ._metrics.summary import TargetSummary, target_summary
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BoxStats",
     "Dominance",
+    "Evaluation",
     "PhiControl",
     "RelevanceWarning",
     "SeraAccumulator",
@@ -37,6 +39,7 @@ __all__ = [
     "corr",
     "dominance",
     "eval_stats",
+    "evaluate",
     "mae",
     "medcouple",
     "mse",

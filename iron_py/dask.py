@@ -19,7 +19,7 @@ from ._metrics.cases import NAN_POLICIES, Cases, read_cases, relevance_source
 from ._metrics.passes import add_ser, add_sera
 from ._metrics.steps import DEFAULT_STEP, checked_step, cutoffs
 from ._metrics.totals import Totals
-from ._relevance.control import Control, PhiControl, as_control
+from ._relevance.control import Relevance, as_relevance
 from ._relevance.fit import phi_control
 from ._relevance.phi import phi as eager_phi
 
@@ -38,7 +38,7 @@ Lazy: TypeAlias = Any
 _MAX_FIT_ROWS = 100_000_000
 
 
-def phi(y: Lazy, phi_parms: Control | None = None) -> Any:
+def phi(y: Lazy, phi_parms: Relevance | None = None) -> Any:
     """The relevance of each value: a Dask Series for a Series, and otherwise a Dask array.
 
     Without `phi_parms`, computing it gathers `y` on one worker for the fit, up to 100 million
@@ -53,7 +53,7 @@ def phi(y: Lazy, phi_parms: Control | None = None) -> Any:
     if phi_parms is None:
         control = dask.delayed(_fit)(_Unseen(y))
     else:
-        control = partial(eager_phi, phi_parms=as_control(phi_parms, "phi_parms"))
+        control = partial(eager_phi, phi_parms=as_relevance(phi_parms, "phi_parms"))
         control = dask.delayed(control, traverse=False)
     if isinstance(y, da.Array):
         return da.blockwise(_phi_chunk, "i", y, "i", control, None, meta=np.empty(0))
@@ -79,21 +79,24 @@ def ser(
     trues: Lazy,
     preds: Lazy,
     phi_trues: Lazy | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     t: float = 0,
     *,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Lazy | None = None,
 ) -> Any:
     """`iron_py.ser`, delayed."""
     add = partial(add_ser, t=number(t, "t"))
-    return _score(trues, preds, phi_trues, ph, nan_policy, add, report=Totals.by_name)
+    return _score(
+        trues, preds, phi_trues, ph, nan_policy, sample_weight, add, report=Totals.by_name
+    )
 
 
 def sera(
     trues: Lazy,
     preds: Lazy,
     phi_trues: Lazy | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     pl: bool = False,
     m_name: str = "Model",
     step: float | None = DEFAULT_STEP,
@@ -101,6 +104,7 @@ def sera(
     norm: bool = False,
     *,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Lazy | None = None,
 ) -> Any:
     """`iron_py.sera`, delayed. To draw, compute `return_err=True` and use `plot.ser_curves`."""
     step, curve = checked_step(step), flag(return_err, "return_err")
@@ -113,7 +117,7 @@ def sera(
         cutoffs(step)  # refuses a curve that chunks cannot share
     add = partial(add_sera, step=step, curve=curve, norm=flag(norm, "norm"))
     report = partial(Totals.with_curves, step=step) if curve else Totals.by_name
-    return _score(trues, preds, phi_trues, ph, nan_policy, add, report)
+    return _score(trues, preds, phi_trues, ph, nan_policy, sample_weight, add, report)
 
 
 class _Unseen:
@@ -127,19 +131,22 @@ def _score(
     trues: Lazy,
     preds: Lazy,
     phi_trues: Lazy | None,
-    ph: Control | None,
+    ph: Relevance | None,
     nan_policy: NanPolicy,
+    sample_weight: Lazy | None,
     add: Callable[[Cases], Totals],
     report: Callable[[Totals], Any],
 ) -> Any:
     choice(nan_policy, "nan_policy", NAN_POLICIES)
     source = relevance_source(phi_trues, ph)
-    control = source if isinstance(source, PhiControl) else None
-    # One flat list of named inputs: the target, any relevance column, and then the models.
+    control = source if callable(source) else None
+    # One flat list of named inputs: the target, any relevance and weights, and then the models.
     named = None if _is_lazy(preds) else columns_of(preds, "preds")
     if isinstance(preds, dd.DataFrame):
         named = {name: preds[name] for name in preds.columns}
-    inputs = {"trues": trues} | ({} if control else {"phi_trues": source})
+    optional = {"phi_trues": None if control else source, "sample_weight": sample_weight}
+    inputs = {"trues": trues} | {name: v for name, v in optional.items() if v is not None}
+    leading = list(inputs)
     inputs |= {"preds": preds} if named is None else {f"preds[{k!r}]": v for k, v in named.items()}
     inputs = {name: _lazy_or_scalar(value, name) for name, value in inputs.items()}
     keys = None if named is None else model_names(preds, named)
@@ -147,10 +154,11 @@ def _score(
     def add_chunk(y: Lazy, *rest: Lazy) -> Totals | None:
         if len({len(chunk) for chunk in (y, *rest) if np.ndim(chunk)}) > 1:
             return None
-        relevance, *columns = (None, *rest) if control else rest
+        given, columns = dict(zip(leading[1:], rest, strict=False)), rest[len(leading) - 1 :]
+        relevance, own = given.get("phi_trues"), given.get("sample_weight")
         models: Lazy = columns[0] if keys is None else dict(zip(keys, columns, strict=True))
         try:
-            return add(read_cases(y, models, relevance, control, nan_policy))
+            return add(read_cases(y, models, relevance, control, nan_policy, own))
         except ValueError as error:
             raise ValueError(f"In one chunk, {error}") from None
 

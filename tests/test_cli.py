@@ -424,7 +424,7 @@ def test_warnings_are_printed(run):
 
 def test_the_table_is_printed_and_notes_may_span_lines(run):
     status, printed = run("score t.csv --target y", with_notes('"well, yes, no,\nmaybe"'))
-    shown = dict(re.findall(r"^([ab]) +(\d\S*)", printed, re.MULTILINE))
+    shown = dict(re.findall(r"^([ab]) +7 +\d +(\d\S*)", printed, re.MULTILINE))
     assert status == 0
     assert {k: float(v.replace(",", "")) for k, v in shown.items()} == pytest.approx(EXPECTED, 1e-3)
 
@@ -444,3 +444,18 @@ def test_a_study_needs_an_output_folder(run, capsys):
     with pytest.raises(SystemExit, match="2"):
         run("study t.csv --target y")
     assert "required: --out" in capsys.readouterr().err
+
+
+def test_groups_and_bands(run):
+    table = TABLE.assign(fold=[2, 1, 2, 1, 10, 10, 10], site=list("uuuuuuv"))
+    text = table.to_csv(index=False) + "4,,1,1,u\n"
+    line = "score t.csv --target y --omit-missing --models a b --by fold site"
+    expected = ip.evaluate(
+        table["y"], table[["a", "b"]], PH, by=table[["fold", "site"]].astype(str), bands=[0.5]
+    )
+    assert expected.to_text() in run(f"{line} --bands 0.5", text)[1]
+    rows = run("score t.csv --target y --by fold --json", table.to_csv(index=False))[1]["table"]
+    assert [row["group"] for row in rows] == ["2", "2", "1", "1", "10", "10"]
+    assert sum(row["sera"] for row in rows) == pytest.approx(sum(EXPECTED.values()))
+    assert "--by COL" in run("score t.csv --target y", table.to_csv(index=False))[1]
+    assert "would pool" in run(f"{line} --plot p.png", text)[1]

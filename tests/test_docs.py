@@ -13,7 +13,7 @@ from tools.pages import DOCS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 PYTHON = ("python", "pycon", "console")
-RECIPES = dict.fromkeys(["sklearn", "xgboost", "lightgbm", "optuna"], "recipes.md")
+RECIPES = dict.fromkeys(["sklearn", "FrozenEstimator", "xgboost", "lightgbm", "optuna"], "recipes.md")
 RECIPES |= dict.fromkeys(["torch", "jax"], "tensors.md")
 RUNNABLE = [
     page for page in PAGES if examples.blocks(page, *PYTHON) and page.name not in RECIPES.values()
@@ -42,7 +42,7 @@ def test_examples(page, request):
 
 def run_recipe(library, change="pass"):
     """Run a page's first block, with `change` made to its data, and then the library's block."""
-    pytest.importorskip(library)
+    pytest.importorskip("sklearn" if library == "FrozenEstimator" else library)
     (_, setup), *recipes = examples.blocks(DOCS / RECIPES[library], "python")
     (recipe,) = (code for _, code in recipes if f"import {library}" in code)
     assert setup.count("\nX_train, ") == 1

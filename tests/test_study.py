@@ -9,7 +9,13 @@ import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import ParameterGrid, RepeatedKFold, train_test_split
+from sklearn.model_selection import (
+    GroupKFold,
+    ParameterGrid,
+    RepeatedKFold,
+    TimeSeriesSplit,
+    train_test_split,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import ExtraTreeRegressor
@@ -329,3 +335,51 @@ def test_hyperband_starts_on_a_ninth_of_the_rows(rng):
 def test_the_mars_grid_is_the_documented_one():
     pytest.importorskip("pyearth")
     assert list(default_learners()["mars"].grid.values()) == [[10, 17], [1, 2], [0.001, 0.01]]
+
+
+class Witness(DummyRegressor):
+    """Notes the rows that it trains on and those that it predicts."""
+
+    pairs = None
+
+    def fit(self, X, y):
+        self.rows_ = X.index.to_numpy()
+        return super().fit(X, y)
+
+    def predict(self, X):
+        if not np.isin(X.index, self.rows_).any():  # which a probe's rows may be
+            Witness.pairs.append((self.rows_, X.index.to_numpy()))
+        return super().predict(X)
+
+
+def witnessed(data, monkeypatch, **options):
+    monkeypatch.setattr(Witness, "pairs", [])
+    result = run_study({"d": data}, {"w": (Witness(), {})}, **options, **QUIET)
+    assert result.failures.empty
+    return result, Witness.pairs
+
+
+def test_time_order_and_a_given_relevance_are_kept(data, monkeypatch):
+    y, ph, cv = data[1], ip.phi_range(None, [[0, 0], [3, 1]]), TimeSeriesSplit(3, gap=2)
+    result, pairs = witnessed(data, monkeypatch, cv=cv, ph={"d": ph})
+    assert all(train.max() + 2 < test.min() for train, test in pairs)
+    assert result.optimisation["sera"].tolist() == pytest.approx(
+        [ip.sera(y[56:], y[:54].mean(), ph=ph)] * 5
+    )
+    expected = np.mean([ip.sera(y[b], y[a].mean(), ph=ph) for a, b in cv.split(y)])
+    assert result.scores["sera"].item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("cv", [None, 3, GroupKFold(4)])
+def test_groups_are_kept_apart(cv, data, monkeypatch):
+    groups = np.arange(80) % 16
+    _, pairs = witnessed(data, monkeypatch, cv=cv, groups={"d": groups})
+    assert not any(np.isin(groups[test], groups[train]).any() for train, test in pairs)
+    for options, message in [
+        ({"groups": groups, "cv": RepeatedKFold()}, "keep groups whole"),
+        ({"groups": {"other": groups}}, "groups names"),
+        ({"cv": [(groups, groups)]}, "cv must be a number or a splitter"),
+        ({"ph": ip.phi_range(None, [[500, 0], [900, 1]])}, "relevance 0 to every case"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            run_study({"d": data}, CONSTANTS, **options, **QUIET)

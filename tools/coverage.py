@@ -1,9 +1,11 @@
 """Measure how often `sera_difference`'s 95% interval holds the truth, for docs/method.md."""
 
 import warnings
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
+from scipy.signal import lfilter
 
 import iron_py as ip
 from conformance.real_data import BENCHMARK_SETS, PUBLISHED_MODELS, published
@@ -11,6 +13,28 @@ from conformance.real_data import BENCHMARK_SETS, PUBLISHED_MODELS, published
 from .pages import fill
 
 ROWS, RESAMPLES = 100, 999
+SERIES, MEMORY, BLOCK, STATIONS = 2000, 0.95, 100, 20
+
+
+def on_dependent_errors(samples: int) -> dict[tuple[str, str], float]:
+    """The coverage of the true difference, 0, between two equally good models."""
+    rng, held = np.random.default_rng(0), defaultdict(list)
+    station = np.arange(SERIES) % STATIONS
+    for _ in range(samples):
+        y, noise = rng.lognormal(sigma=0.5, size=SERIES), rng.normal(size=(2, SERIES))
+        ph = ip.phi_control(y)
+        for kind, errors, option in (
+            ("time", lfilter([1], [1, -MEMORY], noise), {"block": BLOCK}),
+            (
+                "stations",
+                noise + 2 * rng.normal(size=(2, STATIONS))[:, station],
+                {"groups": station},
+            ),
+        ):
+            for name, given in (("plain", {}), ("mended", option)):
+                gap = ip.sera_difference(y, *(y + errors), ph=ph, n_resamples=RESAMPLES, **given)
+                held[kind, name].append(gap.low <= 0 <= gap.high)
+    return {key: float(np.mean(values)) for key, values in held.items()}
 
 
 def on_published(samples: int) -> dict[str, float]:
@@ -37,6 +61,14 @@ if __name__ == "__main__":
         f"four published models, the 95% interval holds the whole set's difference "
         f"{np.mean(list(found.values())):.1%} of the time, and {found[worst]:.0%} on the worst "
         f"set, {worst}."
+    )
+    held = on_dependent_errors(samples=1000)
+    text += (
+        f"\n\nTwo equally good models differ by 0. On {SERIES:,} made-up rows with AR({MEMORY}) "
+        f"errors, the interval holds that in {held['time', 'mended']:.1%} of 1,000 runs with "
+        f"`block={BLOCK}`, and in {held['time', 'plain']:.1%} without. With errors shared within "
+        f"{STATIONS} stations, it does in {held['stations', 'mended']:.1%} with `groups`, and in "
+        f"{held['stations', 'plain']:.1%} without."
     )
     print(text)
     fill("method.md", coverage=text)

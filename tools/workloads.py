@@ -71,6 +71,10 @@ class Input:
         return {"a": self.p, "b": self.p + 0.1}
 
     @cached_property
+    def groups(self) -> np.ndarray:
+        return np.random.default_rng(0).integers(10_000, size=len(self.y))
+
+    @cached_property
     def X(self) -> np.ndarray:
         return np.random.default_rng(0).normal(size=(len(self.y), 10))
 
@@ -176,6 +180,12 @@ WORKLOADS = {
     "sera_weights": Workload(lambda d: ip.sera_weights(d.y, d.ph)),
     "SeraAccumulator": Workload(lambda d: ip.SeraAccumulator(d.ph).update(d.y, d.p).result()),
     "dominance, 2 models": Workload(lambda d: ip.dominance(d.y, d.pair, ph=d.ph)),
+    "evaluate": Workload(lambda d: ip.evaluate(d.y, d.p, d.ph)),
+    "evaluate, 10,000 groups": Workload(
+        lambda d: ip.evaluate(d.y, d.p, d.ph, by=d.groups),
+        peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
+        comparable=False,
+    ),
     "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
     "sera_difference": Workload(lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph)),
     "target_summary": Workload(lambda d: ip.target_summary(d.y, d.ph)),

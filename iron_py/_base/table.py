@@ -1,13 +1,17 @@
-"""Aligned text tables."""
+"""Tables: as aligned text, as HTML, and as data frames."""
 
 from collections.abc import Sequence
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
+
+#: Longer tables show only their first rows, unless all are asked for.
+SHOWN_ROWS = 60
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    """Floats get six digits and align right; everything else aligns left."""
-    numeric = [isinstance(cell, float) for cell in rows[0]]
-    cells = [header, *([f"{c:.6g}" if isinstance(c, float) else str(c) for c in r] for r in rows)]
+    """Numbers align right, and floats get six digits; everything else aligns left."""
+    numeric = [isinstance(cell, float | int) for cell in rows[0]]
+    cells = [header, *(list(map(_text, row)) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
         "  ".join(
@@ -16,3 +20,57 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
         ).rstrip()
         for row in cells
     )
+
+
+def _text(cell: Any) -> str:
+    text = f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+    return text if text.isprintable() else repr(text)
+
+
+class Part(NamedTuple):
+    """A table in a printout."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Tabular:
+    """A result that prints as tables and notes, and becomes a data frame in one call."""
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Each column as a list, by name."""
+        raise NotImplementedError
+
+    def _parts(self, rows: int | None) -> list[Part | str]:
+        raise NotImplementedError
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict())
+
+    def to_polars(self) -> Any:
+        """The table as a Polars data frame."""
+        import polars as pl
+
+        return pl.DataFrame(self.to_dict(), strict=False)
+
+    def to_text(self, rows: int | None = None) -> str:
+        """The printout, with every row or with the first `rows`."""
+        return "\n\n".join(p if isinstance(p, str) else text_table(*p) for p in self._parts(rows))
+
+    def __repr__(self) -> str:
+        return self.to_text(SHOWN_ROWS)
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: Sequence[Any]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(_text(c))}</{tag}>" for c in cells) + "</tr>"
+
+        def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+            return f"<table>{line('th', header)}{''.join(line('td', r) for r in rows)}</table>"
+
+        parts = self._parts(SHOWN_ROWS)
+        body = "".join(f"<p>{escape(p)}</p>" if isinstance(p, str) else table(*p) for p in parts)
+        # Notebooks would otherwise take a name with dollar signs for mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

@@ -67,6 +67,8 @@ Data: TypeAlias = float | Sequence[_Number] | Sequence[Sequence[_Number]] | Supp
 OneModel: TypeAlias = float | Sequence[_Number] | _Sortable | _PolarsColumn | _ArrowColumn
 #: Columns by name.
 Table: TypeAlias = Mapping[Any, Data] | Frame
+#: A label for each case: numbers, text, dates or categories.
+Labels: TypeAlias = Sequence[Any] | SupportsArray
 Predictions: TypeAlias = OneModel | Table | Data
 #: Whatever the learner at hand takes as X, which may be sparse, or hold text.
 Features: TypeAlias = Any

@@ -8,7 +8,7 @@ import numpy as np
 from .._base.options import flag
 from .._base.pickling import Public
 from .._base.types import Data, NanPolicy, Predictions, Scores
-from .._relevance.control import Control, as_control
+from .._relevance.control import Relevance, as_relevance
 from .cases import read_cases, refuse_no_cases
 from .passes import add_sera
 from .steps import DEFAULT_STEP, checked_step, cutoffs
@@ -34,8 +34,8 @@ class SeraAccumulator:
     2.387
     """
 
-    def __init__(self, ph: Control, *, step: float | None = DEFAULT_STEP) -> None:
-        self.ph, self.step = as_control(ph, "ph"), checked_step(step)
+    def __init__(self, ph: Relevance, *, step: float | None = DEFAULT_STEP) -> None:
+        self.ph, self.step = as_relevance(ph, "ph"), checked_step(step)
         if step is not None:
             cutoffs(step)  # refuses a curve too long to keep
         self._totals: Totals | None = None
@@ -45,9 +45,16 @@ class SeraAccumulator:
         """The number of cases so far."""
         return self._totals.rows if self._totals else 0
 
-    def update(self, trues: Data, preds: Predictions, *, nan_policy: NanPolicy = "raise") -> Self:
+    def update(
+        self,
+        trues: Data,
+        preds: Predictions,
+        *,
+        nan_policy: NanPolicy = "raise",
+        sample_weight: Data | None = None,
+    ) -> Self:
         """Add a batch, given as for `sera`, and return self. A refused batch changes nothing."""
-        cases = read_cases(trues, preds, None, self.ph, nan_policy)
+        cases = read_cases(trues, preds, None, self.ph, nan_policy, sample_weight)
         return self._merge(add_sera(cases, self.step, curve=self.step is not None))
 
     @overload

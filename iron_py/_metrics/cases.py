@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.blocks import floats_in
+from .._base.groups import Codes
 from .._base.input import (
     as_column,
     as_floats,
@@ -19,13 +20,11 @@ from .._base.input import (
 from .._base.models import Models, as_models
 from .._base.options import choice
 from .._base.types import Data, Floats, NanPolicy, Numbers, Predictions
-from .._relevance.control import Control, PhiControl, as_control
-from .._relevance.phi import phi
+from .._relevance.control import PhiControl, Relevance, as_relevance
+from .._relevance.phi import check_relevance, phi
 from . import definition
 
 NAN_POLICIES = get_args(NanPolicy)
-#: How far past 0 or 1 rounding may take a relevance, also in float32.
-_ROUNDING = 1e-6
 _MEND = "Fill them, or pass nan_policy='omit' to drop those rows for all models."
 
 
@@ -37,6 +36,8 @@ class Cases(NamedTuple):
     relevance: PhiControl | Numbers
     #: The user's own weights, if any.
     own: Numbers | None = None
+    #: The number of each case's group, if there are groups.
+    codes: Codes | None = None
 
     def phi(self) -> Floats:
         if isinstance(self.relevance, PhiControl):
@@ -53,8 +54,9 @@ class Cases(NamedTuple):
         return Cases(
             self.trues[rows],
             Models(self.models.names, [column[rows] for column in self.models.columns]),
-            self.relevance if isinstance(self.relevance, PhiControl) else self.relevance[rows],
+            self.relevance if callable(self.relevance) else self.relevance[rows],
             None if self.own is None else self.own[rows],
+            None if self.codes is None else self.codes[rows],
         )
 
     def refuse_bad_values(self) -> None:
@@ -67,17 +69,18 @@ def read_cases(
     trues: Data,
     preds: Predictions,
     phi_trues: Data | None,
-    ph: Control | None,
+    ph: Relevance | None,
     nan_policy: NanPolicy,
     sample_weight: Data | None = None,
+    codes: Codes | None = None,
 ) -> Cases:
     """Check all but the values of trues and preds, which the pass reads anyway."""
     warn_if_reordered(trues=trues, preds=preds, phi_trues=phi_trues, sample_weight=sample_weight)
     y = as_column(trues, "trues")
     models, source = as_models(preds, len(y)), relevance_source(phi_trues, ph)
-    if not isinstance(source, PhiControl):
+    if not callable(source):
         source = same_length(as_column(source, "phi_trues"), "phi_trues", len(y))
-    cases = Cases(y, models, source)
+    cases = Cases(y, models, source, codes=codes)
     if sample_weight is not None:
         own = same_length(as_column(sample_weight, "sample_weight"), "sample_weight", len(y))
         cases = cases._replace(own=own)
@@ -85,21 +88,18 @@ def read_cases(
         columns = [c for c in (y, *models.columns, source, cases.own) if isinstance(c, np.ndarray)]
         gaps = reduce(np.logical_or, map(np.isnan, columns))
         cases = cases.select(~gaps) if gaps.any() else cases
-    if not isinstance(cases.relevance, PhiControl):
-        check_relevance(cases.relevance, _MEND)
+    if not callable(source):
+        check_phi_trues(cast(Numbers, cases.relevance), _MEND)
+    elif not isinstance(source, PhiControl):
+        cases.refuse_bad_values()
+        cases = cases._replace(relevance=phi(cases.trues, source))
     if cases.own is not None:
         cases = _without_weightless(cases, cases.own)
     return cases
 
 
-def check_relevance(relevance: Numbers, mend: str) -> None:
-    low, high = float(relevance.min(initial=1)), float(relevance.max(initial=0))
-    if not (low >= -_ROUNDING and high <= 1 + _ROUNDING):
-        refuse_missing(relevance, "phi_trues", mend)
-        raise ValueError(
-            f"phi_trues must lie from 0 to 1, but runs from {relevance.min():g} to "
-            f"{relevance.max():g}. Rescale it, or pass the control as ph=..."
-        )
+def check_phi_trues(relevance: Numbers, missing: str = "Drop or fill those rows.") -> None:
+    check_relevance(relevance, "phi_trues", missing, "Rescale it, or pass the control as ph=...")
 
 
 def _without_weightless(cases: Cases, own: Numbers) -> Cases:
@@ -114,15 +114,15 @@ def _without_weightless(cases: Cases, own: Numbers) -> Cases:
     return cases.select(own > 0)
 
 
-def relevance_source(phi_trues: Data | None, ph: Control | None) -> Any:
-    """`phi_trues` if given, as in IRon, or else the control."""
+def relevance_source(phi_trues: Data | None, ph: Relevance | None) -> Any:
+    """`phi_trues` if given, as in IRon, or else the control or function."""
     if phi_trues is None:
         if ph is None:
             raise ValueError("Relevance is missing. Pass ph=phi_control(y_train), or phi_trues.")
-        return as_control(ph, "ph")
-    if isinstance(phi_trues, PhiControl | Mapping):
+        return as_relevance(ph, "ph")
+    if callable(phi_trues) or isinstance(phi_trues, Mapping):
         raise ValueError(
-            "phi_trues takes a relevance for each case, but got a control. Pass it as ph=..."
+            "phi_trues takes a relevance for each case, not a function. Pass it as ph=..."
         )
     return phi_trues
 

@@ -1,13 +1,15 @@
 """The uncertainty of a difference in SERA."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from .._base.input import as_floats
+from .._base.groups import Codes, encode
+from .._base.input import as_column, as_floats, warn_if_reordered
 from .._base.options import number, whole_number
-from .._base.types import Data, Floats, NanPolicy
-from .._relevance.control import Control
+from .._base.types import Data, Floats, Labels, NanPolicy, Numbers, Table
+from .._relevance.control import Relevance
 from . import definition
 from .cases import read_cases
 from .passes import add_sera, weights_of
@@ -36,22 +38,65 @@ def sera_difference(
     first: Data,
     second: Data,
     phi_trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     *,
+    groups: Labels | Table | None = None,
+    block: int | None = None,
     step: float | None = DEFAULT_STEP,
     confidence_level: float = 0.95,
     n_resamples: int = 9999,
     random_state: "int | np.random.Generator | None" = 0,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> SeraDifference:
-    """The difference in SERA between two models' predictions, with a bootstrap interval.
+    r"""The difference in SERA between two models' predictions, with a bootstrap interval.
 
-    An interval wholly below 0 favours `first`. Cases are resampled in pairs, with relevance held
-    fixed. The interval is symmetric and studentised, so it widens when a few rare cases carry
-    the score, and has no ends when the models differ on only two or three cases.
+    The difference is a sum of one term for each case, with relevance held fixed. Let $D$ be the
+    centred terms' sums in each independent unit, $d$ the largest centred term, and $q$ the
+    `confidence_level` quantile of the absolute studentised sum when units are resampled. The
+    interval is the difference $\pm\, q \sqrt{\sum D^2 + 2 d^2}$. It widens when a few rare cases
+    carry the score, and has no ends when only two or three units differ.
+
+    Parameters
+    ----------
+    trues, phi_trues, ph, step, nan_policy, sample_weight
+        As for `sera`.
+    first, second
+        The two models' predictions.
+    groups
+        A label for each case, such as its station. Whole groups are then the units.
+    block
+        For rows in time order: the units are runs of this many rows, within each group if there
+        are groups. Choose several times the lag at which errors are no longer alike.
+    confidence_level
+        The share of samples in which the interval is meant to hold the truth.
+    n_resamples, random_state
+        The number of resamples, and their seed.
+
+    Returns
+    -------
+    SeraDifference
+        An interval wholly below 0 favours `first`.
+
+    References
+    ----------
+    Hall (1988), "On symmetric bootstrap confidence intervals".
+
+    Examples
+    --------
+    >>> import iron_py as ip
+    >>> table = ip.datasets.make_example()
+    >>> y = table["y"]
+    >>> sera_difference(y, y + 1, y + 2, ph=ip.phi_control(y), block=20).high < 0
+    True
     """
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
-    cases = read_cases(trues, {"first": first, "second": second}, phi_trues, ph, nan_policy)
+    warn_if_reordered(trues=trues, groups=groups)
+    models, codes = (
+        {"first": first, "second": second},
+        _units(len(as_column(trues, "trues")), groups, block),
+    )
+    cases = read_cases(trues, models, phi_trues, ph, nan_policy, sample_weight, codes)
     step = checked_step(step)
     totals = add_sera(cases, step).checked()
     if totals.rows < 2 or not all(np.isfinite(p).all() for p in cases.models.columns):
@@ -61,20 +106,41 @@ def sera_difference(
     gaps = definition.squared_errors(y, a) - definition.squared_errors(y, b)
     terms = weights_of(cases, step) * gaps
     resamples = whole_number(n_resamples, "n_resamples", 2)
-    margin = _margin(terms, level, resamples, np.random.default_rng(random_state))
+    margin = _margin(terms, cases.codes, level, resamples, np.random.default_rng(random_state))
     difference = float(terms.sum())
     return SeraDifference(difference, difference - margin, difference + margin, level)
 
 
-def _margin(terms: Floats, level: float, resamples: int, rng: np.random.Generator) -> float:
+def _units(rows: int, groups: Labels | Table | None, block: int | None) -> Codes | None:
+    """The number of the independent unit that each case is in, or None if each is its own."""
+    codes = None if groups is None else encode(groups, "groups", rows)[0].astype(np.intp)
+    if block is None:
+        return codes
+    block = whole_number(block, "block", 1)
+    if codes is None:
+        return np.arange(rows) // block
+    order = codes.argsort(kind="stable")
+    place = np.arange(rows) - codes[order].searchsorted(codes[order])  # within its group
+    codes[order] = np.cumsum(place % block == 0) - 1
+    return codes
+
+
+def _margin(
+    terms: Floats, codes: Codes | None, level: float, resamples: int, rng: np.random.Generator
+) -> float:
     """Half the width of the symmetric bootstrap-t interval for the sum of `terms`."""
+    filled = slice(None) if codes is None else np.bincount(codes) > 0
+    if codes is not None and np.count_nonzero(cast(Numbers, filled)) < 2:
+        raise ValueError("groups and block leave one unit to resample. Pass more, or shorter ones.")
     if terms.min() == terms.max():
         return 0.0
     spread = np.ptp(terms)
     centred = (terms - terms.mean()) / spread  # so that no square overflows
-    units = centred
-    if len(terms) > _BATCHES:
-        units = np.bincount(rng.integers(_BATCHES, size=len(terms)), centred)
+    units = centred if codes is None else np.bincount(codes, centred)[filled]
+    # A small sample tends to lack the cases that matter most, and no resample can show that.
+    variance = (units**2).sum() + _UNSEEN_CASES * (centred**2).max()
+    if len(units) > _BATCHES:
+        units = np.bincount(rng.integers(_BATCHES, size=len(units)), units)
     n, t = len(units), []
     for done in range(0, resamples, at_once := _DRAWS // n):
         drawn = units[rng.integers(n, size=(min(at_once, resamples - done), n))]
@@ -82,6 +148,4 @@ def _margin(terms: Floats, level: float, resamples: int, rng: np.random.Generato
             studentised = abs(drawn.sum(axis=1)) / np.sqrt(n * drawn.var(axis=1))
         t.append(np.nan_to_num(studentised, posinf=np.inf))
     critical = np.quantile(np.concatenate(t), level, method="higher")
-    # A small sample tends to lack the cases that matter most, and no resample can show that.
-    variance = (centred**2).sum() + _UNSEEN_CASES * (centred**2).max()
     return float(critical * np.sqrt(variance) * spread)

@@ -7,18 +7,21 @@ from typing import Any, cast
 import numpy as np
 
 from .._base.models import as_models
-from .._base.table import text_table
+from .._base.table import Part, Tabular
 from .._base.types import Data, Floats, NanPolicy, Predictions
-from .._relevance.control import Control
+from .._relevance.control import Relevance
 from .cases import read_cases
 from .passes import add_sera
 from .steps import DEFAULT_STEP, checked_step
 from .totals import SeraResult
 
+#: Among more models than this, the printout has a row for each model, not for each pair.
+_FEW_MODELS = 5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dominance:
-    """How each pair of SER curves compares. It prints as a table.
+class Dominance(Tabular):
+    """How each pair of SER curves compares. It prints as a table, and becomes a data frame.
 
     Attributes
     ----------
@@ -38,25 +41,59 @@ class Dominance:
     crossings: dict[tuple[Any, Any], list[float]]
     curves: SeraResult
 
-    def __repr__(self) -> str:
-        rows = [(a, "dominates", b, "") for a, b in self.pairs]
-        rows += [(a, "ties with", b, "") for a, b in self.ties]
-        for (a, b), at in self.crossings.items():
-            where = ", ".join(f"{t:.4g}" for t in at[:3])
-            if len(at) > 3:
-                where += f" and {len(at) - 3} more up to {at[-1]:.4g}"
-            rows.append((a, "crosses", b, f"at {where}; then {(a, b)[len(at) % 2]} leads"))
-        return text_table(["model", "", "other", "relevance"], rows) if rows else "One model only."
+    @property
+    def undominated(self) -> list[Any]:
+        """The models that no other dominates, from the lowest SERA up."""
+        beaten = {worse for _, worse in self.pairs}
+        return [name for name in self._by_sera() if name not in beaten]
+
+    def _by_sera(self) -> dict[Any, float]:
+        return dict(sorted(cast(dict[Any, float], self.curves.sera).items(), key=lambda m: m[1]))
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """A row for each pair: "model", "relation", "other", and the cut-offs they cross "at"."""
+        rows: list[Any] = [(a, "dominates", b, []) for a, b in self.pairs]
+        rows += [(a, "ties with", b, []) for a, b in self.ties]
+        rows += [(a, "crosses", b, list(at)) for (a, b), at in self.crossings.items()]
+        names = ("model", "relation", "other", "at")
+        return {name: [row[k] for row in rows] for k, name in enumerate(names)}
+
+    def _parts(self, rows: int | None) -> list[Part | str]:
+        scores = self._by_sera()
+        if len(scores) == 1:
+            return ["One model only."]
+        if len(scores) <= _FEW_MODELS:
+            pairs = zip(*self.to_dict().values(), strict=True)
+            table = [(a, relation, b, _where(a, b, at)) for a, relation, b, at in pairs]
+            return [Part(["model", "", "other", "relevance"], table)]
+        pairs_seen, best = set(self.pairs), self.undominated
+        better = {b: [a for a in scores if (a, b) in pairs_seen] for b in scores}
+        order = [*best, *(name for name in scores if better[name])][:rows]
+        return [
+            f"Of {len(scores)} models, no other dominates: {', '.join(map(str, best))}.",
+            Part(
+                ["model", "sera", "dominated by", "best of those"],
+                [(name, scores[name], len(better[name]), [*better[name], ""][0]) for name in order],
+            ),
+        ]
+
+
+def _where(a: Any, b: Any, at: list[float]) -> str:
+    if not at:
+        return ""
+    more = f" and {len(at) - 3} more up to {at[-1]:.4g}" if len(at) > 3 else ""
+    return f"at {', '.join(f'{t:.4g}' for t in at[:3])}{more}; then {(a, b)[len(at) % 2]} leads"
 
 
 def dominance(
     trues: Data,
     preds: Predictions,
     phi_trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     *,
     step: float | None = DEFAULT_STEP,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> Dominance:
     """Compare the SER curves of every pair of models. The arguments are as for `sera`.
 
@@ -69,7 +106,10 @@ def dominance(
     b      dominates  c
     a      crosses    b      at 0.251; then b leads
     """
-    step, cases = checked_step(step), read_cases(trues, preds, phi_trues, ph, nan_policy)
+    step, cases = (
+        checked_step(step),
+        read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight),
+    )
     totals = add_sera(cases, step, curve=True)
     curves = totals._replace(names=totals.names or ("Model",)).with_curves(step)
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.

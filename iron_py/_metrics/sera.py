@@ -2,15 +2,14 @@
 
 from typing import Any, Literal, TypedDict, Unpack, overload
 
-import numpy as np
-
+from .._base.groups import Groups
 from .._base.input import as_floats
 from .._base.models import by_name
 from .._base.options import flag, number
 from .._base.types import Data, NanPolicy, OneModel, Predictions, Scores, Table, by_model
-from .._relevance.control import Control
-from . import definition
+from .._relevance.control import Relevance
 from .cases import read_cases
+from .moments import mean_squared_deviation
 from .passes import add_ser, add_sera, weights_of
 from .steps import DEFAULT_STEP, checked_step
 from .totals import SeraResult
@@ -21,10 +20,11 @@ def ser(
     trues: Data,
     preds: Predictions,
     phi_trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     t: float = 0,
     *,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> Scores:
     """The sum of squared errors over the cases whose relevance is at least `t`.
 
@@ -36,7 +36,7 @@ def ser(
     9.0
     """
     t = number(t, "t")
-    return add_ser(read_cases(trues, preds, phi_trues, ph, nan_policy), t).by_name()
+    return add_ser(read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight), t).by_name()
 
 
 class _Options(TypedDict, total=False):
@@ -46,22 +46,22 @@ class _Options(TypedDict, total=False):
 
 # fmt: off
 @overload
-def sera(trues: Data, preds: OneModel, phi_trues: Data | None = ..., ph: Control | None = ...,
+def sera(trues: Data, preds: OneModel, phi_trues: Data | None = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> float: ...
 @overload
-def sera(trues: Data, preds: Table, phi_trues: Data | None = ..., ph: Control | None = ...,
+def sera(trues: Data, preds: Table, phi_trues: Data | None = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> dict[Any, float]: ...
 @overload
-def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Control | None = ...,
+def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          *, return_err: Literal[True], norm: bool = ..., **options: Unpack[_Options],
          ) -> SeraResult: ...
 @overload
-def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Control | None = ...,
+def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: bool = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> Scores | SeraResult: ...
@@ -70,7 +70,7 @@ def sera(
     trues: Data,
     preds: Predictions,
     phi_trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     pl: bool = False,
     m_name: str = "Model",
     step: float | None = DEFAULT_STEP,
@@ -93,7 +93,8 @@ def sera(
     phi_trues
         The relevance of each case. It wins over `ph`.
     ph
-        The relevance function, usually fitted on the training target.
+        The relevance function: a control, usually fitted on the training target, or any function
+        that maps each value of a vector to [0, 1].
     pl
         Draw the SER curves on a new pyplot figure.
     m_name
@@ -136,10 +137,11 @@ def sera_r2(
     trues: Data,
     preds: Predictions,
     phi_trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     *,
     step: float | None = DEFAULT_STEP,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> Scores:
     """`1 - SERA / SERA of the best constant`: 1 is perfect, and 0 is no better than a constant.
 
@@ -151,7 +153,10 @@ def sera_r2(
     >>> sera_r2([0, 2, 4], [1, 2, 3], phi_trues=[1, 1, 1])
     0.75
     """
-    step, cases = checked_step(step), read_cases(trues, preds, phi_trues, ph, nan_policy)
+    step, cases = (
+        checked_step(step),
+        read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight),
+    )
     totals = add_sera(cases, step).checked()
     y, weights = as_floats(cases.trues, "trues"), weights_of(cases, step)
     counted = y[weights > 0]
@@ -160,6 +165,6 @@ def sera_r2(
             "trues has fewer than two different values that count, so a constant is already "
             "perfect. Use sera itself."
         )
-    constant = np.average(y, weights=weights)
-    baseline = definition.sera(definition.squared_errors(y, constant), weights)
+    weighted = Groups(len(y), weights)
+    baseline = weighted.size * mean_squared_deviation(y, weighted)
     return by_name(totals.names, (1 - totals.scores / baseline).tolist())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._base.blocks import sum_blocks
+from .._base.groups import Groups
 from .._base.input import (
     as_floats,
     as_vector,
@@ -17,10 +17,18 @@ from .._base.input import (
 )
 from .._base.models import as_models, by_name
 from .._base.options import number
-from .._base.types import Data, Floats, Predictions, Scores, Table, by_model
-from .._relevance.control import Control, PhiControl, as_control
+from .._base.types import Array, Data, Floats, Predictions, Scores, Table, by_model
+from .._relevance.control import PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .cases import refuse_no_cases
+from .moments import (
+    correlation,
+    mean_absolute_error,
+    mean_squared_deviation,
+    mean_squared_error,
+    squared_mean_error,
+    standard_metrics,
+)
 from .passes import TINY, refuse_out_of_range
 from .sera import sera
 
@@ -28,31 +36,31 @@ from .sera import sera
 @by_model
 def mae(trues: Data, preds: Predictions) -> Scores:
     """The mean absolute error: a float for one model, or a dict by name for several."""
-    return _each_model(trues, preds, lambda y, p: _mean_error(y, p, np.abs))
+    return _each_model(trues, preds, mean_absolute_error)
 
 
 @by_model
 def mse(trues: Data, preds: Predictions) -> Scores:
     """The mean squared error: a float for one model, or a dict by name for several."""
-    return _each_model(trues, preds, lambda y, p: _mean_error(y, p, np.square))
+    return _each_model(trues, preds, mean_squared_error)
 
 
 @by_model
 def rmse(trues: Data, preds: Predictions) -> Scores:
     """The square root of `mse`."""
-    return _each_model(trues, preds, lambda y, p: math.sqrt(_mean_error(y, p, np.square)))
+    return _each_model(trues, preds, lambda *both: math.sqrt(mean_squared_error(*both)))
 
 
 @by_model
 def corr(trues: Data, preds: Predictions) -> Scores:
     """Pearson's correlation. It is NaN where either side is constant, as R's is NA."""
-    return _each_model(trues, preds, _correlation)
+    return _each_model(trues, preds, correlation)
 
 
 @by_model
 def bias(trues: Data, preds: Predictions) -> Scores:
     """The square of the mean error."""
-    return _each_model(trues, preds, _squared_mean_error)
+    return _each_model(trues, preds, squared_mean_error)
 
 
 def variance(preds: Data) -> float:
@@ -60,24 +68,11 @@ def variance(preds: Data) -> float:
     values = as_vector(preds, "preds")
     if not len(values):
         raise ValueError("preds is empty. Pass at least one prediction.")
-    result = _mean_error(values, np.broadcast_to(_mean(values), len(values)), np.square)
+    result = float(mean_squared_deviation(values, Groups(len(values))))
     if not TINY < result < math.inf:
         refuse_missing(values, "preds")
         refuse_out_of_range(result, values)
     return result
-
-
-def standard_metrics(trues: Floats, preds: Floats) -> dict[str, float]:
-    """All of the above for one model, in IRon's order."""
-    squared = mse(trues, preds)
-    return {
-        "mae": mae(trues, preds),
-        "mse": squared,
-        "rmse": math.sqrt(squared),
-        "corr": corr(trues, preds),
-        "bias": bias(trues, preds),
-        "variance": variance(preds),
-    }
 
 
 def eval_stats(
@@ -85,7 +80,7 @@ def eval_stats(
     train: Table,
     test: Table,
     y_pred: Data,
-    phi_parms: Control | None = None,
+    phi_parms: Relevance | None = None,
     cf: float = PhiControl.coef,
 ) -> dict[str, dict[str, float]]:
     """One model's mae, mse, rmse, corr, bias, variance and sera, under the key "overall".
@@ -117,8 +112,9 @@ def eval_stats(
     refuse_missing(preds := as_floats(models.columns[0], "y_pred"), "y_pred")
     if phi_parms is None:
         phi_parms = phi_control(_response(formula, train, "train"), coef=number(cf, "cf", 0))
-    score = sera(trues, preds, ph=as_control(phi_parms, "phi_parms"))
-    return {"overall": standard_metrics(trues, preds) | {"sera": score}}
+    score = sera(trues, preds, ph=as_relevance(phi_parms, "phi_parms"))
+    standard = standard_metrics(trues, preds, Groups(len(trues)))
+    return {"overall": {name: float(value) for name, value in standard.items()} | {"sera": score}}
 
 
 def _response(formula: str, table: Table, name: str) -> Floats:
@@ -140,13 +136,14 @@ def _response(formula: str, table: Table, name: str) -> Floats:
 
 
 def _each_model(
-    trues: Data, preds: Predictions, metric: Callable[[Floats, Floats], float]
+    trues: Data, preds: Predictions, metric: Callable[[Floats, Floats, Groups], Array]
 ) -> Scores:
     warn_if_reordered(trues=trues, preds=preds)
     trues = as_vector(trues, "trues")
     models = as_models(preds, len(trues))
     refuse_no_cases(len(trues))
-    scores = [metric(trues, as_floats(column, "preds")) for column in models.columns]
+    groups = Groups(len(trues))
+    scores = [float(metric(trues, as_floats(column, "preds"), groups)) for column in models.columns]
     for score, column in zip(scores, models.columns, strict=True):
         if not 1e-140 < abs(score) < math.inf:
             finite_vector(trues, "trues")
@@ -155,46 +152,3 @@ def _each_model(
             if not (math.isnan(score) and (np.ptp(trues) == 0 or column.min() == column.max())):
                 refuse_out_of_range(score * score, trues, column)
     return by_name(models.names, scores)
-
-
-def _mean_error(y: Floats, p: Floats, loss: np.ufunc) -> float:
-    return float(sum_blocks(len(y), lambda block: np.add.reduce(loss(y[block] - p[block])))) / len(
-        y
-    )
-
-
-def _mean(x: Floats) -> float:
-    """Taken about the first value, so that a constant or a large offset loses nothing."""
-    shifted = sum_blocks(len(x), lambda block: np.add.reduce(x[block] - x[0]))
-    return x.item(0) + float(shifted) / len(x)
-
-
-def _correlation(y: Floats, p: Floats) -> float:
-    mean_y, mean_p = _mean(y), _mean(p)
-
-    def visit(block: slice) -> Floats:
-        u, v = y[block] - mean_y, p[block] - mean_p
-        return np.array([np.add.reduce(u * v), np.add.reduce(u * u), np.add.reduce(v * v)])
-
-    uv, uu, vv = sum_blocks(len(y), visit, cost=1.5).tolist()
-    if not (TINY < uu < math.inf and TINY < vv < math.inf):
-        return math.nan
-    return max(-1.0, min(1.0, uv / (math.sqrt(uu) * math.sqrt(vv))))
-
-
-def _squared_mean_error(y: Floats, p: Floats) -> float:
-    """Errors cancel, and R adds them in extended precision.
-
-    To keep up, each is split into a coarse part, on a grid where sums are exact, and the rest.
-    """
-
-    def visit(block: slice) -> Floats:
-        errors = p[block] - y[block]
-        big = 4 * np.abs(errors).sum()
-        if not math.isfinite(big):
-            return np.array([errors.sum(), 0.0])
-        coarse = (errors + big) - big
-        return np.array([coarse.sum(), (errors - coarse).sum()])
-
-    mean = sum(sum_blocks(len(y), visit).tolist()) / len(y)
-    return mean * mean

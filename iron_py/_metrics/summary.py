@@ -7,7 +7,13 @@ import numpy as np
 from .._base.input import sorted_sample
 from .._base.options import number
 from .._base.types import Data
-from .._relevance.control import Control, ExtrType, as_control, side_of
+from .._relevance.control import (
+    ExtrType,
+    PhiControl,
+    Relevance,
+    as_relevance,
+    side_of,
+)
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from . import definition
@@ -52,7 +58,7 @@ class TargetSummary:
         )
 
 
-def target_summary(y: Data, ph: Control | None = None, *, threshold: float = 1) -> TargetSummary:
+def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1) -> TargetSummary:
     """Count the cases whose relevance is at least `threshold`, on each side. NaN is dropped.
 
     By default relevance is `phi_control(y)`, so the rare cases are those at or past the
@@ -65,10 +71,13 @@ def target_summary(y: Data, ph: Control | None = None, *, threshold: float = 1) 
     Of SERA's weight, 46% lies below 4 and 54% from there up.
     """
     threshold, sample = number(threshold, "threshold", 0, 1), sorted_sample(y, "y")
-    control = phi_control(sample) if ph is None else as_control(ph, "ph")
-    values, relevances, _ = control.points.T
-    middle = values[len(values) // 2 if control.method == "extremes" else relevances.argmin()]
-    sides = np.split(phi(sample, control), [sample.searchsorted(middle)])
+    control = phi_control(sample) if ph is None else as_relevance(ph, "ph")
+    relevance = phi(sample, control)
+    middle = sample[relevance.argmin()]
+    if isinstance(control, PhiControl):
+        values, levels, _ = control.points.T
+        middle = values[len(values) // 2 if control.method == "extremes" else levels.argmin()]
+    sides = np.split(relevance, [sample.searchsorted(middle)])
     low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
     below, above = (float(definition.weight(side, DEFAULT_STEP).sum()) for side in sides)
     return TargetSummary(

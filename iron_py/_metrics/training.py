@@ -1,17 +1,17 @@
 """SERA's weights and SERA as a loss, in the caller's own array library."""
 
 from functools import partial
-from typing import TypedDict, Unpack, overload
+from typing import TypedDict, Unpack, cast, overload
 
 import numpy as np
 
 from .._base.arrays import is_tensor, like, namespace, narrowed, widened
 from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing, same_length
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
-from .._relevance.control import Control, PhiControl, as_control
-from .._relevance.phi import for_each_value, tensor_relevance
+from .._relevance.control import PhiControl, Relevance, as_relevance
+from .._relevance.phi import for_each_value, phi, tensor_relevance
 from . import definition
-from .cases import check_relevance, relevance_source
+from .cases import check_phi_trues, relevance_source
 from .lookup import of_target
 from .steps import DEFAULT_STEP, checked_step
 
@@ -23,19 +23,19 @@ class _Options(TypedDict, total=False):
 
 @overload
 def sera_weights(
-    trues: Numbers, ph: Control | None = ..., **options: Unpack[_Options]
+    trues: Numbers, ph: Relevance | None = ..., **options: Unpack[_Options]
 ) -> Floats: ...
 @overload
 def sera_weights(
-    trues: AnyTensor, ph: Control | None = ..., **options: Unpack[_Options]
+    trues: AnyTensor, ph: Relevance | None = ..., **options: Unpack[_Options]
 ) -> AnyTensor: ...
 @overload
 def sera_weights(
-    trues: Data | None = ..., ph: Control | None = ..., **options: Unpack[_Options]
+    trues: Data | None = ..., ph: Relevance | None = ..., **options: Unpack[_Options]
 ) -> Floats: ...
 def sera_weights(
     trues: Data | None = None,
-    ph: Control | None = None,
+    ph: Relevance | None = None,
     *,
     phi_trues: Data | None = None,
     step: float | None = DEFAULT_STEP,
@@ -66,7 +66,9 @@ def sera_weights(
     """
     source, step = relevance_source(phi_trues, ph), checked_step(step)
     if not isinstance(source, PhiControl):
-        return _weights_of_relevance(source, trues, step)
+        return _weights_of_relevance(
+            phi(cast(Data, trues), source) if callable(source) else source, trues, step
+        )
     if is_tensor(trues):
         return narrowed(definition.weight(tensor_relevance(trues, source), step), trues)
     y = as_numbers(trues, "trues").reshape(-1)
@@ -81,19 +83,21 @@ def _weights_of_relevance(relevance: Array, trues: Array, step: float | None) ->
     values = as_numbers(relevance, "phi_trues").reshape(-1)
     if trues is not None:
         same_length(values, "phi_trues", as_numbers(trues, "trues").size)
-    check_relevance(values, mend="Drop or fill those rows.")
+    check_phi_trues(values)
     return for_each_value(partial(definition.weight, step=step), relevance, "phi_trues")
 
 
 @overload
 def sera_loss(
-    trues: Data, preds: Numbers, ph: Control, *, step: float | None = ...
+    trues: Data, preds: Numbers, ph: Relevance, *, step: float | None = ...
 ) -> np.float64: ...
 @overload
 def sera_loss(
-    trues: Data, preds: AnyTensor, ph: Control, *, step: float | None = ...
+    trues: Data, preds: AnyTensor, ph: Relevance, *, step: float | None = ...
 ) -> AnyTensor: ...
-def sera_loss(trues: Data, preds: Data, ph: Control, *, step: float | None = DEFAULT_STEP) -> Array:
+def sera_loss(
+    trues: Data, preds: Data, ph: Relevance, *, step: float | None = DEFAULT_STEP
+) -> Array:
     """SERA divided by the number of cases, as a differentiable scalar of `preds`' own library.
 
     It reads no value and copies nothing to the host, so it works under `jax.jit` and
@@ -115,7 +119,7 @@ def sera_loss(trues: Data, preds: Data, ph: Control, *, step: float | None = DEF
     >>> print(sera_loss(y, y + 1, phi_control(y)).round(3))
     0.341
     """
-    control, step = as_control(ph, "ph"), checked_step(step)
+    ph, step = as_relevance(ph, "ph"), checked_step(step)
     p: Array = preds if is_tensor(preds) else as_floats(preds, "preds")
     if is_tensor(trues) and namespace(trues) is not namespace(p):
         raise ValueError(
@@ -136,5 +140,5 @@ def sera_loss(trues: Data, preds: Data, ph: Control, *, step: float | None = DEF
         )
     xp = namespace(wide)
     y, wide = xp.reshape(y, (-1,)), xp.reshape(wide, (-1,))
-    weights = definition.weight(tensor_relevance(y, control), step)
+    weights = definition.weight(tensor_relevance(y, ph), step)
     return narrowed(definition.sera(definition.squared_errors(y, wide), weights) / y.shape[0], p)

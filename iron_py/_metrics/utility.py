@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, TypedDict, Unpack, cast, overload
 import numpy as np
 
 from .._base.blocks import floats_in, join_blocks
+from .._base.groups import Groups
 from .._base.input import as_floats, refuse_infinite
 from .._base.models import by_name
 from .._base.options import flag, number
 from .._base.types import Array, Data, Floats, NanPolicy, Numbers, OneModel, Predictions, Table
 from .._base.warning import warn
-from .._relevance.control import Control, PhiControl
+from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.phi import PHI_COST, phi
 from .bumps import lone_bump, relevance_bumps
 from .cases import Cases, read_cases, refuse_no_cases
@@ -118,7 +119,7 @@ def utility(
     >>> utility([10, 10, 0], [10, 5, 10], ph).tolist()  # a hit, half a miss, a false alarm
     [1.0, 0.3125, -0.25]
     """
-    cases = read_cases(trues, preds, None, ph, nan_policy)
+    cases = read_cases(trues, preds, None, as_control(ph, "ph"), nan_policy)
     found = utilities(cases, p=p, tolerance=tolerance, as_uba=as_uba)
     return by_name(cases.models.names, [one.values for one in found])
 
@@ -179,34 +180,50 @@ def utility_scores(
     (0.6875, 0.828125)
     """
     threshold, beta = number(threshold, "threshold", 0, 1), number(beta, "beta", 0)
-    cases, scores = read_cases(trues, preds, None, ph, nan_policy), []
+    cases, scores = read_cases(trues, preds, None, as_control(ph, "ph"), nan_policy), []
     found = utilities(cases, p=p, tolerance=tolerance, as_uba=as_uba)
-    for name, (u, of_trues, of_preds) in zip(cases.models.names or [None], found, strict=True):
+    for name, one in zip(cases.models.names or [None], found, strict=True):
         label = "preds" if name is None else f"preds[{name!r}]"
-        precision = _over_events(u, of_preds, threshold, f"{label} has none, so precision")
-        recall = _over_events(u, of_trues, threshold, "trues has none, so recall")
-        mean, f = float(u.mean()), float(f_measure(precision, recall, beta))
-        scores.append(UtilityScores(mean, (mean + 1) / 2, precision, recall, f))
+        for source, relevance, score in (
+            (label, one.of_preds, "precision"),
+            ("trues", one.of_trues, "recall"),
+        ):
+            if relevance.max() < (threshold or _THRESHOLD_FOR_ZERO):
+                warn(
+                    f"Events are values of relevance {threshold:g} or more. {source} has none, "
+                    f"so {score} is 0."
+                )
+        mean, events = (
+            float(one.values.mean()),
+            event_scores(one, Groups(len(one.values)), threshold, beta),
+        )
+        scores.append(UtilityScores(mean, (mean + 1) / 2, *map(float, events.values())))
     return by_name(cases.models.names, scores)
 
 
-def _over_events(u: Floats, relevance: Floats, threshold: float, lacking: str) -> float:
-    earned, possible = (terms.sum() for terms in event_terms(u, relevance, threshold))
-    if not possible:
-        warn(f"Events are values of relevance {threshold:g} or more. {lacking} is 0.")
-    return float(earned / (possible or 1))
+def event_scores(
+    found: Utilities | None, groups: Groups, threshold: float, beta: float
+) -> dict[str, Array]:
+    """Each group's precision, recall and F. Without utilities, they are NaN."""
+
+    def over_events(u: Floats, relevance: Floats) -> Array:
+        def visit(block: slice) -> Floats:
+            events = relevance[block] >= (threshold or _THRESHOLD_FOR_ZERO)
+            # Under as_iron, relevance may leave [0, 1], and then u may fall below -1.
+            terms = np.abs(1 + u[block]), 1 + relevance[block]
+            return np.array([groups.add(events * term, block) for term in terms])
+
+        return _ratio(*groups.over_blocks(visit))
+
+    if found is None:
+        return dict.fromkeys(("precision", "recall", "f"), np.full(groups.count, np.nan))
+    precision, recall = (over_events(found.values, r) for r in (found.of_preds, found.of_trues))
+    f = _ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+    return {"precision": precision, "recall": recall, "f": f}
 
 
-def event_terms(u: Floats, relevance: Floats, threshold: float) -> tuple[Floats, Floats]:
-    """Each case's part of the numerator and of the denominator of precision or recall."""
-    event = relevance >= (threshold or _THRESHOLD_FOR_ZERO)
-    # Under as_iron, relevance may leave [0, 1], and then u may fall below -1.
-    return np.abs(1 + u) * event, event * (1 + relevance)
-
-
-def f_measure(precision: Array, recall: Array, beta: float) -> Array:
-    weighted = beta**2 * precision + recall
-    return (1 + beta**2) * precision * recall / np.where(weighted, weighted, 1)
+def _ratio(part: Array, whole: Array) -> Array:
+    return part / np.where(whole, whole, 1)
 
 
 def utilities(

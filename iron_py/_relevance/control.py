@@ -1,6 +1,6 @@
 """`PhiControl`: a relevance function as a value that can be compared, printed and stored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -9,7 +9,7 @@ import numpy as np
 from .._base.input import as_floats
 from .._base.options import choice, flag, number
 from .._base.pickling import Public
-from .._base.types import Floats
+from .._base.types import Data, Floats
 from .._base.warning import warn
 from .._robust.order import Ordered
 from .hermite import Curve, curve_through, excursion, high_on_median
@@ -72,6 +72,12 @@ class PhiControl:
     @property
     def npts(self) -> int:
         return len(self.points)
+
+    def __call__(self, y: Data) -> Any:
+        """`phi(y, self)`."""
+        from .phi import phi
+
+        return phi(y, self)
 
     def to_dict(self) -> dict[str, Any]:
         """R's list, ready for `json.dump`, followed by any settings that are not the defaults."""
@@ -146,6 +152,9 @@ class PhiControl:
 
 #: A control, or a mapping with R's keys.
 Control: TypeAlias = PhiControl | Mapping[str, Any]
+#: A function that gives each value of a target vector a relevance from 0 to 1.
+Function: TypeAlias = Callable[[Any], Any]
+Relevance: TypeAlias = Control | Function
 
 
 def side_of(*sides: bool) -> ExtrType | None:
@@ -162,10 +171,20 @@ def as_control(control: Any, name: str) -> PhiControl:
         return control
     if isinstance(control, Mapping):
         return PhiControl.from_dict(control)
+    if callable(control):
+        raise ValueError(
+            f"{name} is a function, but this needs control points. Describe it by some, with "
+            "phi_control(method='range', control_pts=...)."
+        )
     raise ValueError(
         f"{name} must be a relevance control, not {type(control).__name__}. Make one with "
         "phi_control(y)."
     )
+
+
+def as_relevance(ph: Any, name: str) -> Function:
+    """A control, or else the user's own function."""
+    return ph if callable(ph) else as_control(ph, name)
 
 
 def checked_coef(coef: float, asym: bool) -> float:

@@ -8,23 +8,33 @@ from typing import cast, overload
 
 import numpy as np
 
-from .._base.arrays import is_tensor, namespace, narrowed, widened
+from .._base.arrays import is_tensor, like, namespace, narrowed, widened
 from .._base.blocks import floats_in, join_blocks
-from .._base.input import as_numbers, columns_of, finite_vector
+from .._base.input import (
+    as_floats,
+    as_numbers,
+    as_vector,
+    columns_of,
+    finite_vector,
+    refuse_missing,
+    same_length,
+)
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
-from .control import Control, PhiControl, as_control, curve_of
+from .control import Function, PhiControl, Relevance, as_relevance, curve_of
 from .fit import phi_control
 from .hermite import relevance
 
 #: About the nanoseconds that the relevance of a value takes.
 PHI_COST = 4
+#: How far past 0 or 1 rounding may take a relevance, also in float32.
+_ROUNDING = 1e-6
 #: The widths of segment whose cubics keep their precision in float32.
 _FLOAT32_WIDTHS = (1e-11, 1e11)
 #: A segment narrower than this share of its position holds only about a hundred float32 values.
 _FLOAT32_SHARE = 1e-5
 
 
-def _phi(y: Data, phi_parms: Control | None = None) -> Array:
+def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     """The relevance of each value of `y`, from 0 to 1.
 
     Parameters
@@ -40,10 +50,32 @@ def _phi(y: Data, phi_parms: Control | None = None) -> Array:
     >>> phi([3, 6, 6.5, 7, 8], ph).tolist()
     [0.0, 0.0, 0.5, 1.0, 1.0]
     """
-    control = phi_control(y) if phi_parms is None else as_control(phi_parms, "phi_parms")
+    ph = phi_control(y) if phi_parms is None else as_relevance(phi_parms, "phi_parms")
     if is_tensor(y):
-        return narrowed(tensor_relevance(y, control), y)
-    return for_each_value(partial(relevance, curve=curve_of(control)), y, "y")
+        return narrowed(tensor_relevance(y, ph), y)
+    if isinstance(ph, PhiControl):
+        return for_each_value(partial(relevance, curve=curve_of(ph)), y, "y")
+    values = as_floats(y, "y")
+    return _in_shape(_by_function(ph, values.reshape(-1)), values, y)
+
+
+def _by_function(function: Function, y: Floats) -> Floats:
+    """What a user's function gives. It gets a copy, which it may change."""
+    name = "The result of ph"
+    found = as_vector(function(finite_vector(y, "y").copy()), name) if len(y) else y
+    check_relevance(same_length(found, name, len(y)), name, missing="Mend ph.", outside="Mend ph.")
+    return found.clip(0, 1)
+
+
+def check_relevance(relevance: Numbers, name: str, missing: str, outside: str) -> None:
+    """`missing` and `outside` are the mends for each fault."""
+    low, high = float(relevance.min(initial=1)), float(relevance.max(initial=0))
+    if not (low >= -_ROUNDING and high <= 1 + _ROUNDING):
+        refuse_missing(relevance, name, missing)
+        raise ValueError(
+            f"{name} must lie from 0 to 1, but runs from {relevance.min():g} to "
+            f"{relevance.max():g}. {outside}"
+        )
 
 
 def for_each_value(function: Callable[[Floats], Floats], y: object, name: str) -> Floats:
@@ -58,17 +90,23 @@ def for_each_value(function: Callable[[Floats], Floats], y: object, name: str) -
             raise ValueError(f"{name} lies too far from the control points. Rescale both.")
         return found
 
-    result = join_blocks(len(flat), checked, PHI_COST)
-    is_vector = values.ndim < 2 or (values.shape[1:] == (1,) and columns_of(y, name))
+    return _in_shape(join_blocks(len(flat), checked, PHI_COST), values, y)
+
+
+def _in_shape(result: Floats, values: Numbers, y: object) -> Floats:
+    is_vector = values.ndim < 2 or (values.shape[1:] == (1,) and columns_of(y, "y"))
     return result if is_vector else result.reshape(values.shape)
 
 
-def tensor_relevance(y: Array, control: PhiControl) -> Array:
+def tensor_relevance(y: Array, ph: Function) -> Array:
     """Relevance in the widest floats of `y`'s device. No value is read, so NaN gives NaN."""
     xp, y = namespace(y), widened(y)
+    flat = xp.reshape(y, (-1,))
+    if not isinstance(ph, PhiControl):
+        return xp.reshape(like(ph(flat), y), y.shape)
     if y.dtype != xp.float64:
-        _refuse_beyond_float32(control)
-    return xp.reshape(relevance(xp.reshape(y, (-1,)), curve_of(control)), y.shape)
+        _refuse_beyond_float32(ph)
+    return xp.reshape(relevance(flat, curve_of(ph)), y.shape)
 
 
 def _refuse_beyond_float32(control: PhiControl) -> None:
@@ -87,12 +125,12 @@ class _Phi:
     control = staticmethod(phi_control)
 
     @overload
-    def __call__(self, y: Numbers, phi_parms: Control | None = None) -> Floats: ...
+    def __call__(self, y: Numbers, phi_parms: Relevance | None = None) -> Floats: ...
     @overload
-    def __call__(self, y: AnyTensor, phi_parms: Control | None = None) -> AnyTensor: ...
+    def __call__(self, y: AnyTensor, phi_parms: Relevance | None = None) -> AnyTensor: ...
     @overload
-    def __call__(self, y: Data, phi_parms: Control | None = None) -> Floats: ...
-    def __call__(self, y: Data, phi_parms: Control | None = None) -> Array:
+    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Floats: ...
+    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Array:
         return _phi(y, phi_parms)
 
 

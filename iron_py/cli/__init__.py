@@ -36,6 +36,10 @@ def _parser() -> ArgumentParser:
         "score test.csv --target price --train train.csv --plot sera.png",
     )
     _options.add_models(score)
+    by = "score each group of rows with the same labels in these columns"
+    score.add_argument("--by", nargs="+", action="extend", default=[], metavar="COL", help=by)
+    bands = "score the cases between these relevance cut-offs apart"
+    score.add_argument("--bands", nargs="+", type=float, metavar="T", help=bands)
     score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
     relevance = command(
         _commands.relevance,

@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._base.table import text_table
-from .._metrics.dominance import dominance
-from .._metrics.standard import standard_metrics
+from .._metrics.dominance import Dominance, dominance
+from .._metrics.evaluate import Evaluation, evaluate
 from .._metrics.summary import target_summary
 from . import _options, _output
 from ._input import read_features, read_input
 
 
 def score(args: Namespace) -> None:
+    if args.by and args.plot:
+        raise ValueError("--plot would pool the groups of --by. Leave one of them out.")
     _output.check_outputs(args, [args.plot])
     data = read_input(args, args.file, with_models=True)
     if not data.columns:
@@ -23,13 +24,9 @@ def score(args: Namespace) -> None:
         raise ValueError(f"{data.describe()}\n{mend}")
     ph, source = _options.relevance(args, data.y, data.label)
     summary = target_summary(data.y, ph)
-    found = dominance(data.y, data.columns, ph=ph, step=args.step)
-    scores: Any = found.curves.sera
-    ranked = {
-        name: {"sera": scores[name]} | standard_metrics(data.y, data.columns[name])
-        for name in sorted(scores, key=scores.get)
-    }
-    if args.plot:
+    table = evaluate(data.y, data.columns, ph, by=data.by, bands=args.bands, step=args.step)
+    found = None if args.by else dominance(data.y, data.columns, ph=ph, step=args.step)
+    if found and args.plot:
         from .. import plot
 
         left, right = _output.new_axes(2)
@@ -37,11 +34,9 @@ def score(args: Namespace) -> None:
         plot.ser_curves(found, ax=right)
         _output.save(args, {args.plot: right.figure.savefig})
     if args.json:
-        crossings = [{"models": pair, "at": at} for pair, at in found.crossings.items()]
         _output.print_json(
             {
-                "models": ranked,
-                "dominance": {"pairs": found.pairs, "ties": found.ties, "crossings": crossings},
+                **_scores_as_json(table, found, split=bool(args.by or args.bands)),
                 "relevance": {"source": source, "control": ph.to_dict()},
                 "summary": asdict(summary),
                 "rows": len(data.y),
@@ -51,13 +46,26 @@ def score(args: Namespace) -> None:
             }
         )
         return
-    print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}\n")
-    rows = [(name, *metrics.values()) for name, metrics in ranked.items()]
-    print(text_table(["model", *next(iter(ranked.values()))], rows))
-    if len(ranked) > 1:
-        print(f"\n{found}")
+    print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}\n\n{table.to_text()}")
+    if found and len(data.columns) > 1:
+        print(f"\n{found.to_text()}")
+    if not args.by and data.left_out:
+        print("\nAll rows are pooled. --by COL scores each station, fold or other group.")
     if args.plot:
         print(f"\nSaved {args.plot}.")
+
+
+def _scores_as_json(table: Evaluation, found: Dominance | None, split: bool) -> dict[str, Any]:
+    columns = table.to_dict()
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    scores: dict[str, Any] = {"table": rows}
+    if not split:
+        keys = ("model", "group", "band")
+        scores = {"models": {r["model"]: {k: r[k] for k in r if k not in keys} for r in rows}}
+    if found:
+        crossings = [{"models": pair, "at": at} for pair, at in found.crossings.items()]
+        scores["dominance"] = {"pairs": found.pairs, "ties": found.ties, "crossings": crossings}
+    return scores
 
 
 def relevance(args: Namespace) -> None:

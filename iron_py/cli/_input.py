@@ -1,6 +1,7 @@
 """What each command takes from a file, and what it leaves."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ class Input(NamedTuple):
     left_out: dict[str, str]
     #: The targets of the rows that --omit-missing dropped.
     dropped: Floats
+    #: The labels in the columns of --by.
+    by: dict[int, Any] | None
 
     @property
     def omitted(self) -> int:
@@ -42,7 +45,8 @@ class Input(NamedTuple):
 
 def read_input(args: Namespace, path: str | None, with_models: bool = False) -> Input:
     sheet = Sheet(path, args)
-    columns, left_out = sheet.others(args.models, "--models") if with_models else ([], {})
+    by = [sheet.find(name, "--by") for name in getattr(args, "by", ()) if with_models]
+    columns, left_out = sheet.others(args.models, "--models", by) if with_models else ([], {})
     y, *preds = sheet.numbers([sheet.target, *columns], mend="choose columns with --models")
     if args.omit_missing and len(columns) > 1 and not args.models:
         for column, values in zip(columns, preds, strict=True):
@@ -50,7 +54,7 @@ def read_input(args: Namespace, path: str | None, with_models: bool = False) -> 
                 fault = "would drop its row for every model, but the column may be a feature"
                 raise sheet.cell_error(column, gaps, f"{fault}. Name the models with --models.")
     complete = sheet.complete([sheet.target, *columns], [y, *preds])
-    return _keep(sheet, complete, y, dict(zip(columns, preds, strict=True)), left_out)
+    return _keep(sheet, complete, y, dict(zip(columns, preds, strict=True)), left_out, by)
 
 
 def read_features(args: Namespace, path: str) -> Input:
@@ -66,9 +70,17 @@ def read_features(args: Namespace, path: str) -> Input:
 
 
 def _keep(
-    sheet: Sheet, complete: Any, y: Floats, columns: dict[int, Any], left_out: dict[str, str]
+    sheet: Sheet,
+    complete: Any,
+    y: Floats,
+    columns: dict[int, Any],
+    left_out: dict[str, str],
+    by: Sequence[int] = (),
 ) -> Input:
     rows = slice(None) if complete.all() else complete  # a slice makes no copy
     named = {sheet.names[column]: values[rows] for column, values in columns.items()}
+    labels = {column: sheet.text(column).filter(complete) for column in by} or None
     sheet.close()
-    return Input(sheet.label, sheet.names[sheet.target], y[rows], named, left_out, y[~complete])
+    return Input(
+        sheet.label, sheet.names[sheet.target], y[rows], named, left_out, y[~complete], labels
+    )

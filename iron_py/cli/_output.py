@@ -80,6 +80,8 @@ def print_json(document: Any) -> None:
     def strict(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: strict(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(strict, value))
         return None if isinstance(value, float) and math.isnan(value) else value
 
     print(json.dumps(strict(document), indent=2, allow_nan=False))

@@ -72,7 +72,11 @@ class Sheet:
         return matches[0]
 
     def others(
-        self, chosen: Sequence[str] | None, option: str, numeric: bool = True
+        self,
+        chosen: Sequence[str] | None,
+        option: str,
+        taken: Sequence[int] = (),
+        numeric: bool = True,
     ) -> tuple[list[int], dict[str, str]]:
         """The columns to use beside the target, and why each other one is left out."""
         wanted = [self.find(name, option) for name in chosen or ()]
@@ -81,7 +85,7 @@ class Sheet:
         left_out = {}
         for column, name in enumerate(self.names):
             spare = not name and self.table[column].null_count == len(self.table)
-            if column == self.target or column in wanted or spare:
+            if column in (self.target, *wanted, *taken) or spare:
                 continue
             if chosen:
                 reason = f"not in {option}"
@@ -109,18 +113,18 @@ class Sheet:
         cells = self.table[column]
         if cells.null_count == len(cells) or not _may_be_numbers(cells.type):
             return True
-        if _notation.has_numbers(self._text(column, _GLANCE)):
+        if _notation.has_numbers(self.text(column, _GLANCE)):
             return False
-        text = self._text(column)
+        text = self.text(column)
         only_na = _notation.is_missing(text).all() and _notation.matches(text, ".").any()
         return not (only_na or _notation.has_numbers(text))
 
-    def _text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
+    def text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
         return pc.utf8_trim(self.table[column][:rows].cast(pa.string()), " \t\xa0")
 
     def labels(self, column: int) -> Any:
         """A column as text, with "" for an empty cell."""
-        return self._text(column).fill_null("").to_numpy()
+        return self.text(column).fill_null("").to_numpy()
 
     def _plain_numbers(self, column: int) -> Any:
         """The column as doubles, if Arrow reads every cell as it stands."""
@@ -142,7 +146,7 @@ class Sheet:
             in_doubt = self.decimal == "," or self.cells.semicolons
             unread = in_doubt or any(values is None for values in parsed.values())
             written = [c for c in columns if unread and not _is_numeric(self.table[c].type)]
-            texts = dict(zip(written, pool.map(self._text, written), strict=True))
+            texts = dict(zip(written, pool.map(self.text, written), strict=True))
             mark = self._decimal_mark(texts)
             read = pool.map(lambda text: _notation.doubles(text, mark), texts.values())
             parsed |= zip(texts, read, strict=True)

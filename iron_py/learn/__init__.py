@@ -4,6 +4,7 @@ from .._base.extras import needs
 from .._metrics.training import sera_weights
 
 with needs("learn"):
+    from ._calibrated import SeraCalibratedRegressor
     from ._regressor import RelevanceWeightedRegressor
     from ._scorer import sera_scorer, utility_scorer
     from ._split import RelevanceStratifiedKFold
@@ -11,6 +12,7 @@ with needs("learn"):
 __all__ = [
     "RelevanceStratifiedKFold",
     "RelevanceWeightedRegressor",
+    "SeraCalibratedRegressor",
     "sera_scorer",
     "sera_weights",
     "utility_scorer",

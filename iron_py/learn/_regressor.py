@@ -5,25 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
-from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.base import clone
 
-from .._base.input import as_floats, finite_vector
 from .._base.options import number
-from .._base.types import Data, Features, Floats
+from .._base.types import Data, Features
 from .._metrics.steps import DEFAULT_STEP
 from .._metrics.training import sera_weights
-from .._relevance.control import Control, PhiControl, as_control
-from .._relevance.fit import phi_control
-from .._relevance.phi import phi
+from .._relevance.control import Relevance
 from ._forwarding import open_route
-from ._scorer import weighted_sera
 from ._validation import shield_scorers, validation_weights
 from ._weights import Emphasis, case_weights, is_relevance
+from ._wrapper import Wrapper, checked_target
 
 
-class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+class RelevanceWeightedRegressor(Wrapper):
     """Train `estimator` with `sera_weights`, scaled to mean 1. `score` is minus SERA.
 
     Parameters
@@ -51,7 +46,7 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         self,
         estimator: Any,
         *,
-        ph: Control | None = None,
+        ph: Relevance | None = None,
         blend: float = 0.0,
         fit_options: Mapping[str, Any] | None = None,
         step: float | None = DEFAULT_STEP,
@@ -78,15 +73,7 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
         route = open_route(estimator)
         if sample_weight is None:  # a pipeline's own spelling
             sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        if np.asarray(y).dtype.kind == "c":
-            raise ValueError("Complex data not supported: y must be real.")
-        y = finite_vector(column_or_1d(as_floats(y, "y"), warn=True), "y")
-        if not len(y):
-            raise ValueError("y is empty. Pass at least one row.")
+        y = checked_target(y, self)
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
         own = own / own[own > 0].mean()
         ph = self._relevance(y[own > 0])
@@ -109,49 +96,3 @@ class RelevanceWeightedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimat
             self.estimator_ = estimator.fit(X, y, **weights, **fit_params)
         self.ph_ = ph
         return self
-
-    def _relevance(self, y: Floats) -> PhiControl:
-        if self.ph is None:
-            ph = phi_control(y, **(self.fit_options or {}))
-        elif self.fit_options:
-            raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
-        else:
-            ph = as_control(self.ph, "ph")
-        relevance = phi(y, ph)
-        if self.ph is None:  # phi_control has warned of a constant target
-            unweighted = np.ptp(y) and not relevance.any()
-        else:  # a flat control is meant to be one
-            missed = np.ptp(y) and np.ptp(ph.points[:, 1]) and relevance.min() == 1
-            unweighted = missed or not relevance.any()
-        if unweighted:
-            raise ValueError(
-                f"ph gives relevance {relevance[0]:g} to every case of y ({y.min():g} to "
-                f"{y.max():g}), so training would be unweighted. Pass a ph in y's units, or put "
-                "any target transformer inside this regressor, not around it."
-            )
-        return ph
-
-    def predict(self, X: Features, **predict_params: Any) -> Any:
-        """The learner's predictions. It also gets `predict_params`."""
-        check_is_fitted(self)
-        with config_context(enable_metadata_routing=False):
-            return self.estimator_.predict(X, **predict_params)
-
-    def score(self, X: Features, y: Data, sample_weight: Data | None = None) -> float:
-        """Minus SERA under `ph_`, so that higher is better."""
-        preds = self.predict(X)
-        return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.estimator_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> Any:
-        return self.estimator_.feature_names_in_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self.estimator).input_tags
-        tags.regressor_tags.poor_score = True  # the checks expect an R² above 0.5 from score
-        return tags

@@ -15,11 +15,11 @@ from .._metrics.sera import sera
 from .._metrics.steps import DEFAULT_STEP, checked_step
 from .._metrics.training import sera_weights
 from .._metrics.utility import UtilityScores, utility_scores
-from .._relevance.control import Control, PhiControl, as_control
+from .._relevance.control import Control, Function, Relevance, as_control, as_relevance
 from ._weights import case_weights, is_relevance
 
 
-def sera_scorer(ph: Control, *, step: float | None = DEFAULT_STEP) -> Any:
+def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
     """A scorer that gives minus SERA, for `cross_validate`, `GridSearchCV` and the like.
 
     It uses `ph` on every fold and fits nothing. To fit relevance on each training fold, use
@@ -29,14 +29,14 @@ def sera_scorer(ph: Control, *, step: float | None = DEFAULT_STEP) -> Any:
     its scorer too, so the `sera_weights` of `ph` are recognised, at any scale, and count once.
     """
     checked_step(step)  # inside a search, a bad step would only show as NaN scores
-    options = {"ph": as_control(ph, "ph"), "step": step}
+    options = {"ph": as_relevance(ph, "ph"), "step": step}
     scorer = make_scorer(weighted_sera, greater_is_better=False, **options)
     scorer.sera_options = options  # by which RelevanceWeightedRegressor knows it
     return scorer
 
 
 def weighted_sera(
-    y: Data, preds: Data, *, ph: PhiControl, step: float | None, sample_weight: Data | None = None
+    y: Data, preds: Data, *, ph: Function, step: float | None, sample_weight: Data | None = None
 ) -> float:
     y, preds = as_vector(y, "y"), as_vector(preds, "preds")
     own = None if sample_weight is None else case_weights(sample_weight, len(y))

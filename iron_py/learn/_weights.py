@@ -8,7 +8,7 @@ from .._base.input import finite_vector, same_length
 from .._base.types import Data, Floats
 from .._metrics.steps import DEFAULT_STEP
 from .._metrics.training import sera_weights
-from .._relevance.control import PhiControl
+from .._relevance.control import Function
 
 # Weights may have passed through float32.
 TOLERANCE = 1e-6
@@ -20,7 +20,7 @@ LEVELS_TO_TELL_A_BLEND = 10
 class Emphasis:
     """What relevance multiplies a case's own weight by: `scale * sera_weights + floor`."""
 
-    ph: PhiControl
+    ph: Function
     step: float | None
     scale: float
     floor: float
@@ -36,7 +36,7 @@ def case_weights(values: Data, rows: int, *, name: str = "sample_weight") -> Flo
     return weights
 
 
-def is_relevance(weights: Floats, y: Floats, *, ph: PhiControl, step: float | None) -> bool:
+def is_relevance(weights: Floats, y: Floats, *, ph: Function, step: float | None) -> bool:
     """Whether `weights` are the `sera_weights` of `y`, perhaps scaled or blended with uniform."""
     return bool(np.ptp(weights)) and any(
         _rises_with(weights, sera_weights(y, ph, step=one)) for one in {step, DEFAULT_STEP, None}

@@ -12,15 +12,15 @@ from .._base.input import finite_vector, warn_if_reordered
 from .._base.options import choice, number, whole_number
 from .._base.types import Data, Features, Floats
 from .._base.warning import warn
-from .._relevance.control import Control, PhiControl, as_control
+from .._relevance.control import Function, Relevance, as_relevance
 from .._relevance.fit import phi_control, phi_range
 from .._relevance.phi import phi
 from ._bumps import Bump, Rows, split
 from ._columns import Columns
 from ._rows import NewRows, Sample
 
-#: A control, rows of (value, relevance) or (value, relevance, slope), or None for UBL's own.
-Rel: TypeAlias = Control | Data | Literal["auto"] | None
+#: A control or a function, rows of control points, or None for UBL's own.
+Rel: TypeAlias = Relevance | Data | Literal["auto"] | None
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 #: Makes a row for each of a bump's seeds.
 Maker: TypeAlias = Callable[[Sample, Rows, np.random.Generator], NewRows]
@@ -140,13 +140,13 @@ def _make(
     return numbers, donors, targets[:, None]
 
 
-def _control(rel: Rel, y: Floats) -> PhiControl:
+def _control(rel: Rel, y: Floats) -> Function:
     if rel is None or (isinstance(rel, str) and choice(rel, "rel", [None, "auto"])):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "y has no outliers")  # which is refused next
             return phi_control(y, asym=False)
-    if isinstance(rel, PhiControl | Mapping):
-        return as_control(rel, "rel")
+    if callable(rel) or isinstance(rel, Mapping):
+        return as_relevance(rel, "rel")
     return phi_range(None, cast(Data, rel))
 
 

@@ -1,6 +1,5 @@
 """The paper's two experiments: selection by MSE or SERA, and optimisation of SERA."""
 
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from os import PathLike
@@ -9,14 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid, RepeatedKFold, train_test_split
+from sklearn.model_selection import ParameterGrid
 
+from .._base.groups import Codes, encode
 from .._base.input import columns_of, finite_vector, same_length
 from .._base.options import whole_number
-from .._base.types import Features
-from .._base.warning import RelevanceWarning
+from .._base.types import Features, Labels
+from .._relevance.control import Relevance, as_relevance
 from .._relevance.fit import phi_control
+from .._relevance.phi import phi
 from ..datasets import Dataset
+from ._design import Design
 from ._learners import Learner, default_learners
 from ._results import Candidate, Study, select
 from ._runner import Failure, Task, run_tasks
@@ -30,6 +32,9 @@ def run_study(
     datasets: Mapping[str, Any],
     learners: Mapping[str, Any] | None = None,
     *,
+    cv: Any = None,
+    groups: Mapping[str, Labels] | Labels | None = None,
+    ph: Mapping[str, Relevance] | Relevance | None = None,
     optimise: bool = True,
     folder: str | PathLike[str] | None = None,
     max_rows: int | None = None,
@@ -50,6 +55,13 @@ def run_study(
         By name, an `(X, y)` pair or a `Dataset`, of at least 20 rows.
     learners
         By name, a `Learner` or an `(estimator, grid)` pair. The default is `default_learners()`.
+    cv
+        A splitter, or a number of shuffled folds, in place of 2x5. If its folds always test on
+        later rows than they train on, the last 30% of the rows are the test part.
+    groups
+        By data set, a label for each row. No group is then both trained and tested on.
+    ph
+        A relevance function for all data sets, or one for each by name, in place of fitted ones.
     optimise
         False runs selection alone.
     folder
@@ -70,13 +82,31 @@ def run_study(
     cap = None if max_rows is None else whole_number(max_rows, "max_rows", 20)
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError("datasets must map at least one name to an (X, y) pair or a Dataset.")
-    tables = {name: _table(name, data, cap, seed, options) for name, data in datasets.items()}
+    if ph is not None and options:
+        raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
+    if groups is not None and not isinstance(groups, Mapping) and len(datasets) > 1:
+        raise ValueError("groups must map each data set's name to its labels.")
+    labels, controls = _for_each(groups, "groups", datasets), _for_each(ph, "ph", datasets)
     chosen = _learners(default_learners() if learners is None else learners)
     run = _Run(chosen, seed, None if folder is None else Path(folder), n_jobs, progress)
 
-    folds = {name: (table, _folds(table, seed, options)) for name, table in tables.items()}
+    # Everything is split first, so that a fault shows before any long work.
+    folds, splits, inner = {}, {}, {}
+    for name, data in datasets.items():
+        label = f"datasets[{name!r}]"
+        table, codes = _table(label, data, labels.get(name), cap, seed)
+        own = as_relevance(controls[name], "ph") if name in controls else None
+        if not phi(table.y, own or phi_control(table.y, **options)).any() and own:
+            raise ValueError(
+                f"ph gives relevance 0 to every case of {label}. Pass one in its units."
+            )
+        design = Design(label, table.y, codes, own, options, cv, seed)
+        folds[name] = table, design.folds()
+        if optimise:
+            splits[name] = design.holdout(folds[name][1])
+            inner[name] = table, design.folds(within=splits[name])
     selection = run.grids("selection", folds)
-    tested = _optimise(run, tables, selection, options) if optimise else []
+    tested = _optimise(run, splits, inner, selection) if optimise else []
     return Study.from_rows(selection, tested, run.failures)
 
 
@@ -127,33 +157,13 @@ class _Run:
         return found
 
 
-def _folds(table: Table, seed: int, options: dict[str, Any]) -> list[Split]:
-    """2x5 folds, with relevance fitted on each training part."""
-    # These warnings have come once for the data set, and need not for each of its folds.
-    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
-        return [
-            Split(train, test, phi_control(table.y[train], **options))
-            for train, test in _splitter(seed).split(table.y)
-        ]
-
-
-def _splitter(seed: int) -> RepeatedKFold:
-    return RepeatedKFold(n_splits=5, n_repeats=2, random_state=seed)
-
-
 def _optimise(
-    run: _Run, tables: dict[str, Table], selection: dict[str, list[Candidate]], options: Any
+    run: _Run,
+    splits: dict[str, Split],
+    folds: dict[str, tuple[Table, list[Split]]],
+    selection: dict[str, list[Candidate]],
 ) -> list[tuple[Any, ...]]:
     """Rows of (data set, method, learner, parameters, test scores)."""
-    splits, folds = {}, {}
-    for name, table in tables.items():
-        train, test = train_test_split(
-            np.arange(len(table.y)), test_size=0.3, random_state=run.seed
-        )
-        ph = phi_control(table.y[train], **options)
-        splits[name] = Split(train, test, ph)
-        inner = _splitter(run.seed).split(train)
-        folds[name] = table, [Split(train[a], train[b], ph) for a, b in inner]
     searched = run.grids("grid search", folds)
 
     winners = []
@@ -169,7 +179,7 @@ def _optimise(
                 best = select(candidates, metric)
                 key, model = (name, best.learner, best.place), run.model(best.learner, best.place)
                 winners.append((key, (name, method, best.learner, describe(best.params))))
-                refits[key] = partial(cross_validate, model, tables[name], [split])
+                refits[key] = partial(cross_validate, model, folds[name][0], [split])
     scores = run.stage("refit", refits)
     rows = [(*row, scores[key]) for key, row in winners if key in scores]
 
@@ -191,9 +201,19 @@ def _optimise(
     return rows + list(leaders.values())
 
 
-def _table(name: str, data: Any, cap: int | None, seed: int, options: dict[str, Any]) -> Table:
-    """A data set, checked before any long work starts."""
-    label = f"datasets[{name!r}]"
+def _for_each(option: Any, name: str, datasets: Mapping[str, Any]) -> Mapping[str, Any]:
+    """An option by data set, whether it was given that way or once for all."""
+    if not isinstance(option, Mapping) or "control.pts" in option:
+        return {} if option is None else dict.fromkeys(datasets, option)
+    if unknown := option.keys() - datasets.keys():
+        raise ValueError(f"{name} names {sorted(unknown)}, but datasets has {list(datasets)}.")
+    return option
+
+
+def _table(
+    label: str, data: Any, groups: Labels | None, cap: int | None, seed: int
+) -> tuple[Table, Codes | None]:
+    """A checked data set, and its rows' groups. A sample keeps the rows' order."""
     if isinstance(data, Dataset):
         data = data.X, data.y
     if not isinstance(data, tuple | list) or len(data) != 2:
@@ -202,11 +222,9 @@ def _table(name: str, data: Any, cap: int | None, seed: int, options: dict[str, 
     same_length(X, f"X of {label}", len(y))
     if len(y) < 20 or not X.shape[1]:
         raise ValueError(f"{label} has X of shape {X.shape}. A study needs 20 rows and a feature.")
-    table = Table(X, y)
-    if cap is not None and len(y) > cap:
-        table = table.rows(np.sort(np.random.RandomState(seed).permutation(len(y))[:cap]))
-    phi_control(table.y, **options)  # bad options and degenerate targets show now
-    return table
+    rows = np.sort(np.random.RandomState(seed).permutation(len(y))[:cap])
+    codes = None if groups is None else encode(groups, f"groups of {label}", len(y))[0][rows]
+    return Table(X, y).rows(rows), codes
 
 
 def _frame(X: Features, label: str) -> Any:

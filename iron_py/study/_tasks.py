@@ -14,7 +14,7 @@ from .._base.types import Floats
 from .._base.warning import RelevanceWarning
 from .._metrics.sera import sera
 from .._metrics.standard import mse
-from .._relevance.control import PhiControl
+from .._relevance.control import Function
 from ..learn import sera_scorer
 from ._hyperband import HyperbandSearchCV
 
@@ -35,7 +35,7 @@ class Split(NamedTuple):
 
     train: NDArray[np.intp]
     test: NDArray[np.intp]
-    ph: PhiControl
+    ph: Function
 
 
 def fit(model: Any, data: Table, split: Split) -> Any:
