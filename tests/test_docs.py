@@ -13,7 +13,9 @@ from tools.pages import DOCS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 PYTHON = ("python", "pycon", "console")
-RECIPES = dict.fromkeys(["sklearn", "FrozenEstimator", "xgboost", "lightgbm", "optuna"], "recipes.md")
+RECIPES = dict.fromkeys(
+    ["sklearn", "FrozenEstimator", "xgboost", "lightgbm", "optuna"], "recipes.md"
+)
 RECIPES |= dict.fromkeys(["torch", "jax"], "tensors.md")
 RUNNABLE = [
     page for page in PAGES if examples.blocks(page, *PYTHON) and page.name not in RECIPES.values()
