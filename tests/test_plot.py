@@ -62,7 +62,7 @@ def test_many_points_are_thinned_but_keep_the_extremes(rng):
     ph = ip.phi_control(y)
     dots = plot.predictions(y, y + rng.normal(size=len(y)), ph).collections[0]
     x = dots.get_offsets()[:, 0].data
-    assert len(x) < 20_000
+    assert len(x) < 60_000  # this tail is compressed, which spreads the bulk over many cells
     assert x.max() == y.max()
     assert np.array_equal(dots.get_array(), ip.phi(x, ph))
 
@@ -111,3 +111,70 @@ def test_the_utility_surface_has_true_values_across():
     worst = next(path for path in surface.get_paths() if len(path.vertices))
     assert (surface.zmin, surface.zmax) == (pytest.approx(-0.49), 1)
     assert worst.vertices.mean(axis=0) == pytest.approx([10, 0], abs=2)  # a miss, not a false alarm
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().texts]
+
+
+def test_of_forty_models_the_best_five_are_named(skewed, rng):
+    y, _, ph = skewed
+    found = ip.dominance(y, {k: y + rng.normal(size=len(y)) for k in range(40)}, ph=ph)
+    ax, best = plot.ser_curves(found), sorted(range(40), key=found.curves.sera.get)[:5]
+    assert [text.split()[0] for text in legend_of(ax)[:5]] == list(map(str, best))
+    assert legend_of(ax)[5] == "35 others"
+    assert [line.get_color() for line in ax.lines].count("0.75") == 35
+    assert np.array_equal([line.get_ydata() for line in ax.lines[35:40]], found.curves.errors[best])
+    assert len(ax.lines[-1].get_xdata()) <= 12
+
+
+@pytest.mark.parametrize("baseline", [1000, np.inf])
+def test_a_terrible_baseline_does_not_flatten_the_rest(baseline):
+    ax = plot.ser_curves(ip.dominance([1, 9], {"good": [2, 8], "bad": baseline}, [0.5, 1]))
+    assert 2 < ax.get_ylim()[1] < 3
+    assert [text.endswith(", above the plot)") for text in legend_of(ax)] == [False, True]
+
+
+def test_the_legend_gives_the_share_of_cases_of_no_relevance():
+    y, models = [0, 1], {"wild": [100, 2], "tame": [1, 2]}
+    share = ip.evaluate(y, models["wild"], lambda y: y).to_dict()["zero_share"][0]
+    ax = plot.ser_curves(ip.sera(y, models, y, return_err=True))
+    assert legend_of(ax) == [f"wild (SERA 6, {share:.0%} from relevance 0)", "tame (SERA 1.0005)"]
+    exact = plot.ser_curves(ip.sera(y, models, y, step=None, return_err=True))
+    assert legend_of(exact) == ["wild (SERA 1)", "tame (SERA 1)"]
+
+
+@pytest.mark.parametrize("offset", [0, -5000])
+@pytest.mark.parametrize("heavy", [False, True])
+def test_only_a_heavy_tail_is_compressed(heavy, offset, rng):
+    y = offset + rng.lognormal(sigma=3 if heavy else 0.5, size=500)
+    ph = ip.phi_control(y)
+    for ax in (
+        plot.phi_plot(y),
+        plot.relevance(y, {"boxplot": ph}),
+        plot.predictions(y, y, ph),
+        plot.resampling(y, y[::2]),
+        plot.utility_surface(y, ph),
+    ):
+        assert ax.get_xlabel().endswith("(compressed axis)") == heavy
+        assert (ax.get_xscale() == "linear") != heavy
+        place = ax.xaxis.get_transform().transform
+        assert np.ptp(place(np.quantile(y, [0.1, 0.9]))) > 0.15 * np.ptp(place(ax.get_xlim()))
+        assert len(ax.get_xticks()) >= 4
+
+
+@pytest.mark.parametrize(("values", "step"), [(29, 1), (130, 1), (100, 0.1)])
+def test_a_target_in_steps_fills_its_bins_evenly(values, step):
+    y = np.arange(values).repeat(50) * step
+    counts = plot.resampling(y, y).patches[0].get_data().values
+    assert len(set(counts[:-1])) == 1
+    assert counts.sum() == len(y)
+
+
+def test_any_function_is_drawn_within_the_target():
+    y = np.linspace(0, 1, 9)
+    for ax in (plot.phi_plot(y, np.sqrt), plot.relevance(y, {"root": np.sqrt})):
+        (x, drawn), *points = (line.get_data() for line in ax.lines)
+        assert (x[0], x[-1], points) == (0, 1, [])
+        assert np.array_equal(drawn, np.sqrt(x))
+    assert np.array_equal(plot.predictions(y, y, np.sqrt).collections[0].get_array(), np.sqrt(y))

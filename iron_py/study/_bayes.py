@@ -100,7 +100,7 @@ def plot_sign_tests(
 
     `show` is "probability" (that each is the most likely), "expected" or "counts".
     """
-    from ..plot import ABOVE, COLOURS, LITERAL, axes, legend
+    from ..plot._style import ABOVE, COLOURS, LITERAL, axes, legend
 
     captions = {
         "probability": "Probability of being the most likely outcome",
