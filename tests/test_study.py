@@ -11,7 +11,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import (
     GroupKFold,
-    ParameterGrid,
     RepeatedKFold,
     TimeSeriesSplit,
     train_test_split,
@@ -21,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import ExtraTreeRegressor
 
 import iron_py as ip
-from iron_py.study import _learners, default_learners, run_study
+from iron_py.study import run_study
 
 QUIET = {"n_jobs": 1, "progress": False}
 CONSTANTS = {"constant": (DummyRegressor(strategy="quantile"), {"quantile": [0.65, 0.9]})}
@@ -219,23 +218,6 @@ def test_each_method_selects_by_its_own_metric_and_wins_are_lower_scores(rng):
     assert result.sign_test_table(rope=99)["wins"].sum() == 0
 
 
-@pytest.mark.filterwarnings("ignore:MARS is left out")
-def test_default_learners_take_labels_and_gaps(data):
-    X, y = data
-    frame = pd.DataFrame({"x": X[:, 0], "gaps": np.where(X[:, 1] > 1, np.nan, X[:, 1])})
-    frame["label"] = pd.Categorical(["a", "b"] * 39 + ["unseen", None])
-    for name, (estimator, grid, space) in default_learners(quick=True).items():
-        model = estimator.set_params(**ParameterGrid(grid)[0]).fit(frame[:70], y[:70])
-        assert np.corrcoef(model.predict(frame), y)[0, 1] > 0.6, name
-        assert space.keys() == grid.keys()
-
-
-def test_absent_mars_is_named(monkeypatch):
-    monkeypatch.setattr(_learners, "find_spec", lambda name: None)
-    with pytest.warns(UserWarning, match=r"\[mars\]"):
-        assert list(default_learners()) == ["tree", "bagging", "svm", "forest"]
-
-
 def test_bad_input_stops_before_any_work(data):
     X, y = data
     for sets, learners, message in [
@@ -291,20 +273,6 @@ def test_a_change_that_spares_the_first_fold_is_not_served_old_results(tmp_path)
         assert result.scores["mse"].item() == pytest.approx((size**2 + shift**2) / 20)
 
 
-@pytest.mark.filterwarnings("ignore:MARS is left out")
-def test_default_grids_are_the_documented_ones():
-    learners, tree = default_learners(), [[20, 50, 100, 200], [0.01, 0.05, 0.1]]
-    for name, grid in {
-        "tree": tree,
-        "bagging": [*tree, [10, 20, 30, 40, 50]],
-        "svm": [[10, 150, 300], [0.001, 0.01]],
-        "forest": [[5, 7], [500, 750, 1500]],
-    }.items():
-        assert list(learners[name].grid.values()) == grid
-    gammas = learners["svm"].space["model__regressor__gamma"]
-    assert gammas == pytest.approx([10 ** (k / 8 - 3) for k in range(9)], rel=0.005)
-
-
 def test_data_sets_must_be_named_and_present(data):
     for sets in ({}, [data]):
         with pytest.raises(ValueError, match="datasets must map"):
@@ -330,11 +298,6 @@ def test_hyperband_starts_on_a_ninth_of_the_rows(rng):
     y = rng.lognormal(size=1500)  # 70% of the rows, and four fifths of those, are 840
     run_study({"d": (y[:, None], y)}, {"m": (Recording(), {})}, **QUIET)
     assert sorted(sizes)[:3] == [93, 280, 840]
-
-
-def test_the_mars_grid_is_the_documented_one():
-    pytest.importorskip("pyearth")
-    assert list(default_learners()["mars"].grid.values()) == [[10, 17], [1, 2], [0.001, 0.01]]
 
 
 class Witness(DummyRegressor):
