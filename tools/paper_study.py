@@ -1,20 +1,29 @@
 """Run the paper's study on the 35 sets, and write docs/study-results.md. It resumes if stopped."""
 
 import matplotlib.pyplot as plt
+import sklearn
 
 from conformance.real_data import BENCHMARK_SETS, dataset
 from iron_py import plot, study
 
 from .pages import DOCS, fill, markdown_table
 
+#: These keep the study to about ten minutes on one core.
+MAX_ROWS, FOREST_TREES = 700, 50
+
 
 def main() -> None:
-    result = study.run_study(
-        {name: dataset(name) for name in BENCHMARK_SETS},
-        study.default_learners(quick=True),
-        max_rows=3000,
-        folder="results/study",
-    )
+    learners = study.default_learners(quick=True)
+    estimator, grid, space = learners["forest"]
+    trees = {"model__regressor__n_estimators": [FOREST_TREES]}
+    learners["forest"] = study.Learner(estimator, {**grid, **trees}, {**space, **trees})
+    with sklearn.config_context(skip_parameter_validation=True):  # which each tree would repeat
+        result = study.run_study(
+            {name: dataset(name) for name in BENCHMARK_SETS},
+            learners,
+            max_rows=MAX_ROWS,
+            folder="results/study",
+        )
     print(result)
     chosen = result.selection
     differing = chosen[chosen["differ"]]
