@@ -39,10 +39,29 @@ _MAX_FIT_ROWS = 100_000_000
 
 
 def phi(y: Lazy, phi_parms: Relevance | None = None) -> Any:
-    """The relevance of each value: a Dask Series for a Series, and otherwise a Dask array.
+    """`iron_py.phi`, lazily.
 
-    Without `phi_parms`, computing it gathers `y` on one worker for the fit, up to 100 million
-    rows. Past that, fit on a sample and pass the control.
+    Parameters
+    ----------
+    y
+        One column of target values.
+    phi_parms
+        The relevance function. Without it, computing the result gathers `y` on one worker for the
+        fit, up to 100 million rows. Past that, fit on a sample and pass the control.
+
+    Returns
+    -------
+    Dask array or Series
+        A Series for a Dask Series or data frame, and otherwise an array.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from iron_py import phi_control
+    >>> from iron_py.dask import phi
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> phi(da.from_array([0, 5, 10], chunks=2), ph).compute().round(3).tolist()
+    [0.0, 0.5, 1.0]
     """
     y = _unwrapped(y)
     y = y if _is_lazy(y) else da.from_array(as_vector(y, "y"))
@@ -85,7 +104,26 @@ def ser(
     nan_policy: NanPolicy = "raise",
     sample_weight: Lazy | None = None,
 ) -> Any:
-    """`iron_py.ser`, delayed."""
+    """`iron_py.ser`, delayed.
+
+    Parameters
+    ----------
+    trues, preds, phi_trues, ph, t, nan_policy, sample_weight
+        As for `iron_py.ser`. Any of the columns may be a Dask collection.
+
+    Returns
+    -------
+    dask.delayed.Delayed
+        Its `compute()` gives what `iron_py.ser` does.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from iron_py.dask import ser
+    >>> y = da.from_array([1, 2, 9], chunks=2)
+    >>> ser(y, y + 2, phi_trues=y / 9, t=0.5).compute()
+    4.0
+    """
     add = partial(add_ser, t=number(t, "t"))
     return _score(
         trues, preds, phi_trues, ph, nan_policy, sample_weight, add, report=Totals.by_name
@@ -106,7 +144,31 @@ def sera(
     nan_policy: NanPolicy = "raise",
     sample_weight: Lazy | None = None,
 ) -> Any:
-    """`iron_py.sera`, delayed. To draw, compute `return_err=True` and use `plot.ser_curves`."""
+    """`iron_py.sera`, delayed.
+
+    Parameters
+    ----------
+    trues, preds, phi_trues, ph, return_err, norm, nan_policy, sample_weight
+        As for `iron_py.sera`. Any of the columns may be a Dask collection.
+    pl, m_name
+        `pl=True` is refused. To draw, compute `return_err=True` and use `plot.ser_curves`.
+    step
+        As for `iron_py.sera`, but None gives no curve.
+
+    Returns
+    -------
+    dask.delayed.Delayed
+        Its `compute()` gives what `iron_py.sera` does.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from iron_py import phi_control
+    >>> from iron_py.dask import sera
+    >>> y = da.from_array([1, 2, 3, 4, 5, 7, 30], chunks=4)
+    >>> round(sera(y, y + 1, ph=phi_control(y.compute())).compute(), 3)
+    2.387
+    """
     step, curve = checked_step(step), flag(return_err, "return_err")
     if pl:
         raise ValueError(

@@ -59,7 +59,19 @@ class Dataset:
 
 
 def dataset_names() -> list[str]:
-    """The names that `load_dataset` knows. It also takes IRon's "accel" for "acceleration"."""
+    """The names that `load_dataset` knows. It also takes IRon's "accel" for "acceleration".
+
+    Returns
+    -------
+    list of str
+        The 35 benchmark sets and "NO2Emissions".
+
+    Examples
+    --------
+    >>> from iron_py.datasets import dataset_names
+    >>> len(dataset_names())
+    36
+    """
     return list(_SETS)
 
 
@@ -73,6 +85,17 @@ def load_dataset(name: str, folder: str | PathLike[str] | None = None) -> Datase
     folder
         Read the file from this folder, with no download. Otherwise it is kept in the user's
         cache, or in the folder that the environment variable `IRON_PY_CACHE` names.
+
+    Returns
+    -------
+    Dataset
+        The table, and the name of its target.
+
+    Examples
+    --------
+    >>> from iron_py.datasets import load_dataset
+    >>> data = load_dataset("accel")  # doctest: +SKIP
+    >>> X, y = data.X, data.y  # doctest: +SKIP
     """
     with needs("datasets"):
         import pooch
@@ -115,10 +138,20 @@ def read_csv(path: Path) -> Any:
 
 
 def make_example() -> dict[str, Floats]:
-    """A made-up, right-skewed target "y" with three models' predictions, for 400 test cases.
+    """A made-up, right-skewed target with three models' predictions, for 400 test cases.
 
-    "least_squares" and "sera_weighted" are the same parabola, fitted on 400 other cases without
-    and with `sera_weights`; "line" is a straight line.
+    Returns
+    -------
+    dict
+        An array for the target "y" and for each model. "least_squares" and "sera_weighted" are the
+        same parabola, fitted on 400 other cases without and with `sera_weights`; "line" is a
+        straight line.
+
+    Examples
+    --------
+    >>> from iron_py.datasets import make_example
+    >>> list(make_example())
+    ['y', 'least_squares', 'sera_weighted', 'line']
     """
     # The legacy generator's stream is frozen, so every NumPy gives the same example.
     x, noise = np.random.RandomState(1).normal(size=(2, 2, 400))

@@ -38,26 +38,55 @@ class Tabular:
     """A result that prints as tables and notes, and becomes a data frame in one call."""
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """Each column as a list, by name."""
+        """The table as plain lists.
+
+        Returns
+        -------
+        dict
+            Each column as a list, by name.
+        """
         raise NotImplementedError
 
     def _parts(self, rows: int | None) -> list[Part | str]:
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
-        """The table as a pandas data frame."""
+        """The table in pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `to_dict`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.to_dict())
 
     def to_polars(self) -> Any:
-        """The table as a Polars data frame."""
+        """The table in Polars.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns of `to_dict`.
+        """
         import polars as pl
 
         return pl.DataFrame(self.to_dict(), strict=False)
 
     def to_text(self, rows: int | None = None) -> str:
-        """The printout, with every row or with the first `rows`."""
+        """The printout.
+
+        Parameters
+        ----------
+        rows
+            Show only this many rows of a long table. By default all are shown.
+
+        Returns
+        -------
+        str
+            Aligned tables, and any notes on them.
+        """
         return "\n\n".join(p if isinstance(p, str) else text_table(*p) for p in self._parts(rows))
 
     def __repr__(self) -> str:

@@ -5,7 +5,16 @@ import warnings
 
 
 class RelevanceWarning(UserWarning):
-    """A result is well defined, but may not be the one meant, or is on purpose not IRon's."""
+    """A result is well defined, but may not be the one meant, or is on purpose not IRon's.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from iron_py import RelevanceWarning, sera
+    >>> with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
+    ...     sera([1, 2], [1, 2], phi_trues=[0, 0])  # no case is relevant
+    0.0
+    """
 
 
 def warn(message: str) -> None:

@@ -22,11 +22,21 @@ class SeraAccumulator:
     """SERA and its curve over any number of batches, in constant memory.
 
     Accumulators with the same control and step merge with `a + b` or `sum`, and they pickle.
-    Several threads may update one. With `step=None` there is the exact integral, but no curve.
+    Several threads may update one.
+
+    Parameters
+    ----------
+    ph, step
+        As for `sera`. With `step=None` there is the exact integral, but no curve.
+
+    Attributes
+    ----------
+    ph, step
+        The relevance function, and the spacing of the cut-offs.
 
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> from iron_py import SeraAccumulator, phi_control
     >>> ph = phi_control([1, 2, 3, 4, 5, 7, 30])
     >>> first = SeraAccumulator(ph).update([1, 2, 3], [2, 3, 4])
     >>> second = SeraAccumulator(ph).update([4, 5, 7, 30], [5, 6, 8, 31])
@@ -53,7 +63,18 @@ class SeraAccumulator:
         nan_policy: NanPolicy = "raise",
         sample_weight: Data | None = None,
     ) -> Self:
-        """Add a batch, given as for `sera`, and return self. A refused batch changes nothing."""
+        """Add a batch. A refused batch changes nothing.
+
+        Parameters
+        ----------
+        trues, preds, nan_policy, sample_weight
+            As for `sera`. Every batch must have the same models.
+
+        Returns
+        -------
+        SeraAccumulator
+            This one.
+        """
         cases = read_cases(trues, preds, None, self.ph, nan_policy, sample_weight)
         return self._merge(add_sera(cases, self.step, curve=self.step is not None))
 
@@ -62,7 +83,18 @@ class SeraAccumulator:
     @overload
     def result(self, *, return_err: Literal[True]) -> SeraResult: ...
     def result(self, *, return_err: bool = False) -> Scores | SeraResult:
-        """What `sera` gives for all the batches together."""
+        """SERA of all the batches together.
+
+        Parameters
+        ----------
+        return_err
+            Return a `SeraResult`, which also holds the curves.
+
+        Returns
+        -------
+        float, dict or SeraResult
+            As for `sera`.
+        """
         refuse_no_cases(self.rows)
         totals = cast(Totals, self._totals)
         if not flag(return_err, "return_err"):

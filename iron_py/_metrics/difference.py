@@ -25,7 +25,17 @@ _UNSEEN_CASES = 2
 
 @dataclass(frozen=True)
 class SeraDifference:
-    """SERA of the first model minus that of the second, with an interval from `low` to `high`."""
+    """The result of `sera_difference`.
+
+    Attributes
+    ----------
+    difference
+        SERA of the first model minus that of the second.
+    low, high
+        The ends of its interval.
+    confidence_level
+        The level that was asked for.
+    """
 
     difference: float
     low: float
@@ -84,10 +94,10 @@ def sera_difference(
 
     Examples
     --------
-    >>> import iron_py as ip
-    >>> table = ip.datasets.make_example()
-    >>> y = table["y"]
-    >>> sera_difference(y, y + 1, y + 2, ph=ip.phi_control(y), block=20).high < 0
+    >>> from iron_py import phi_control, sera_difference
+    >>> from iron_py.datasets import make_example
+    >>> y = make_example()["y"]
+    >>> sera_difference(y, y + 1, y + 2, ph=phi_control(y), block=20).high < 0
     True
     """
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)

@@ -51,7 +51,13 @@ class Dominance(Tabular):
         return dict(sorted(cast(dict[Any, float], self.curves.sera).items(), key=lambda m: m[1]))
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """A row for each pair: "model", "relation", "other", and the cut-offs they cross "at"."""
+        """The table as plain lists, with a row for each pair.
+
+        Returns
+        -------
+        dict
+            The columns "model", "relation", "other" and "at", the cut-offs at which they cross.
+        """
         rows: list[Any] = [(a, "dominates", b, []) for a, b in self.pairs]
         rows += [(a, "ties with", b, []) for a, b in self.ties]
         rows += [(a, "crosses", b, list(at)) for (a, b), at in self.crossings.items()]
@@ -95,10 +101,31 @@ def dominance(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Dominance:
-    """Compare the SER curves of every pair of models. The arguments are as for `sera`.
+    r"""Compare the SER curves of every pair of models.
+
+    Model $A$ dominates model $B$ if
+
+    $$\mathrm{SER}_t(A) \le \mathrm{SER}_t(B)$$
+
+    at every cut-off $t$, and strictly at some. Values that differ only by rounding are equal.
+
+    Parameters
+    ----------
+    trues, preds, phi_trues, ph, step, nan_policy, sample_weight
+        As for `sera`.
+
+    Returns
+    -------
+    Dominance
+        Each pair as a dominance, a tie or a crossing.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
 
     Examples
     --------
+    >>> from iron_py import dominance
     >>> models = {"a": [1, 2, 8], "b": [3, 2, 9], "c": [4, 2, 7]}
     >>> dominance([1, 2, 9], models, phi_trues=[0.25, 0.5, 1])
     model             other  relevance

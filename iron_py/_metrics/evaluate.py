@@ -44,7 +44,13 @@ class Evaluation(Tabular):
     columns: dict[str, list[Any]]
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """Each column as a list, by name."""
+        """The table as plain lists.
+
+        Returns
+        -------
+        dict
+            A copy of `columns`.
+        """
         return {name: list(values) for name, values in self.columns.items()}
 
     def _parts(self, rows: int | None) -> list[Part | str]:
@@ -117,7 +123,7 @@ def evaluate(
 
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> from iron_py import evaluate, phi_control
     >>> y = [1, 2, 3, 4, 5, 7, 30]
     >>> table = evaluate(y, [2, 3, 4, 5, 6, 8, 28], phi_control(y), by=list("aabbbbb")).to_dict()
     >>> table["group"], table["n"], table["mse"]

@@ -26,12 +26,29 @@ def ser(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Scores:
-    """The sum of squared errors over the cases whose relevance is at least `t`.
+    r"""The sum of squared errors over the cases whose relevance is at least `t`.
 
-    The other arguments, and the float or dict that results, are as for `sera`.
+    $$\mathrm{SER}_t = \sum_{i:\ \phi(y_i) \ge t} (\hat y_i - y_i)^2$$
+
+    Parameters
+    ----------
+    trues, preds, phi_trues, ph, nan_policy, sample_weight
+        As for `sera`.
+    t
+        The relevance cut-off.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
 
     Examples
     --------
+    >>> from iron_py import ser
     >>> ser([1, 2, 9], [2, 2, 6], phi_trues=[0, 0.5, 1], t=0.5)
     9.0
     """
@@ -80,7 +97,13 @@ def sera(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Scores | SeraResult:
-    """The area under the curve of SER against the relevance cut-off. Lower is better.
+    r"""The area under the curve of SER against the relevance cut-off. Lower is better.
+
+    $$\mathrm{SERA} = \int_0^1 \mathrm{SER}_t \, dt, \qquad
+    \mathrm{SER}_t = \sum_{i:\ \phi(y_i) \ge t} (\hat y_i - y_i)^2$$
+
+    As in IRon, the integral is taken by the trapezoid rule. SERA is a sum, so it compares models
+    only on the same cases and under the same relevance.
 
     Parameters
     ----------
@@ -110,10 +133,19 @@ def sera(
     sample_weight
         The cases' own weights, which multiply their squared errors.
 
+    Returns
+    -------
+    float, dict or SeraResult
+        A float for one model, or a dict by name for several. With `return_err`, a `SeraResult`.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
     Examples
     --------
-    >>> from iron_py import phi_control
     >>> import numpy as np
+    >>> from iron_py import phi_control, sera
     >>> y = np.array([1, 2, 3, 4, 5, 7, 30])
     >>> round(sera(y, y + 1, ph=phi_control(y)), 3)
     2.387
@@ -143,13 +175,31 @@ def sera_r2(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Scores:
-    """`1 - SERA / SERA of the best constant`: 1 is perfect, and 0 is no better than a constant.
+    r"""SERA against that of the best constant: 1 is perfect, and 0 is no better than a constant.
 
-    The best constant is the mean of `trues` under `sera_weights`. The arguments, and the float
-    or dict that results, are as for `sera`.
+    With the weights $w$ of `sera_weights`,
+
+    $$R^2 = 1 - \frac{\sum w\,(\hat y - y)^2}{\sum w\,(c - y)^2}, \qquad
+    c = \frac{\sum w\,y}{\sum w}.$$
+
+    Parameters
+    ----------
+    trues, preds, phi_trues, ph, step, nan_policy, sample_weight
+        As for `sera`.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
+    SERA.
 
     Examples
     --------
+    >>> from iron_py import sera_r2
     >>> sera_r2([0, 2, 4], [1, 2, 3], phi_trues=[1, 1, 1])
     0.75
     """

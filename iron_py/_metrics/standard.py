@@ -35,36 +35,150 @@ from .sera import sera
 
 @by_model
 def mae(trues: Data, preds: Predictions) -> Scores:
-    """The mean absolute error: a float for one model, or a dict by name for several."""
+    r"""The mean absolute error.
+
+    $$\mathrm{MAE} = \frac1n \sum_i |\hat y_i - y_i|$$
+
+    Parameters
+    ----------
+    trues, preds
+        As for `sera`, with no value missing.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    Examples
+    --------
+    >>> from iron_py import mae
+    >>> mae([1, 2, 3, 4], [1, 2, 3, 8])
+    1.0
+    """
     return _each_model(trues, preds, mean_absolute_error)
 
 
 @by_model
 def mse(trues: Data, preds: Predictions) -> Scores:
-    """The mean squared error: a float for one model, or a dict by name for several."""
+    r"""The mean squared error.
+
+    $$\mathrm{MSE} = \frac1n \sum_i (\hat y_i - y_i)^2$$
+
+    Parameters
+    ----------
+    trues, preds
+        As for `sera`, with no value missing.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    Examples
+    --------
+    >>> from iron_py import mse
+    >>> mse([1, 2, 3, 4], [1, 2, 3, 8])
+    4.0
+    """
     return _each_model(trues, preds, mean_squared_error)
 
 
 @by_model
 def rmse(trues: Data, preds: Predictions) -> Scores:
-    """The square root of `mse`."""
+    r"""The square root of `mse`.
+
+    $$\mathrm{RMSE} = \sqrt{\frac1n \sum_i (\hat y_i - y_i)^2}$$
+
+    Parameters
+    ----------
+    trues, preds
+        As for `sera`, with no value missing.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    Examples
+    --------
+    >>> from iron_py import rmse
+    >>> rmse([1, 2, 3, 4], [1, 2, 3, 8])
+    2.0
+    """
     return _each_model(trues, preds, lambda *both: math.sqrt(mean_squared_error(*both)))
 
 
 @by_model
 def corr(trues: Data, preds: Predictions) -> Scores:
-    """Pearson's correlation. It is NaN where either side is constant, as R's is NA."""
+    r"""Pearson's correlation. It is NaN where either side is constant, as R's is NA.
+
+    $$r = \frac{\mathrm{cov}(y, \hat y)}{\mathrm{sd}(y)\,\mathrm{sd}(\hat y)}$$
+
+    Parameters
+    ----------
+    trues, preds
+        As for `sera`, with no value missing.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    Examples
+    --------
+    >>> from iron_py import corr
+    >>> round(corr([1, 2, 3], [1, 3, 2]), 6)
+    0.5
+    """
     return _each_model(trues, preds, correlation)
 
 
 @by_model
 def bias(trues: Data, preds: Predictions) -> Scores:
-    """The square of the mean error."""
+    r"""The square of the mean error.
+
+    $$\mathrm{bias} = \Big(\frac1n \sum_i (\hat y_i - y_i)\Big)^2$$
+
+    Parameters
+    ----------
+    trues, preds
+        As for `sera`, with no value missing.
+
+    Returns
+    -------
+    float or dict
+        For several models, by name.
+
+    Examples
+    --------
+    >>> from iron_py import bias
+    >>> bias([1, 2, 3, 4], [1, 2, 3, 8])
+    1.0
+    """
     return _each_model(trues, preds, squared_mean_error)
 
 
 def variance(preds: Data) -> float:
-    """The variance of one model's predictions, divided by n."""
+    r"""The variance of one model's predictions, with the divisor n.
+
+    $$\mathrm{variance} = \frac1n \sum_i \big(\hat y_i - \mathrm{mean}(\hat y)\big)^2$$
+
+    Parameters
+    ----------
+    preds
+        The predictions, with none missing.
+
+    Returns
+    -------
+    float
+        In the target's units, squared.
+
+    Examples
+    --------
+    >>> from iron_py import variance
+    >>> variance([1, 2, 3, 4])
+    1.25
+    """
     values = as_vector(preds, "preds")
     if not len(values):
         raise ValueError("preds is empty. Pass at least one prediction.")
@@ -83,7 +197,7 @@ def eval_stats(
     phi_parms: Relevance | None = None,
     cf: float = PhiControl.coef,
 ) -> dict[str, dict[str, float]]:
-    """One model's mae, mse, rmse, corr, bias, variance and sera, under the key "overall".
+    """One model's standard metrics and SERA, as IRon's `eval.stats` gives them.
 
     Parameters
     ----------
@@ -98,8 +212,16 @@ def eval_stats(
     cf
         The `coef` of that fit.
 
+    Returns
+    -------
+    dict
+        Under the key "overall", a dict of "mae", "mse", "rmse", "corr", "bias", "variance" and
+        "sera".
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py import eval_stats
     >>> table = {"y": np.array([1, 2, 3, 4, 5, 7, 30])}
     >>> round(eval_stats("y ~ .", table, table, table["y"] + 1)["overall"]["sera"], 3)
     2.387

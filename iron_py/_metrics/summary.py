@@ -59,13 +59,26 @@ class TargetSummary:
 
 
 def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1) -> TargetSummary:
-    """Count the cases whose relevance is at least `threshold`, on each side. NaN is dropped.
+    """Count a target's rare cases on each side, and see where SERA's weight lies.
 
-    By default relevance is `phi_control(y)`, so the rare cases are those at or past the
-    adjusted boxplot's fences.
+    Parameters
+    ----------
+    y
+        The target. NaN is dropped.
+    ph
+        The relevance function. By default it is `phi_control(y)`, so the rare cases are those at or
+        past the adjusted boxplot's fences.
+    threshold
+        A case is rare if its relevance is at least this.
+
+    Returns
+    -------
+    TargetSummary
+        It prints as two sentences.
 
     Examples
     --------
+    >>> from iron_py import target_summary
     >>> target_summary([1, 2, 3, 4, 5, 7, 30])
     1 of 7 cases are rare (14.3%): 0 low and 1 high.
     Of SERA's weight, 46% lies below 4 and 54% from there up.

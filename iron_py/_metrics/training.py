@@ -45,6 +45,11 @@ def sera_weights(
     Pass them as `sample_weight`, and a least-squares learner minimises SERA. For a custom
     objective, SERA's gradient is `2 * w * (preds - trues)`, and its Hessian's diagonal `2 * w`.
 
+    With `step=None`, $w = \phi(y)$. Otherwise, if the cut-offs count from 0 to $K$ and a case's
+    relevance reaches number $j$,
+
+    $$w = \mathrm{step} \cdot \min(j + \tfrac12,\ K).$$
+
     Parameters
     ----------
     trues
@@ -57,9 +62,14 @@ def sera_weights(
     array
         In the shape of the input, and for a tensor in its library and on its device.
 
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
+    SERA.
+
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> from iron_py import phi_control, sera_weights
     >>> ph = phi_control(method="range", control_pts=[[0, 0], [2, 1]])
     >>> sera_weights([0, 1, 2], ph).round(4).tolist()
     [0.0005, 0.5005, 1.0]
@@ -98,7 +108,11 @@ def sera_loss(
 def sera_loss(
     trues: Data, preds: Data, ph: Relevance, *, step: float | None = DEFAULT_STEP
 ) -> Array:
-    """SERA divided by the number of cases, as a differentiable scalar of `preds`' own library.
+    r"""SERA divided by the number of cases, as a differentiable loss.
+
+    With the weights $w$ of `sera_weights`,
+
+    $$L = \frac1n \sum_i w_i\,(\hat y_i - y_i)^2.$$
 
     It reads no value and copies nothing to the host, so it works under `jax.jit` and
     `torch.compile`, and a missing value gives NaN instead of an error.
@@ -112,9 +126,20 @@ def sera_loss(
     ph, step
         As for `sera`. Pass `ph` as a `PhiControl` to compile the call.
 
+    Returns
+    -------
+    array
+        A scalar of the library of `preds`, on its device.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
+    SERA.
+
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> import numpy as np
+    >>> from iron_py import phi_control, sera_loss
     >>> y = np.array([1, 2, 3, 4, 5, 7, 30])
     >>> print(sera_loss(y, y + 1, phi_control(y)).round(3))
     0.341

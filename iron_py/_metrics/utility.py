@@ -114,7 +114,7 @@ def utility(
 
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> from iron_py import phi_control, utility
     >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
     >>> utility([10, 10, 0], [10, 5, 10], ph).tolist()  # a hit, half a miss, a false alarm
     [1.0, 0.3125, -0.25]
@@ -173,7 +173,7 @@ def utility_scores(
 
     Examples
     --------
-    >>> from iron_py import phi_control
+    >>> from iron_py import phi_control, utility_scores
     >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
     >>> scores = utility_scores([10, 10, 0], [10, 5, 10], ph)
     >>> scores.precision, scores.recall

@@ -31,6 +31,8 @@ _SETTINGS = ("asym", "coef", "as_iron")
 class PhiControl:
     """A relevance function. Make one with `phi_control` or `PhiControl.from_dict`.
 
+    Calling it on `y` gives `phi(y, control)`.
+
     Attributes
     ----------
     method
@@ -43,6 +45,13 @@ class PhiControl:
         The number of points.
     extr_type, asym, coef, as_iron
         The settings it was made with.
+
+    Examples
+    --------
+    >>> from iron_py import phi_control
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> ph.npts, ph([0, 5, 10]).round(3).tolist()
+    (2, [0.0, 0.5, 1.0])
     """
 
     method: Method
@@ -80,7 +89,19 @@ class PhiControl:
         return phi(y, self)
 
     def to_dict(self) -> dict[str, Any]:
-        """R's list, ready for `json.dump`, followed by any settings that are not the defaults."""
+        """R's list, ready for `json.dump`.
+
+        Returns
+        -------
+        dict
+            "method", "npts" and "control.pts", followed by any settings that are not the defaults.
+
+        Examples
+        --------
+        >>> from iron_py import phi_control
+        >>> phi_control(method="range", control_pts=[[0, 0], [10, 1]]).to_dict()
+        {'method': 'range', 'npts': 2, 'control.pts': [0.0, 0.0, 0.0, 10.0, 1.0, 0.0]}
+        """
         # IRon flattens the whole list to doubles, so R's keys come first and no setting is text.
         saved = {"method": self.method, "npts": self.npts, "control.pts": self.control_pts.tolist()}
         if not self.asym:
@@ -93,6 +114,23 @@ class PhiControl:
 
         R stores no settings: the wanted sides are read off the points, and the rest are the
         defaults.
+
+        Parameters
+        ----------
+        saved
+            A mapping with the keys "method" and "control.pts".
+
+        Returns
+        -------
+        PhiControl
+            The control that was saved.
+
+        Examples
+        --------
+        >>> from iron_py import PhiControl, phi_control
+        >>> ph = phi_control([1, 2, 3, 4, 5, 7, 30])
+        >>> PhiControl.from_dict(ph.to_dict()) == ph
+        True
         """
         if not isinstance(saved, Mapping) or not {"method", "control.pts"} <= saved.keys():
             raise ValueError(

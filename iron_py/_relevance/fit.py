@@ -68,7 +68,8 @@ def phi_control(
 ) -> PhiControl:
     """Make a relevance function, from a target's boxplot or from given points.
 
-    Also spelled `phi.control`.
+    `phi_extremes` and `phi_range` say where each method puts the points, and `phi` gives the curve
+    through them. Also spelled `phi.control`.
 
     Parameters
     ----------
@@ -94,8 +95,18 @@ def phi_control(
     as_iron
         Give IRon's numbers also where they leave [0, 1] or mark the median as extreme.
 
+    Returns
+    -------
+    PhiControl
+        To pass as `ph` or `phi_parms`.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
     Examples
     --------
+    >>> from iron_py import phi_control
     >>> phi_control([1, 2, 3, 4, 5, 7, 30])
     PhiControl(method='extremes', extr_type='both')
              value  relevance      slope
@@ -135,7 +146,31 @@ def phi_extremes(
     *,
     as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
-    """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends."""
+    """`phi_control` with `method="extremes"`: 0 at the median, and 1 at the boxplot's ends.
+
+    A wanted side gets relevance 1 at the fence of `adjbox_stats`; or, with `asym=False`, at the
+    whisker of `boxplot_stats` if it has outliers. Any other side gets 0 at its outermost value.
+
+    Parameters
+    ----------
+    y, extr_type, coef, asym, as_iron
+        As for `phi_control`.
+
+    Returns
+    -------
+    PhiControl
+        Three points of slope 0: low, median and high.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
+    Examples
+    --------
+    >>> from iron_py import phi_extremes
+    >>> phi_extremes([1, 2, 3, 4, 5, 7, 30], "high", asym=False).points.tolist()
+    [[1.0, 0.0, 0.0], [4.0, 0.0, 0.0], [7.0, 1.0, 0.0]]
+    """
     choice(extr_type, "extr_type", [*SIDES, "auto"])
     coef = checked_coef(coef, flag(asym, "asym"))
     if y is None:
@@ -173,7 +208,32 @@ def phi_extremes(
 def phi_range(
     y: Data | None, control_pts: Data | Control | None, *, as_iron: bool = PhiControl.as_iron
 ) -> PhiControl:
-    """`phi_control` with `method="range"`: a curve through given points. `y` is not used."""
+    """`phi_control` with `method="range"`: a curve through given points.
+
+    Without given slopes, the end points get 0, and each inner point the mean of its two secants.
+
+    Parameters
+    ----------
+    y
+        Not used; R's function takes it too.
+    control_pts, as_iron
+        As for `phi_control`.
+
+    Returns
+    -------
+    PhiControl
+        The points, sorted by value.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
+    Examples
+    --------
+    >>> from iron_py import phi_range
+    >>> phi_range(None, [[7, 1], [3, 0]]).points.tolist()
+    [[3.0, 0.0, 0.0], [7.0, 1.0, 0.0]]
+    """
     if isinstance(control_pts, Mapping) and "control.pts" in control_pts:
         control_pts = PhiControl.from_dict({"method": "range", **control_pts, "as_iron": True})
     if isinstance(control_pts, PhiControl):

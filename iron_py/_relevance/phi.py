@@ -35,7 +35,15 @@ _FLOAT32_SHARE = 1e-5
 
 
 def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
-    """The relevance of each value of `y`, from 0 to 1.
+    r"""The relevance of each value of `y`, from 0 to 1.
+
+    It is a cubic Hermite curve. From a control point of value $x$, relevance $r$ and slope $m$ to
+    the next, which is $h$ further on and has the slope $m'$, with the secant $S$ and $s = y - x$,
+
+    $$\phi(y) = r + m\,s + \frac{3S - 2m - m'}{h}\,s^2 + \frac{m - 2S + m'}{h^2}\,s^3.$$
+
+    The slopes are first repaired, by IRon's variant of Fritsch and Carlson's rule. Past the end
+    points the curve is a line. It is clipped to [0, 1], unless the control has `as_iron=True`.
 
     Parameters
     ----------
@@ -44,8 +52,20 @@ def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     phi_parms
         The relevance function. By default it is fitted on `y` itself, which must be one column.
 
+    Returns
+    -------
+    array
+        In the shape of `y`, and for a tensor in its library and on its device.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
+    Fritsch and Carlson (1980), "Monotone piecewise cubic interpolation".
+
     Examples
     --------
+    >>> from iron_py import phi
     >>> ph = phi.control(method="range", control_pts=[[3, 0], [6, 0], [7, 1]])
     >>> phi([3, 6, 6.5, 7, 8], ph).tolist()
     [0.0, 0.0, 0.5, 1.0, 1.0]

@@ -39,13 +39,36 @@ class BoxStats:
 
 
 def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> BoxStats:
-    """Statistics of the adjusted boxplot, as `robustbase::adjboxStats` computes them.
+    r"""Statistics of the adjusted boxplot, as `robustbase::adjboxStats` computes them.
 
-    With a medcouple `mc >= 0`, the fences lie `coef * exp(a * mc) * IQR` below the box and
-    `coef * exp(b * mc) * IQR` above it; a negative one mirrors that. NaN is dropped.
+    With Tukey's hinges $Q_1$ and $Q_3$, and a `medcouple` $M \ge 0$, the fences are
+
+    $$Q_1 - \mathrm{coef} \cdot e^{aM} (Q_3 - Q_1), \qquad
+    Q_3 + \mathrm{coef} \cdot e^{bM} (Q_3 - Q_1).$$
+
+    For $M < 0$, $(a, b)$ becomes $(-b, -a)$.
+
+    Parameters
+    ----------
+    x
+        The sample. NaN is dropped.
+    coef
+        The fences' distance from the box, in interquartile ranges. 0 gives no fences.
+    a, b
+        How strongly skewness moves the fence of the short tail, and that of the long one.
+
+    Returns
+    -------
+    BoxStats
+        The whiskers are the outermost values that are not past a fence.
+
+    References
+    ----------
+    Hubert and Vandervieren (2008), "An adjusted boxplot for skewed distributions".
 
     Examples
     --------
+    >>> from iron_py import adjbox_stats
     >>> adjbox_stats([1, 2, 3, 4, 5, 7, 30]).fence.round(5).tolist()
     [-1.01918, 13.08676]
     """
@@ -60,12 +83,29 @@ def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> Box
 
 
 def boxplot_stats(x: Data, coef: float = 1.5) -> BoxStats:
-    """Statistics of the standard boxplot, as R's `boxplot.stats` computes them.
+    r"""Statistics of the standard boxplot, as R's `boxplot.stats` computes them.
 
-    The quartiles are Tukey's hinges, which `numpy.percentile` does not give. NaN is dropped.
+    $Q_1$ and $Q_3$ are Tukey's hinges, which `numpy.percentile` does not give. The fences are
+
+    $$Q_1 - \mathrm{coef} \cdot (Q_3 - Q_1), \qquad Q_3 + \mathrm{coef} \cdot (Q_3 - Q_1).$$
+
+    Parameters
+    ----------
+    x, coef
+        As for `adjbox_stats`.
+
+    Returns
+    -------
+    BoxStats
+        The whiskers are the outermost values that are not past a fence.
+
+    References
+    ----------
+    Tukey (1977), "Exploratory Data Analysis".
 
     Examples
     --------
+    >>> from iron_py import boxplot_stats
     >>> boxplot_stats([1, 2, 3, 4, 5, 7, 30]).stats.tolist()
     [1.0, 2.5, 4.0, 6.0, 7.0]
     """

@@ -20,7 +20,13 @@ _SLACK = 2 * np.finfo(np.float64).eps
 
 
 def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> float:
-    """Robust skewness, from -1 to 1, as `robustbase::mc` computes it.
+    r"""Robust skewness, from -1 to 1, as `robustbase::mc` computes it.
+
+    With the sample's median $m$, it is the low median, over all pairs $x_i \le m \le x_j$, of
+
+    $$h(x_i, x_j) = \frac{(x_j - m) - (m - x_i)}{x_j - x_i}.$$
+
+    The $k^2$ pairs of $k$ values tied with $m$ give $k$ zeros, and equally many of -1 and 1.
 
     Parameters
     ----------
@@ -31,8 +37,18 @@ def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> f
     do_reflect
         Average the results for `x` and `-x`. By default this is done for up to 100 values.
 
+    Returns
+    -------
+    float
+        Positive for a longer right tail. It is 0 for fewer than three values.
+
+    References
+    ----------
+    Brys, Hubert and Struyf (2004), "A robust measure of skewness".
+
     Examples
     --------
+    >>> from iron_py import medcouple
     >>> medcouple([1, 4, 4, 6, 9])
     0.125
     """

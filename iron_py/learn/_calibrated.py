@@ -60,8 +60,10 @@ class SeraCalibratedRegressor(Wrapper):
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> from iron_py import sera
+    >>> from iron_py.learn import SeraCalibratedRegressor
     >>> x, noise = np.random.RandomState(0).normal(size=(2, 2000))
     >>> X, y = x[:, None], np.exp(0.4 * x + 0.4 * noise)
     >>> model = SeraCalibratedRegressor(KNeighborsRegressor(30), fit_options={"extr_type": "high"})
@@ -88,7 +90,22 @@ class SeraCalibratedRegressor(Wrapper):
         self.n_jobs = n_jobs
 
     def fit(self, X: Features, y: Data, groups: Labels | None = None, **fit_params: Any) -> Self:
-        """Fit relevance, the learner and the shift. The learner also gets `fit_params`."""
+        """Fit relevance, the learner and the shift.
+
+        Parameters
+        ----------
+        X, y
+            The features and the target.
+        groups
+            A label for each row, for `cv`.
+        **fit_params
+            Passed to the learner.
+
+        Returns
+        -------
+        SeraCalibratedRegressor
+            This one, fitted.
+        """
         X, trues = indexable(X, checked_target(y, self))
         ph, step = self._relevance(trues), checked_step(self.step)
         estimator = clone(self.estimator).fit(X, trues, **fit_params)
@@ -127,7 +144,20 @@ class SeraCalibratedRegressor(Wrapper):
         return y[np.concatenate(tests)], np.concatenate(preds)
 
     def predict(self, X: Features, **predict_params: Any) -> Floats:
-        """The learner's predictions, shifted."""
+        """Predict with the fitted learner, and shift the result.
+
+        Parameters
+        ----------
+        X
+            The features.
+        **predict_params
+            Passed to the learner.
+
+        Returns
+        -------
+        ndarray
+            The shifted predictions.
+        """
         preds = as_vector(super().predict(X, **predict_params), "The learner's prediction")
         return preds + np.interp(preds, self.knots_, self.shifts_)
 

@@ -19,7 +19,11 @@ from ._wrapper import Wrapper, checked_target
 
 
 class RelevanceWeightedRegressor(Wrapper):
-    """Train `estimator` with `sera_weights`, scaled to mean 1. `score` is minus SERA.
+    r"""Train `estimator` with `sera_weights`, scaled to mean 1. `score` is minus SERA.
+
+    With SERA's weight $w$, and its mean $\bar w$ over the training rows, a row gets the weight
+
+    $$(1 - \mathrm{blend})\,w / \bar w + \mathrm{blend}.$$
 
     Parameters
     ----------
@@ -40,6 +44,15 @@ class RelevanceWeightedRegressor(Wrapper):
     ----------
     estimator_, ph_
         The fitted learner, and the relevance function that trains and scores it.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> from iron_py.learn import RelevanceWeightedRegressor
+    >>> X, y = [[0]] * 7, [1, 2, 3, 4, 5, 7, 30]
+    >>> model = RelevanceWeightedRegressor(DummyRegressor()).fit(X, y)
+    >>> model.predict([[0]]).round().tolist()  # the plain mean is 7.4
+    [14.0]
     """
 
     def __init__(
@@ -60,14 +73,24 @@ class RelevanceWeightedRegressor(Wrapper):
     def fit(
         self, X: Features, y: Data, sample_weight: Data | None = None, **fit_params: Any
     ) -> Self:
-        """Fit relevance and then the learner, which also gets `fit_params`.
+        """Fit relevance, and then the learner.
 
-        `sample_weight` multiplies the relevance weights, and its scale does not matter. It does
-        not move a fitted relevance, except that a row of weight 0 is left out. So a weight is
-        not a repeated row, and scikit-learn's `check_sample_weight_equivalence` does not apply.
+        Parameters
+        ----------
+        X, y
+            The features and the target.
+        sample_weight
+            It multiplies the relevance weights, and its scale does not matter. It does not move a
+            fitted relevance, except that a row of weight 0 is left out. So a weight is not a
+            repeated row, and scikit-learn's `check_sample_weight_equivalence` does not apply.
+        **fit_params
+            Passed to the learner. Validation sets (`eval_set`, `eval_y`, `y_val`) are weighted as
+            the training rows are, and case weights given for them multiply likewise.
 
-        Validation sets in `fit_params` (`eval_set`, `eval_y`, `y_val`) are weighted as the
-        training rows are, and case weights given for them multiply likewise.
+        Returns
+        -------
+        RelevanceWeightedRegressor
+            This one, fitted.
         """
         blend, estimator = number(self.blend, "blend", 0, 1), clone(self.estimator)
         route = open_route(estimator)

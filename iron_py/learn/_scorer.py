@@ -27,6 +27,26 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
 
     `sample_weight` multiplies each case's part of SERA. A search hands its training weights to
     its scorer too, so the `sera_weights` of `ph` are recognised, at any scale, and count once.
+
+    Parameters
+    ----------
+    ph, step
+        As for `sera`.
+
+    Returns
+    -------
+    scorer
+        To pass as `scoring`. Higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> from iron_py import phi_control
+    >>> from iron_py.learn import sera_scorer
+    >>> X, y = [[0], [0]], [0, 10]
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> round(sera_scorer(ph)(DummyRegressor().fit(X, y), X, y), 4)
+    -25.0125
     """
     checked_step(step)  # inside a search, a bad step would only show as NaN scores
     options = {"ph": as_relevance(ph, "ph"), "step": step}
@@ -76,6 +96,7 @@ def utility_scorer(
     --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from iron_py import phi_control
+    >>> from iron_py.learn import utility_scorer
     >>> X, y = [[1], [2], [3], [4], [5], [7], [30]], [1, 2, 3, 4, 5, 7, 30]
     >>> round(utility_scorer(phi_control(y))(LinearRegression().fit(X, y), X, y), 6)
     1.0

@@ -39,6 +39,20 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
         Deal this many times, each in another random order.
     shuffle, random_state
         Deal each run in a random order, from this seed. The default repeats the same folds.
+
+    Attributes
+    ----------
+    n_splits, ph, n_repeats, shuffle, random_state
+        The arguments, checked.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from iron_py.learn import RelevanceStratifiedKFold
+    >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
+    >>> folds = RelevanceStratifiedKFold(5).split(y[:, None], y)
+    >>> [int((y[test] >= 20).sum()) for train, test in folds]
+    [2, 2, 2, 2, 2]
     """
 
     __metadata_request__split: ClassVar = {"groups": True}
@@ -64,12 +78,37 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
     def get_n_splits(
         self, X: Features = None, y: Data | None = None, groups: Labels | None = None
     ) -> int:
+        """The number of folds that `split` yields.
+
+        Parameters
+        ----------
+        X, y, groups
+            Not used.
+
+        Returns
+        -------
+        int
+            `n_splits * n_repeats`.
+        """
         return self.n_splits * self.n_repeats
 
     def split(
         self, X: Features, y: Data | None = None, groups: Labels | None = None
     ) -> Iterator[tuple[Any, Any]]:
-        """Yield each fold's training and test positions."""
+        """Deal the rows into folds.
+
+        Parameters
+        ----------
+        X, y
+            The features, of which only the length is used, and the target, which is required.
+        groups
+            A label for each row. Each group stays in one fold.
+
+        Yields
+        ------
+        train, test
+            The positions of a fold's training and test rows.
+        """
         if y is None:
             raise ValueError("These folds are dealt by the target. Pass y.")
         y = finite_vector(y, "y")

@@ -51,13 +51,39 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         return ph
 
     def predict(self, X: Features, **predict_params: Any) -> Any:
-        """The learner's predictions. It also gets `predict_params`."""
+        """Predict with the fitted learner.
+
+        Parameters
+        ----------
+        X
+            The features.
+        **predict_params
+            Passed to the learner.
+
+        Returns
+        -------
+        array
+            The learner's predictions.
+        """
         check_is_fitted(self)
         with config_context(enable_metadata_routing=False):
             return self.estimator_.predict(X, **predict_params)
 
     def score(self, X: Features, y: Data, sample_weight: Data | None = None) -> float:
-        """Minus SERA under `ph_`, so that higher is better."""
+        """Score the predictions for `X` by SERA under `ph_`.
+
+        Parameters
+        ----------
+        X, y
+            The features and the target.
+        sample_weight
+            The cases' own weights, as for `sera_scorer`.
+
+        Returns
+        -------
+        float
+            Minus SERA, so that higher is better.
+        """
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
 

@@ -21,7 +21,9 @@ _MAX_U = 10
 
 @dataclass(eq=False, repr=False)
 class RandUnderRegress(Resampler):
-    """Random under-sampling: drop rows of the normal bumps.
+    r"""Random under-sampling: drop rows of the normal bumps.
+
+    A normal bump of $n$ rows keeps $\lfloor c\,n \rfloor$ of them, for its share $c$ from `c_perc`.
 
     Parameters
     ----------
@@ -45,8 +47,15 @@ class RandUnderRegress(Resampler):
     is_new_, sample_indices_
         For each row returned: whether it is made or repeated, and the position of its source.
 
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
+    regression".
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import RandUnderRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = RandUnderRegress(rel=[[0, 0], [20, 1]], c_perc=0.5)
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
@@ -74,8 +83,9 @@ class RandUnderRegress(Resampler):
 
 @dataclass(eq=False, repr=False)
 class RandOverRegress(Resampler):
-    """Random over-sampling: add copies of rows of the rare bumps.
+    r"""Random over-sampling: add copies of rows of the rare bumps.
 
+    A rare bump of $n$ rows gains $\lfloor c\,n \rfloor$ copies, for its factor $c$ from `c_perc`.
     As in UBL, the copies come on top of the rows, so "balance" overshoots by a bump's own size.
 
     Parameters
@@ -100,8 +110,15 @@ class RandOverRegress(Resampler):
     is_new_, sample_indices_
         For each row returned: whether it is made or repeated, and the position of its source.
 
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
+    regression".
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import RandOverRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = RandOverRegress(rel=[[0, 0], [20, 1]])
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
@@ -129,7 +146,13 @@ class RandOverRegress(Resampler):
 
 @dataclass(eq=False, repr=False)
 class GaussNoiseRegress(Resampler):
-    """Shrink the large bumps, and grow the small ones with noisy copies of their rows.
+    r"""Shrink the large bumps, and grow the small ones with noisy copies of their rows.
+
+    Each number of a copy, and its target, moves by its column's standard deviation $s$ in the bump:
+
+    $$x' = x + \mathrm{pert} \cdot s\,z, \qquad z \sim N(0, 1).$$
+
+    Each label is that of a random row of the bump.
 
     Parameters
     ----------
@@ -155,8 +178,15 @@ class GaussNoiseRegress(Resampler):
     is_new_, sample_indices_
         For each row returned: whether it is made or repeated, and the position of its source.
 
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
+    regression".
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import GaussNoiseRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = GaussNoiseRegress(rel=[[0, 0], [20, 1]], c_perc=[0.5, 3])
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
@@ -182,7 +212,14 @@ class GaussNoiseRegress(Resampler):
 
 @dataclass(eq=False, repr=False)
 class SmoteRegress(Resampler):
-    """SMOTER: shrink the large bumps, and grow the small ones with rows between neighbours.
+    r"""SMOTER: shrink the large bumps, and grow the small ones with rows between neighbours.
+
+    A new row lies between a seed $s$ and one of its `k` nearest neighbours $n$ in the bump:
+
+    $$x = x_s + t\,(x_n - x_s), \quad t \sim U(0, 1), \qquad
+    y = \frac{d_n\,y_s + d_s\,y_n}{d_s + d_n},$$
+
+    where $d_s$ and $d_n$ are its distances to the two. Each label is that of either.
 
     Parameters
     ----------
@@ -200,7 +237,8 @@ class SmoteRegress(Resampler):
         Shrink bumps by drawing with replacement.
     dist, p
         The distance between rows, and the power of "p-norm". The default is "Euclidean", or
-        "HEOM" if any feature holds labels.
+        "HEOM" if any feature holds labels. The others are "Manhattan", "Chebyshev", "Canberra"
+        and "Overlap".
     random_state
         Seeds the draws.
 
@@ -217,6 +255,8 @@ class SmoteRegress(Resampler):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import SmoteRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = SmoteRegress(rel=[[0, 0], [20, 1]], k=3)
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
@@ -254,7 +294,12 @@ class SmoteRegress(Resampler):
 
 @dataclass(eq=False, repr=False)
 class SMOGNRegress(SmoteRegress):
-    """SMOGN: as SMOTER, but with noise in place of a neighbour that is too far away.
+    r"""SMOGN: as SMOTER, but with noise in place of a neighbour that is too far away.
+
+    Let $h$ be half a seed's median distance to its bump. A neighbour nearer than $h$ gives a row
+    as in `SmoteRegress`. Otherwise the seed gets noise as in `GaussNoiseRegress`:
+
+    $$x' = x + \min(h, \mathrm{pert}) \cdot s\,z, \qquad z \sim N(0, 1).$$
 
     Parameters
     ----------
@@ -272,7 +317,8 @@ class SMOGNRegress(SmoteRegress):
         Shrink bumps by drawing with replacement.
     dist, p
         The distance between rows, and the power of "p-norm". The default is "Euclidean", or
-        "HEOM" if any feature holds labels.
+        "HEOM" if any feature holds labels. The others are "Manhattan", "Chebyshev", "Canberra"
+        and "Overlap".
     pert
         The most noise, as a share of each column's standard deviation in the bump. The default
         is what UBL uses, whatever it is given.
@@ -292,6 +338,8 @@ class SMOGNRegress(SmoteRegress):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import SMOGNRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = SMOGNRegress(rel=[[0, 0], [20, 1]], c_perc="extreme")
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)
@@ -309,7 +357,12 @@ class SMOGNRegress(SmoteRegress):
 
 @dataclass(eq=False, repr=False)
 class WERCSRegress(Resampler):
-    """WERCS: copy rows in proportion to their relevance, and drop rows for their lack of it.
+    r"""WERCS: copy rows in proportion to their relevance, and drop rows for their lack of it.
+
+    Of $n$ rows, $\lfloor o\,n \rfloor$ are drawn to be copied and $\lfloor u\,n \rfloor$ to be
+    dropped, with replacement, and with the chances
+
+    $$P(\text{copy } i) \propto \phi(y_i), \qquad P(\text{drop } i) \propto 1 - \phi(y_i).$$
 
     Parameters
     ----------
@@ -334,8 +387,15 @@ class WERCSRegress(Resampler):
     is_new_, sample_indices_
         For each row returned: whether it is made or repeated, and the position of its source.
 
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
+    regression".
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from iron_py.resample import WERCSRegress
     >>> y = np.r_[np.arange(90) / 90, 20 + np.arange(10)]
     >>> sampler = WERCSRegress(o=0.3, u=0)
     >>> X_new, y_new = sampler.fit_resample(2 * y[:, None], y)

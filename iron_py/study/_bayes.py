@@ -35,7 +35,26 @@ class SignTest:
 
 
 def percent_difference(scores: Data, baseline: Data) -> Floats:
-    """`100 * (scores - baseline) / baseline`, so a lower SERA is negative. 0 against 0 is 0."""
+    r"""The difference from a baseline in percent, so that a lower SERA is negative.
+
+    $$100 \cdot \frac{\mathrm{scores} - \mathrm{baseline}}{|\mathrm{baseline}|}$$
+
+    Parameters
+    ----------
+    scores, baseline
+        Two methods' scores, one for each data set.
+
+    Returns
+    -------
+    ndarray
+        0 against 0 is 0, and any other score against 0 is infinite.
+
+    Examples
+    --------
+    >>> from iron_py.study import percent_difference
+    >>> percent_difference([90, 0], [100, 0]).tolist()
+    [-10.0, 0.0]
+    """
     warn_if_reordered(scores=scores, baseline=baseline)
     a = finite_vector(scores, "scores")
     b = same_length(finite_vector(baseline, "baseline"), "baseline", len(a))
@@ -46,7 +65,12 @@ def percent_difference(scores: Data, baseline: Data) -> Floats:
 def bayes_sign_test(
     differences: Data, rope: float | tuple[float, float] = 1.0, *, prior_strength: float = 1.0
 ) -> SignTest:
-    """Compare two methods over many data sets. The probabilities are integrated, not sampled.
+    r"""Compare two methods over many data sets, by the Bayesian sign test.
+
+    With $n_l$, $n_e$ and $n_r$ differences below, in and above the ROPE, and the prior's strength
+    $s$, the chances of a win, a draw and a loss have the posterior
+
+    $$(\theta_l, \theta_e, \theta_r) \sim \mathrm{Dirichlet}(n_l,\ n_e + s,\ n_r).$$
 
     Parameters
     ----------
@@ -58,8 +82,19 @@ def bayes_sign_test(
     prior_strength
         The prior's weight, all of it on the ROPE.
 
+    Returns
+    -------
+    SignTest
+        The probability that each of the three is the largest. It is integrated, not sampled.
+
+    References
+    ----------
+    Benavoli, Corani, Demšar and Zaffalon (2017), "Time for a change: a tutorial for comparing
+    multiple classifiers through Bayesian analysis".
+
     Examples
     --------
+    >>> from iron_py.study import bayes_sign_test
     >>> test = bayes_sign_test([-5] * 18 + [0] * 6 + [5] * 10)
     >>> [round(p, 4) for p in (test.left, test.rope, test.right)]
     [0.9313, 0.009, 0.0596]
@@ -96,9 +131,29 @@ def _chance_of_largest(alpha: Floats, k: int) -> float:
 def plot_sign_tests(
     tests: Mapping[Any, SignTest], *, show: str = "probability", ax: Any = None
 ) -> Any:
-    """Draw a bar of wins, draws and losses for each named test, and return the axes.
+    """Draw a bar of wins, draws and losses for each test.
 
-    `show` is "probability" (that each is the most likely), "expected" or "counts".
+    Parameters
+    ----------
+    tests
+        Results of `bayes_sign_test`, by name.
+    show
+        "probability" (that each is the most likely), "expected" or "counts".
+    ax
+        The axes to draw on. By default they are those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from iron_py.study import bayes_sign_test, plot_sign_tests
+    >>> tests = {"new vs old": bayes_sign_test([-5, -3, 0, 2])}
+    >>> plot_sign_tests(tests, show="counts", ax=Figure().subplots()).get_xlabel()
+    'Data sets'
     """
     from ..plot._style import ABOVE, COLOURS, LITERAL, axes, legend
 

@@ -25,14 +25,36 @@ ONE_METRIC = "scoring must be one metric, which decides who advances. Choose one
 def hyperband_schedule(
     max_resources: int, eta: int = 3, min_resources: int = 1
 ) -> list[list[tuple[int, int]]]:
-    """Each bracket's rungs, as (candidates, resource), by Algorithm 1 of Li et al.
+    r"""Hyperband's brackets, by Algorithm 1 of Li et al., in exact arithmetic.
 
-    With `s_max = floor(log_eta(max_resources / min_resources))`, bracket `s` starts with
-    `n = ceil((s_max + 1) / (s + 1) * eta**s)` candidates, and its rung `i` keeps
-    `floor(n / eta**i)`. Resources are rounded down. All of this is exact arithmetic.
+    For resources from $r$ to $R$, let $S = \lfloor \log_\eta (R / r) \rfloor$. In bracket
+    $s = S, \dots, 0$, rung $i = 0, \dots, s$ gives $n_i$ candidates the resource $r_i$:
+
+    $$n = \Big\lceil \frac{S + 1}{s + 1}\,\eta^s \Big\rceil, \qquad
+    n_i = \lfloor n / \eta^i \rfloor, \qquad r_i = \lfloor R / \eta^{s - i} \rfloor.$$
+
+    Parameters
+    ----------
+    max_resources
+        The last rung's resource, $R$.
+    eta
+        Each rung keeps one candidate in `eta`, and gives it `eta` times the resource.
+    min_resources
+        The least that a rung may get, $r$.
+
+    Returns
+    -------
+    list
+        For each bracket, a list of its rungs as (candidates, resource).
+
+    References
+    ----------
+    Li, Jamieson, DeSalvo, Rostamizadeh and Talwalkar (2017), "Hyperband: a novel bandit-based
+    approach to hyperparameter optimization".
 
     Examples
     --------
+    >>> from iron_py.study import hyperband_schedule
     >>> [bracket[0] for bracket in hyperband_schedule(81)]
     [(81, 1), (34, 3), (15, 9), (8, 27), (5, 81)]
     """
@@ -87,6 +109,21 @@ class HyperbandSearchCV(RandomizedSearchCV):
         A row for each evaluation, with its "bracket", "rung" and "n_resources".
     schedule_
         The brackets, as `hyperband_schedule` gives them.
+
+    References
+    ----------
+    Li, Jamieson, DeSalvo, Rostamizadeh and Talwalkar (2017), "Hyperband: a novel bandit-based
+    approach to hyperparameter optimization".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from iron_py.study import HyperbandSearchCV
+    >>> y = np.arange(36.0)
+    >>> search = HyperbandSearchCV(Ridge(), {"alpha": [0.01, 1e4]}, min_resources=6, cv=2)
+    >>> search.fit(y[:, None], y).best_params_
+    {'alpha': 0.01}
     """
 
     # The base class reads these, and here they never vary.
@@ -122,7 +159,20 @@ class HyperbandSearchCV(RandomizedSearchCV):
         self.random_state = random_state
 
     def fit(self, X: Features, y: Data | None = None, **params: Any) -> Self:
-        """Search, and refit the winner on all rows. `params` go where `GridSearchCV` sends them."""
+        """Search, and refit the winner on all rows.
+
+        Parameters
+        ----------
+        X, y
+            The features and the target.
+        **params
+            They go where `GridSearchCV` sends them.
+
+        Returns
+        -------
+        HyperbandSearchCV
+            This one, fitted.
+        """
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(ONE_METRIC)
         for stale in ("best_estimator_", "best_score_", "feature_names_in_"):

@@ -77,6 +77,25 @@ def run_study(
         As for joblib. For a Dask cluster, call this inside `joblib.parallel_config("dask")`.
     progress
         Show progress bars on standard error.
+
+    Returns
+    -------
+    Study
+        The scores, the selected models and the failures, as tables.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from iron_py.study import run_study
+    >>> y = np.exp(np.linspace(0, 3, 40))
+    >>> data, learners = {"toy": (y[:, None], y)}, {"ridge": (Ridge(), {"alpha": [0.01, 100]})}
+    >>> run_study(data, learners, cv=2, optimise=False, n_jobs=1, progress=False)
+    MSE and SERA select different models on 0 of 1 data sets.
     """
     seed, options = whole_number(random_state, "random_state", 0), dict(fit_options or {})
     cap = None if max_rows is None else whole_number(max_rows, "max_rows", 20)

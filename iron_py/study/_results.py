@@ -61,6 +61,20 @@ class Study:
     def from_rows(
         cls, validated: dict[str, list[Candidate]], tested: list[Any], failures: list[Any]
     ) -> "Study":
+        """Put together the tables of `run_study`, which calls this.
+
+        Parameters
+        ----------
+        validated
+            By data set, the candidates with their cross-validated scores.
+        tested, failures
+            The rows of `optimisation` and of `failures`.
+
+        Returns
+        -------
+        Study
+            With the selections made.
+        """
         scores, selection, curves = [], [], []
         for name, candidates in validated.items():
             if not candidates:
@@ -89,7 +103,18 @@ class Study:
         return float(self.selection["differ"].mean())
 
     def dominance(self, dataset: str) -> Dominance:
-        """How the SER curves of the two selected models compare; `plot.ser_curves` draws it."""
+        """Compare the SER curves of the two selected models.
+
+        Parameters
+        ----------
+        dataset
+            The data set's name.
+
+        Returns
+        -------
+        Dominance
+            `plot.ser_curves` draws it.
+        """
         choice(dataset, "dataset", self.selection["dataset"].tolist())
         groups = self.curves[self.curves["dataset"] == dataset].groupby("selected_by")["ser"]
         scores = self.scores[self.scores["dataset"] == dataset]
@@ -99,7 +124,18 @@ class Study:
         )
 
     def sign_tests(self, rope: float = 1.0) -> dict[str, SignTest]:
-        """Each search for SERA against each baseline, on the data sets where both have a score."""
+        """Test each search for SERA against each baseline, on the data sets that both scored.
+
+        Parameters
+        ----------
+        rope
+            As for `bayes_sign_test`, in percent.
+
+        Returns
+        -------
+        dict
+            Each `SignTest`, by a name such as "grid vs grid_mse".
+        """
         sera = self.optimisation.pivot(index="dataset", columns="method", values="sera")
         tests = {}
         for baseline in ("selected_sera", "selected_mse", "grid_mse"):
@@ -110,7 +146,18 @@ class Study:
         return tests
 
     def sign_test_table(self, rope: float = 1.0) -> Any:
-        """`sign_tests` as a table: counts, chances of being the most likely, expected shares."""
+        """`sign_tests` as a table.
+
+        Parameters
+        ----------
+        rope
+            As for `bayes_sign_test`, in percent.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each comparison: counts, chances of being the most likely, and expected shares.
+        """
         rows = [
             (name, *test.counts, test.left, test.rope, test.right, *test.expected)
             for name, test in self.sign_tests(rope).items()
