@@ -8,10 +8,11 @@ from importlib import import_module
 import pytest
 
 import iron_py
-from tools import api_page, examples
+from tools import examples
 from tools.pages import DOCS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+MODULES = ["iron_py", *(f"iron_py.{name}" for name in iron_py._MODULES)]
 PYTHON = ("python", "pycon", "console")
 RECIPES = dict.fromkeys(
     ["sklearn", "FrozenEstimator", "xgboost", "lightgbm", "optuna"], "recipes.md"
@@ -84,8 +85,18 @@ def test_controls_move_to_r_and_back():
     )
 
 
-def test_api_page_is_current():
-    assert (DOCS / "api.md").read_text("utf-8") == api_page.page()
+def test_the_first_r_example_gives_the_number_that_python_does():
+    if not has_iron():
+        pytest.skip("R with IRon and jsonlite is absent")
+    r, (_, python), *_ = examples.blocks(DOCS / "from-r.md", "r", "pycon")
+    assert f"== {python.split()[-1]})" in r[1]
+    examples.run([r])
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_each_module_has_a_reference_page(name):
+    page = DOCS / "api" / f"{name.split('.')[-1]}.md"
+    assert f".. automodule:: {name}\n" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -98,10 +109,11 @@ def test_links_and_measured_sections_are_there(page):
 
 def test_one_version(root):
     assert f"version: {iron_py.__version__}" in (root / "CITATION.cff").read_text("utf-8")
+    assert f"-{iron_py.__version__}-py3" in (DOCS / "index.md").read_text("utf-8")
     assert f"## {iron_py.__version__}" in (root / "CHANGELOG.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", api_page.MODULES)
+@pytest.mark.parametrize("name", MODULES)
 def test_public_names_show_their_source_and_no_others_show(name):
     module = import_module(name)
     assert set(dir(module)) - set(module.__all__) <= {*iron_py._MODULES, "__version__"}

@@ -1,4 +1,4 @@
-"""Measure how often `sera_difference`'s 95% interval holds the truth, for docs/method.md."""
+"""Measure how often `sera_difference`'s 95% interval holds the truth, for docs/definitions.md."""
 
 import warnings
 from collections import defaultdict
@@ -71,4 +71,4 @@ if __name__ == "__main__":
         f"{held['stations', 'plain']:.1%} without."
     )
     print(text)
-    fill("method.md", coverage=text)
+    fill("definitions.md", coverage=text)
