@@ -1,4 +1,4 @@
-"""Compare iron_py with IRon, UBL and uba. This needs R and rpy2; see docs/contributing.md."""
+"""Compare iron_py with IRon, UBL and uba. This needs R; see docs/contributing.md."""
 
 import argparse
 import json
@@ -6,10 +6,8 @@ import secrets
 import sys
 
 from iron_py._base.table import text_table
-from iron_py.cli import _options
-
-from . import live
-from .tolerances import TOLERANCES
+from iron_py.verify import r
+from iron_py.verify.tolerances import FUSED, TOLERANCES
 
 
 def _generate(_: argparse.Namespace) -> bool:
@@ -33,10 +31,10 @@ def _differential(args: argparse.Namespace) -> bool:
     report = (run_ubl if args.ubl else run_iron)(args.count, args.seed)
     for failure in report.failures:
         print(json.dumps(failure), file=sys.stderr)
-    against = (
-        f"{name} {live.version(name)}" for name in (["UBL", "uba"] if args.ubl else ["IRon"])
-    )
+    against = (f"{name} {r.version(name)}" for name in (["UBL", "uba"] if args.ubl else ["IRon"]))
     print(f"Seed {args.seed}, against {' and '.join(against)}.")
+    if r.is_fused():
+        print(FUSED)
     rows = [
         (name, count, report.worst[name], "{:g} {}".format(*TOLERANCES[name]))
         for name, count in report.cases.items()
@@ -45,12 +43,6 @@ def _differential(args: argparse.Namespace) -> bool:
     print(f"Covered by listed differences: {dict(report.listed) or 'none'}.")
     print(f"{len(report.failures)} unlisted differences.")
     return not report.failures
-
-
-def _verify(args: argparse.Namespace) -> bool:
-    from .verify import verify
-
-    return verify(args)
 
 
 def main() -> int:
@@ -68,18 +60,10 @@ def main() -> int:
     random.add_argument("count", type=int, nargs="?", default=1000, help="default: 1000")
     random.add_argument("--seed", type=int, default=secrets.randbits(31), help="default: a new one")
     random.add_argument("--ubl", action="store_true", help="against UBL and uba, in place of IRon")
-    own = command("verify", _verify, "Run both on your own file, and compare each stage.")
-    for add in (
-        _options.add_file,
-        _options.add_models,
-        _options.add_reading,
-        _options.add_relevance,
-    ):
-        add(own)
     args = parser.parse_args()
     try:
         return 0 if args.run(args) else 1
-    except (live.MissingError, ValueError, OSError) as error:
+    except (ValueError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
 

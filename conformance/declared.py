@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import yaml
 
+from iron_py.verify.tolerances import floats
+
 from . import samples
-from .values import encode, floats
+from .values import encode
 
 FOLDER = Path(__file__).parent / "cases"
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from iron_py._robust.medcouple import has_near_ties
+from iron_py.verify import r
+from iron_py.verify._stages import medcouple_depends_on_rounding
+from iron_py.verify.tolerances import TOLERANCES, distance, floats, limit
 
 from . import live, port, random_ubl, samples, ubl
-from .tolerances import TOLERANCES, distance
-from .values import encode, floats
+from .values import encode
 
 _DRAWS = {
     "normal": (),
@@ -35,7 +36,7 @@ class Report:
         ours = port.call(function, args, as_iron=True)
         gap = distance(function, args, ours, iron)
         self.cases[function] += 1
-        if gap > TOLERANCES[function].limit:
+        if gap > limit(function, r.is_fused()):
             if function in ubl.PACKAGES:
                 listed = random_ubl.listed_difference(function, args, ours, iron)
             else:
@@ -48,7 +49,7 @@ class Report:
 
 
 def run_iron(count: int, seed: int) -> Report:
-    live.require_iron()
+    r.require("IRon")
     report, functions = Report(), [name for name in TOLERANCES if name not in ubl.PACKAGES]
     # The three that most code depends on get more than their turn.
     functions += ["phi.control", "phi", "sera"] * 2
@@ -60,8 +61,7 @@ def run_iron(count: int, seed: int) -> Report:
 
 
 def run_ubl(count: int, seed: int) -> Report:
-    if missing := [name for name in ("UBL", "uba") if live.version(name) is None]:
-        raise live.MissingError(*missing)
+    r.require("UBL", "uba")
     report = Report()
     for index in range(count):
         function = random_ubl.FUNCTIONS[index % len(random_ubl.FUNCTIONS)]
@@ -82,11 +82,8 @@ def listed_difference(function: str, args: dict, ours: dict) -> str | None:
         and "value" in ours
         and function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
     ):
-        y = args.get("x", args.get("y"))
-        # robustbase first pulls in values past 1e11 of its own scale estimate, so R is asked.
-        pulled_in = live.evaluate("suppressWarnings(mc(y) != mc(y, c.huberize = Inf))", {"y": y})
-        if has_near_ties(np.sort(floats(y))) or pulled_in == [1]:
-            return "medcouple-rounding"
+        sample = floats(args.get("x", args.get("y")))
+        return "medcouple-rounding" if medcouple_depends_on_rounding(sample) else None
     return None
 
 

@@ -5,23 +5,28 @@ import os
 from collections import Counter
 from typing import Any
 
+from iron_py.verify import r
+from iron_py.verify.tolerances import EXACT, FUSED, TOLERANCES, agree
+
 from . import declared, fixtures, live, real_data, ubl
 from .functions import FUNCTIONS
-from .tolerances import EXACT, TOLERANCES, agree
 from .values import encode, resolve
 
 
 def generate() -> None:
     """Run every declared case in R. Nothing is written until all have run."""
-    if missing := [name for name in ("IRon", "UBL", "uba") if live.version(name) is None]:
-        raise live.MissingError(*missing)
+    r.require("IRon", "UBL", "uba")
+    if r.is_fused():
+        raise ValueError(
+            "This IRon fuses multiplications with additions. Use a build that does not."
+        )
     data, results, files = declared.data(), {}, {}
     for case in declared.cases():
         case |= _outcomes(case | {"args": resolve(case["args"], data, results)})
         results[case["id"]] = case["iron"].get("value")
         files.setdefault(f"cases/{case['function']}.json", {"cases": []})["cases"].append(case)
     files["manifest.json"] = {
-        "versions": live.versions(),
+        "versions": r.versions(),
         "files": list(files),
         "tolerances": {name: tolerance._asdict() for name, tolerance in TOLERANCES.items()},
         "exact": list(EXACT),
@@ -43,25 +48,27 @@ def generate() -> None:
 def check() -> bool:
     """Replay live each stored case whose R package is present, and name what is not."""
     print(f"Live: {_versions()}. Stored: {fixtures.read('manifest.json')['versions']}.")
+    if r.is_fused():
+        print(FUSED)
     wrong, absent, replayed, identical = [], Counter(), 0, 0
     if stale := out_of_date():
         wrong.append(f"The YAML and the fixtures disagree on {stale}.")
     for case in fixtures.resolved():
         function, args = case["function"], case["args"]
         needed = ubl.PACKAGES.get(function) or FUNCTIONS[function][:1]
-        if not all(map(live.version, needed)):
+        if not all(map(r.version, needed)):
             absent[f"{function} (needs {' and '.join(needed)})"] += 1
             continue
         now = _outcomes(case)
         replayed += 1
         identical += all(now[key] == case[key] for key in now)
-        if not all(agree(function, args, now[key], case[key]) for key in now):
+        if not all(agree(function, args, now[key], case[key], r.is_fused()) for key in now):
             wrong.append(f"{case['id']}: R now gives {now}")
     for name, stored in fixtures.read("manifest.json")["formals"].items():
-        if live.version(FUNCTIONS[name][0]) and live.formals(name) != stored:
+        if r.version(FUNCTIONS[name][0]) and live.formals(name) != stored:
             wrong.append(f"{name}: its arguments are now {live.formals(name)}")
     for name, stored in fixtures.read("published.json")["published"].items():
-        if live.version("IRon") is None or "IRON_PY_DATA" not in os.environ:
+        if r.version("IRon") is None or "IRON_PY_DATA" not in os.environ:
             absent["published predictions (needs IRon and IRON_PY_DATA)"] += 1
         elif not agree("sera", {}, {"value": _published(name)}, {"value": stored}):
             wrong.append(f"published/{name}: R now gives {_published(name)}")
@@ -111,7 +118,7 @@ def _published(name: str) -> dict:
 
 
 def _versions() -> str:
-    return ", ".join(f"{name} {version or 'absent'}" for name, version in live.versions().items())
+    return ", ".join(f"{name} {version or 'absent'}" for name, version in r.versions().items())
 
 
 def _text(document: dict) -> str:

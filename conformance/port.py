@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 import iron_py
+from iron_py.verify.tolerances import floats
 
 from . import port_ubl
 from .functions import FUNCTIONS, python_name
-from .values import encode, floats
+from .values import encode
 
 
 def call(name: str, args: dict, as_iron: bool = False, **options: Any) -> dict:

@@ -6,9 +6,9 @@ from typing import Any
 
 from iron_py import phi_control, sera
 from iron_py.datasets import Dataset, dataset_names, load_dataset, read_csv
+from iron_py.verify.tolerances import distance
 
 from . import fixtures
-from .tolerances import distance
 from .values import encode
 
 BENCHMARK_SETS = [name for name in dataset_names() if name != "NO2Emissions"]

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .values import encode, floats
+from iron_py.verify.tolerances import floats
+
+from .values import encode
 
 #: Distances below this are rounding.
 _SAME = 1e-9

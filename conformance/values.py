@@ -6,13 +6,6 @@ from typing import Any
 
 import numpy as np
 
-SPECIAL = {"NA": math.nan, "NaN": math.nan, "Inf": math.inf, "-Inf": -math.inf}
-
-
-def floats(encoded: Any) -> np.ndarray:
-    items = encoded if isinstance(encoded, list) else [encoded]
-    return np.array([SPECIAL.get(item, item) for item in items], dtype=float)
-
 
 def encode(numbers: Any) -> list:
     """Doubles that round-trip. Whole ones drop their ".0", which is much of a fixture's size."""

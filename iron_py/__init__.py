@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._base.citation import citation
 from ._base.warning import RelevanceWarning
 from ._metrics.accumulator import SeraAccumulator
 from ._metrics.difference import SeraDifference, sera_difference
@@ -20,7 +21,7 @@ from ._relevance.phi import phi
 from ._robust.boxplot import BoxStats, adjbox_stats, boxplot_stats
 from ._robust.medcouple import medcouple
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BoxStats",
@@ -36,6 +37,7 @@ __all__ = [
     "adjbox_stats",
     "bias",
     "boxplot_stats",
+    "citation",
     "corr",
     "dominance",
     "eval_stats",
@@ -61,7 +63,7 @@ __all__ = [
     "variance",
 ]
 
-_MODULES = ["dask", "datasets", "learn", "plot", "resample", "study"]
+_MODULES = ["dask", "datasets", "learn", "plot", "resample", "study", "verify"]
 
 
 def __dir__() -> list[str]:
@@ -75,6 +77,7 @@ if TYPE_CHECKING:
     from . import plot as plot
     from . import resample as resample
     from . import study as study
+    from . import verify as verify
     from .plot import phi_plot
 else:
 

@@ -13,9 +13,9 @@ import pytest
 import iron_py
 from conformance import fixtures, golden, real_data, ubl
 from conformance.functions import FUNCTIONS, python_name
-from conformance.tolerances import TOLERANCES, agree
-from conformance.values import encode, floats
+from conformance.values import encode
 from iron_py.resample import _rows
+from iron_py.verify.tolerances import TOLERANCES, agree, floats
 
 CASES = fixtures.resolved()
 BY_ID = {case["id"]: case for case in CASES}

@@ -174,7 +174,7 @@ def test_formula_spellings():
 def test_import_is_light_and_names_a_missing_extra():
     script = """
 import sys, iron_py
-heavy = {"matplotlib", "pandas", "polars", "scipy", "sklearn", "dask", "rpy2", "conformance"}
+heavy = {"matplotlib", "pandas", "polars", "scipy", "sklearn", "dask", "conformance"}
 assert not heavy & set(sys.modules), heavy & set(sys.modules)
 sys.modules.update(sklearn=None, dask=None, pooch=None)
 for use in ("learn", "study", "dask", "datasets.load_dataset('a7')"):
@@ -184,7 +184,9 @@ for use in ("learn", "study", "dask", "datasets.load_dataset('a7')"):
         print(str(error).split()[-1])
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert output.split() == ['".[learn]"', '".[learn]"', '".[dask]"', '".[datasets]"']
+    assert output.split() == [
+        f'"iron-regression[{extra}]"' for extra in ("learn", "learn", "dask", "datasets")
+    ]
 
 
 def test_reordered_labels_warn_and_are_matched_by_position():

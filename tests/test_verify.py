@@ -1,62 +1,143 @@
-"""`python -m conformance verify`, on live IRon where there is one."""
+"""`verify`, on live R where there is one."""
 
 import os
+import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
+import numpy as np
 import pytest
+import yaml
+
+import iron_py as ip
+from iron_py._metrics import definition, utility
+from iron_py._relevance import hermite
+from iron_py.cli import main
+from iron_py.resample import _samplers
+from iron_py.verify import r, verify
+
+Y = np.array([1, 2, 3, 4, 5, 7, 30.0])
+needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
 
 
 @pytest.fixture
-def verify(root, tmp_path):
-    def run(rows, *options, before="pass", env=None):
-        (tmp_path / "t.csv").write_text("y,model\n" + "".join(f"{y},{y + 1}\n" for y in rows))
-        script = f"{before}; import runpy; runpy.run_module('conformance', run_name='__main__')"
-        line = [
-            sys.executable,
-            "-c",
-            script,
-            "verify",
-            tmp_path / "t.csv",
-            "--target",
-            "y",
-            *options,
-        ]
-        done = subprocess.run(line, cwd=root, env=env, capture_output=True, text=True)
-        return done.returncode, done.stdout + done.stderr
-
-    return run
+def iron():
+    if not (shutil.which("Rscript") and r.version("IRon")):
+        pytest.skip("R with IRon is absent")
 
 
-def test_it_says_what_to_install(verify):
+def test_it_says_what_to_install(monkeypatch, capsys):
     bare = {name: value for name, value in os.environ.items() if name != "R_HOME"} | {"PATH": ""}
-    assert verify([1], env=bare)[0] == 2
-    assert "R is missing. Install R" in verify([1], env=bare)[1]
-    no_rpy2 = "import sys; sys.modules['rpy2'] = None"
-    assert "pip install rpy2" in verify([1], before=no_rpy2, env=bare | {"R_HOME": "R"})[1]
-    no_iron = "import conformance.live as live; live.version = lambda name: None"
-    assert 'install.packages("IRon")' in verify([1], before=no_iron)[1]
+    line = [sys.executable, "-m", "iron_py", "verify", "--example"]
+    done = subprocess.run(line, env=bare, capture_output=True, text=True)
+    assert (done.returncode, "R is missing. Install R" in done.stderr) == (2, True)
+    monkeypatch.setattr(r, "version", lambda name: None)
+    assert main(["verify", "--example"]) == 2
+    assert 'install.packages("IRon")' in capsys.readouterr().err
 
 
-Y = [1, 2, 3, 4, 5, 7, 30]
-BROKEN = "import iron_py._metrics.definition as d; d.trapezoid_weight = lambda j, s: j * s / 2"
+@needs_r
+def test_every_bit_crosses_to_r_and_back(rng):
+    x = np.r_[rng.normal(size=999) * 10.0 ** rng.integers(-300, 300, 999), 5e-324, -np.inf]
+    found = r.run(
+        "cat('noise'); list(x = x, na = is.nan(gaps), w = words)",
+        x=x,
+        gaps=["NA", "NaN"],
+        words='é"\\',
+    )
+    assert np.array_equal(found["x"], x)
+    assert (found["na"].tolist(), found["w"]) == ([0, 1], 'é"\\')
+    with pytest.raises(ValueError, match="my fault"):
+        r.run("stop('my fault')")
 
 
-@pytest.mark.skipif(not find_spec("rpy2"), reason="rpy2 is absent")
+@needs_r
+def test_r_starts_again_after_it_stops():
+    with pytest.raises(OSError, match="R stopped"):
+        r.run("quit()")
+    assert r.run("x + 1", x=2) == 3
+
+
 @pytest.mark.parametrize(
-    ("rows", "options", "before", "status", "words"),
+    ("y", "options", "listed"),
     [
-        (Y, [], "pass", 0, "apply: none"),
-        ([0, 0, 0, 0, 5], [], "pass", 0, "apply: median-marked-extreme"),
-        ([1, 8, 11], ["--points=0:1,10:0,11:1"], "pass", 0, "apply: outside-unit-range"),
-        ([0.4, 0.7, 0.1 * 7, 0.8], [], "pass", 0, "apply: medcouple-rounding"),
-        (Y, [], BROKEN, 1, "DIFFER"),
-        ([0, 0, 0, 0, 5], [], BROKEN, 1, "DIFFER"),
+        (Y, {"extr_type": "auto", "coef": 2}, set()),
+        (Y, {"asym": False}, set()),
+        ([0, 0, 0, 0, 5], {}, {"median-marked-extreme"}),
+        (
+            [1, 8, 11],
+            {"method": "range", "control_pts": [[0, 1], [10, 0], [11, 1]]},
+            {"outside-unit-range"},
+        ),
+        ([0.4, 0.7, 0.1 * 7, 0.8], {}, {"medcouple-rounding"}),
     ],
 )
-def test_listed_differences_pass_and_others_fail(rows, options, before, status, words, verify):
-    found, printed = verify(rows, *options, before=before)
-    if "is missing" in printed:
-        pytest.skip(printed)
-    assert (found, words in printed) == (status, True), printed
+def test_listed_differences_pass_and_others_fail(y, options, listed, iron, monkeypatch):
+    found = verify(y, np.add(y, 1), fit_options=options)
+    assert found.ok, found
+    assert set(found.listed) - {"no-events", "tiny-bump"} == listed
+    monkeypatch.setattr(definition, "trapezoid_weight", lambda j, step: j * step / 2)
+    assert not verify(y, np.add(y, 1), fit_options=options).ok
+
+
+@pytest.mark.parametrize(("fault", "passes"), [(3e-16, True), (1e-13, False)])
+def test_a_fused_build_is_allowed_its_rounding_and_no_more(fault, passes, iron, monkeypatch):
+    run, y = r.run, np.arange(1001) / 1000
+    ph = ip.phi_range(None, [[0, 0], [1, 1]])
+
+    def with_another_last_bit(source, **variables):
+        return run(source, **variables) - fault if "::phi(y" in source else run(source, **variables)
+
+    monkeypatch.setattr(r, "run", with_another_last_bit)
+    monkeypatch.setattr(r, "is_fused", lambda: False)
+    assert not verify(y, y + 1, ph).ok
+    monkeypatch.setattr(r, "is_fused", lambda: True)
+    found = verify(y, y + 1, ph)
+    assert (found.ok, "fuse multiplications" in repr(found)) == (passes, True)
+
+
+def test_utility_and_sizes_are_verified(iron, skewed, monkeypatch):
+    if not (r.version("uba") and r.version("UBL")):
+        pytest.skip("R's uba or UBL is absent")
+    y, preds, _ = skewed
+    assert verify(-y, -preds, fit_options={"extr_type": "low"}).listed == ["low-side-utility"]
+    monkeypatch.setattr(_samplers, "new_rows", lambda ratio, size: size)
+    monkeypatch.setattr(utility, "_ratio", lambda part, whole: part / (whole + 1e-9))
+    table = verify(y, preds).to_pandas()
+    assert table["stage"][table["verdict"] == "DIFFER"].str[:9].tolist() == [
+        "utility p",
+        "utility r",
+        "utility f",
+        "GaussNois",
+        "SmoteRegr",
+        "SMOGNRegr",
+    ]
+
+
+def test_the_command_saves_a_report_with_all_versions(iron, tmp_path, capsys, monkeypatch):
+    line = ["verify", "--example", "--coef", "1", "--report", str(report := tmp_path / "r.txt")]
+    assert main(line) == 0
+    text = report.read_text("utf-8")
+    assert text in capsys.readouterr().out
+    high = ip.phi_control(ip.datasets.make_example()["y"], coef=1).points[2, 0]
+    for part in (
+        f"iron_py {ip.__version__}",
+        f"IRon {r.version('IRon')}",
+        f"{high:.9g}",
+        "SERA: line",
+    ):
+        assert part in text
+    assert main(line) == 2
+    with pytest.raises(FileExistsError):
+        verify(Y).save(report)
+    monkeypatch.setattr(hermite, "rows_of", lambda table: [np.add(row, 1e-9) for row in table])
+    assert main(line[:2]) == 1
+
+
+def test_citations_are_of_this_version(root, capsys):
+    assert main(["cite"]) == 0
+    assert capsys.readouterr().out == ip.citation()
+    cff = yaml.safe_load((root / "CITATION.cff").read_text("utf-8"))
+    plain = ip.citation().replace("{", "").replace("}", "")
+    for part in (cff["title"], f"Version {ip.__version__}", f"year = {cff['date-released'].year}"):
+        assert part in plain

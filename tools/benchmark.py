@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance import live
-from conformance.tolerances import TOLERANCES
+from iron_py.verify import r
+from iron_py.verify.tolerances import TOLERANCES
 
 from .pages import fill, markdown_table
 from .workloads import AFFECTED, WORKLOADS, Input, Workload, mse_floor
@@ -52,26 +52,23 @@ def time_python(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def time_r(source: str) -> tuple[float, Any]:
-    """Timed by R itself, on data already in R, so that rpy2 adds nothing."""
-    r = live.robjects().r
-    repeat = r(f"""function(count) {{
+    """Timed by R itself, on data already in R."""
+    timed = f"""
         start <- Sys.time()
         for (i in seq_len(count)) result <<- {source}
         as.numeric(Sys.time() - start, units = "secs")
-    }}""")
-    return seconds(lambda count: repeat(count)[0]), np.array(r("as.numeric(result)"))
+    """
+    return seconds(lambda count: r.run(timed, count=count)[0]), r.run("as.numeric(result)")
+
+
+def assign_in_r(**variables: Any) -> None:
+    r.run("list2env(variables, globalenv()); NULL", variables={"list": variables})
 
 
 def send_to_r(d: Input) -> None:
-    ro = live.robjects()
-
-    def vector(values: Any) -> Any:
-        return ro.FloatVector.from_memoryview(memoryview(np.ascontiguousarray(values, float)))
-
-    columns = ro.ListVector({f"m{k}": vector(column) for k, column in enumerate(d.columns)})
-    ro.globalenv["p"] = ro.r["as.data.frame"](columns) if len(columns) > 1 else columns[0]
-    ro.globalenv["y"], ro.globalenv["phis"] = vector(d.y), vector(d.phi)
-    ro.globalenv["ph"] = live.to_r({"list": d.ph.to_dict()})
+    columns = {f"m{k}": np.asarray(column) for k, column in enumerate(d.columns)}
+    p = {"frame": columns} if len(columns) > 1 else columns["m0"]
+    assign_in_r(p=p, y=np.asarray(d.y), phis=d.phi, ph={"list": d.ph.to_dict()})
 
 
 def peak_bytes(call: Callable[[], Any]) -> int:
@@ -136,8 +133,8 @@ def tables(results: Results) -> dict[str, str]:
     )
     return {
         "machine": f"{os.cpu_count()} cores ({platform.machine()} {platform.system()}); Python "
-        f"{platform.python_version()}, {packages}; R {live.version('R')}, "
-        f"IRon {live.version('IRon')}.",
+        f"{platform.python_version()}, {packages}; R {r.version('R')}, "
+        f"IRon {r.version('IRon')}.",
         "iron": by_size("IRon", {n: f"`{n}`" for n, w in WORKLOADS.items() if w.iron}),
         "peers": by_size(
             "peer", {n: f"`{n}`: {w.peer[0]}" for n, w in WORKLOADS.items() if w.peer}
@@ -169,8 +166,8 @@ def main() -> None:
         "--max-rows", type=int, default=SIZES[-1], help="stop there, and write no page"
     )
     args = parser.parse_args()
-    live.require_iron()
-    live.version("robustbase")
+    r.require("IRon")
+    r.version("robustbase")
     warnings.simplefilter("ignore")  # the peers' advice on speed
     results: Results = {}
     pace: dict[Any, float] = defaultdict(float)

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from conformance import differential, fixtures, live, port, real_data, ubl
-from conformance.tolerances import TOLERANCES, distance
+from conformance import differential, fixtures, port, real_data, ubl
+from iron_py.verify import r
+from iron_py.verify.tolerances import TOLERANCES, distance
 
 from .pages import fill, markdown_table
 
@@ -58,7 +59,7 @@ def main() -> None:
 
 
 def _random_result(report: differential.Report, *packages: str) -> str:
-    against = " and ".join(f"{name} {live.version(name)}" for name in packages)
+    against = " and ".join(f"{name} {r.version(name)}" for name in packages)
     return (
         f"Of {report.cases.total():,} random cases (seed {SEED}) on live {against}, "
         f"**{len(report.failures)} differ** outside the listed differences. Within them, and left "

@@ -14,11 +14,11 @@ import polars as pl
 import resreg
 
 import iron_py as ip
-from conformance import live
 from conformance.real_data import dataset
 from iron_py import resample
+from iron_py.verify import r
 
-from .benchmark import number, peak_bytes, time_python, time_r
+from .benchmark import assign_in_r, number, peak_bytes, time_python, time_r
 from .pages import fill, markdown_table
 
 SIZES = (10**3, 10**4, 10**5)
@@ -65,18 +65,12 @@ class Table:
         return partial(getattr(resample, name)(self.ph).fit_resample, self.X, self.y)
 
     def send_to_r(self) -> None:
-        ro, columns = live.robjects(), {}
+        columns = {}
         for place, (name, column) in enumerate(self.frame.items()):
-            own = column.cat.codes if name in self.labels else column
-            values = ro.FloatVector(own.to_numpy(float))
-            columns["y" if name == "y" else f"x{place}"] = (
-                ro.r["factor"](values) if name in self.labels else values
-            )
-        ro.globalenv["d"] = ro.r["as.data.frame"](ro.ListVector(columns))
-        ro.globalenv["p"] = ro.FloatVector(self.preds.to_numpy())
-        ro.globalenv["rel"] = live.to_r({"matrix": self.ph.points.tolist()})
-        ro.r("""y <- d$y; loss <- uba::loss.control(y)
-                ph <- uba::phi.control(y, method = "extremes")""")
+            own = {"factor": column.cat.codes} if name in self.labels else column
+            columns["y" if name == "y" else f"x{place}"] = own
+        assign_in_r(d={"frame": columns}, y=self.y, p=self.preds, rel={"matrix": self.ph.points})
+        r.run("loss <<- uba::loss.control(y); ph <<- uba::phi.control(y, method = 'extremes')")
 
     def rivals(self, name: str) -> Iterator[tuple[str, Callable[[], tuple[float, Any]]]]:
         """Each gives its seconds, and the number of rows that it returned or its F."""
@@ -161,7 +155,7 @@ def inputs() -> str:
 
 def rivals() -> str:
     header = ["data", "call", "rival", *(f"{rows:,}" for rows in SIZES)]
-    packages = [f"{p} {live.version(p)}" for p in ("UBL", "uba")]
+    packages = [f"{p} {r.version(p)}" for p in ("UBL", "uba")]
     packages += [f"{p} {version(p)}" for p in ("imbreg", "resreg")]
     lines = [line for data in MAIN_SETS for line in speed_ups(data)]
     return f"{markdown_table(header, lines)}\n\n{', '.join(packages)}."

@@ -20,7 +20,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"iron_py {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(run: Callable[[Namespace], None], text: str, example: str) -> ArgumentParser:
+    def command(run: Callable[[Namespace], int | None], text: str, example: str) -> ArgumentParser:
         added = commands.add_parser(
             run.__name__, help=text, description=text, epilog=f"Example: iron-py {example}"
         )
@@ -57,6 +57,17 @@ def _parser() -> ArgumentParser:
             help="give IRon's relevance also where it leaves [0, 1] or marks the median as extreme",
         )
 
+    verify = command(
+        _commands.verify,
+        "Run your file through R's IRon and through iron_py, and compare each stage.",
+        "verify test.csv --target price --train train.csv --report verification.txt",
+    )
+    _options.add_file(verify)
+    _options.add_models(verify)
+    verify.add_argument("--report", metavar="TXT", help="save the report, with all versions")
+    cite = "Print BibTeX for iron_py, and for the works that it implements."
+    commands.add_parser("cite", help=cite, description=cite).set_defaults(run=_commands.cite)
+
     study = command(
         _commands.study,
         "Ask whether SERA selects other models than MSE, and whether optimising it helps.",
@@ -85,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
-            args.run(args)
+            status = args.run(args) or 0
             sys.stdout.flush()
         except BrokenPipeError:  # a reader such as `head` has all it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -95,4 +106,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 2
         except KeyboardInterrupt:
             return 130
-    return 0
+    return status

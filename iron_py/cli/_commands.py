@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .._base.citation import citation
 from .._metrics.dominance import Dominance, dominance
 from .._metrics.evaluate import Evaluation, evaluate
 from .._metrics.summary import target_summary
+from .._relevance.fit import phi_control
 from . import _options, _output
 from ._input import read_features, read_input
 
@@ -92,6 +94,30 @@ def relevance(args: Namespace) -> None:
     print(f"{data.describe()}\nRelevance is from {source}.\n\n{ph}\n\n{summary}")
     if writers:
         print(f"Saved {' and '.join(writers)}.")
+
+
+def verify(args: Namespace) -> int:
+    from ..verify import verify
+
+    _output.check_outputs(args, [args.report])
+    data = read_input(args, args.file, with_models=True)
+    options, source = _options.relevance_input(args, data.y, data.label)
+    ph, train = (
+        None if options else _options.read_control(args.control, False),
+        options.pop("y", None),
+    )
+    found = verify(data.y, data.columns or None, ph, train=train, fit_options=options)
+    described = data.describe(ph or phi_control(train, **options) if data.omitted else None)
+    report = f"{described}\nRelevance is from {source}.\n{found.to_text()}\n"
+    print(report, end="")
+    if args.report:
+        _output.save(args, {args.report: lambda path: path.write_text(report, "utf-8")})
+        print(f"\nSaved {args.report}.")
+    return 0 if found.ok else 1
+
+
+def cite(_: Namespace) -> None:
+    print(citation(), end="")
 
 
 def study(args: Namespace) -> None:

@@ -1,11 +1,12 @@
 """How close is close enough. Every comparison with R goes through this file."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .values import floats
+from .._base.types import Floats
 
 
 class Tolerance(NamedTuple):
@@ -32,13 +33,35 @@ TOLERANCES = {
     # Chance alone exceeds this in about one statistic in a million.
     "rows": Tolerance(5, "standard errors"),
 }
+#: How far fused arithmetic may move phi. SERA jumps where phi crosses a cut-off, so such a build
+#: is handed the relevances, and must then meet the usual tolerance.
+FUSED_PHI = 1e-14
+FUSED = (
+    "This IRon was compiled to fuse multiplications with additions, so its phi may differ by "
+    f"{FUSED_PHI:g}. Its SER and SERA were computed from iron_py's relevances."
+)
+_SPECIAL = {"NA": math.nan, "NaN": math.nan, "Inf": math.inf, "-Inf": -math.inf}
+#: Arguments by name, or {"value": ...} or {"error": message}.
+Outcome: TypeAlias = Mapping[str, Any]
 #: The least standard error, so that a statistic that never varies may differ by rounding.
 _LEAST_ERROR = 1e-12
 #: Parts of a result that must be equal whatever the function's tolerance.
 EXACT = ("n", "npts", "out", "thrs")
 
 
-def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
+def floats(encoded: Any) -> Floats:
+    """A vector of doubles, from numbers in any form or from the fixtures' encoding."""
+    if isinstance(encoded, list):
+        encoded = [_SPECIAL.get(item, item) for item in encoded]
+    return np.array(_SPECIAL[encoded] if isinstance(encoded, str) else encoded, dtype=float).ravel()
+
+
+def limit(function: str, fused: bool = False) -> float:
+    """`fused` says that R was compiled to fuse multiplications with additions."""
+    return FUSED_PHI if fused and function == "phi" else TOLERANCES[function].limit
+
+
+def distance(function: str, args: Outcome, found: Outcome, wanted: Outcome) -> float:
     """The largest difference of two outcomes, on the function's scale. Any two errors agree."""
     if "error" in found or "error" in wanted:
         return 0.0 if "error" in found and "error" in wanted else math.inf
@@ -47,17 +70,19 @@ def distance(function: str, args: dict, found: dict, wanted: dict) -> float:
         return _standard_errors(found["value"], wanted["value"])
     if scale == "range":
         sample = args.get("x", args.get("y"))
-        sample = floats(sample) if isinstance(sample, list) else np.zeros(0)
+        sample = floats(sample) if isinstance(sample, list | np.ndarray) else np.zeros(0)
         sample = sample[np.isfinite(sample)]
         scale = float(np.ptp(sample)) if len(sample) else 0.0
     return _distance(found["value"], wanted["value"], 1.0 if scale == "absolute" else scale)
 
 
-def agree(function: str, args: dict, found: dict, wanted: dict) -> bool:
-    return distance(function, args, found, wanted) <= TOLERANCES[function].limit
+def agree(
+    function: str, args: Outcome, found: Outcome, wanted: Outcome, fused: bool = False
+) -> bool:
+    return distance(function, args, found, wanted) <= limit(function, fused)
 
 
-def _standard_errors(found: dict, wanted: dict) -> float:
+def _standard_errors(found: Outcome, wanted: Outcome) -> float:
     if list(found) != list(wanted):
         return math.inf
     a, b = (np.array([floats(pair) for pair in side.values()]).T for side in (found, wanted))

@@ -1,0 +1,21 @@
+"""How to cite this package, and the works that it implements."""
+
+from importlib.resources import files
+
+
+def citation() -> str:
+    """BibTeX for iron_py, for the paper that defines SERA, and for the R packages that it ports.
+
+    Returns
+    -------
+    str
+        The entries, each under a comment that says when to cite it. `iron-py cite` prints them.
+
+    Examples
+    --------
+    >>> print(citation())
+    % Cite these two for any use.
+    @misc{iron-regression,
+    ...
+    """
+    return files("iron_py").joinpath("citations.bib").read_text(encoding="utf-8")
