@@ -104,7 +104,9 @@ def _outcomes(case: dict) -> dict:
             value = outcome["value"]
         else:
             iron = resolve({"result": "it"}, {}, {"it": outcomes["iron"].get("value")})
-            value = live.evaluate(expression, args | {"iron": iron})
+            if (given := live.unfused(function, args)) is not args:
+                expression = f"phi <- function(...) phi.trues; {expression}"
+            value = live.evaluate(expression, given | {"iron": iron})
         outcomes["ours"] = case["ours"] | {"value": value}
     return outcomes
 

@@ -19,14 +19,14 @@ def call(name: str, args: dict) -> dict:
     r.version(package := FUNCTIONS[name][0])
     try:
         source = f"do.call(getFromNamespace('{name}', '{package}'), args)"
-        return {"value": evaluate(source, {"args": {"list": _unfused(name, args)}})}
+        return {"value": evaluate(source, {"args": {"list": unfused(name, args)}})}
     except r.RError as error:
         return {"error": str(error)}
 
 
-def _unfused(name: str, args: dict) -> dict:
+def unfused(name: str, args: dict) -> dict:
     """Hand a fused build the plain relevances, as a last bit can cross a cut-off."""
-    if name in ("ser", "sera") and "ph" in args and "phi.trues" not in args and r.is_fused():
+    if name in ("ser", "sera") and args.get("ph") and "phi.trues" not in args and r.is_fused():
         plain = port.call("phi", {"y": args["trues"], "phi.parms": args["ph"]}, as_iron=True)
         return args | {"phi.trues": plain.get("value")}
     return args

@@ -43,13 +43,18 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
             labels = labels.to_arrow()
         elif not isinstance(labels, pa.ChunkedArray):
             labels = pa.array(on_host(labels) if is_tensor(labels) else labels, from_pandas=True)
-        if pa.types.is_dictionary(labels.type):
-            labels = labels.cast(labels.type.value_type)
+        categories = None
+        if pa.types.is_dictionary(labels.type):  # whose own numbers are in another order
+            labels = labels.combine_chunks() if isinstance(labels, pa.ChunkedArray) else labels
+            labels, categories = labels.indices, labels.dictionary.to_pylist()
         encoded = labels.dictionary_encode(null_encoding="encode")
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise ValueError(f"{name} must be one column of labels of one type ({error}).") from None
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    return same_length(encoded.indices.to_numpy(), name, rows), encoded.dictionary.to_pylist()
+    levels = encoded.dictionary.to_pylist()
+    if categories is not None:
+        levels = [None if level is None else categories[level] for level in levels]
+    return same_length(encoded.indices.to_numpy(), name, rows), levels
 
 
 @dataclass(frozen=True)

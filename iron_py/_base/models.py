@@ -18,7 +18,7 @@ class Models(NamedTuple):
     columns: list[Numbers]
 
     def refuse_missing(self, mend: str = "Drop or fill those rows.") -> None:
-        labels = [f"preds[{name!r}]" for name in self.names] if self.names else ["preds"]
+        labels = ["preds"] if self.names is None else [f"preds[{name!r}]" for name in self.names]
         for label, column in zip(labels, self.columns, strict=True):
             refuse_missing(column, label, mend)
 

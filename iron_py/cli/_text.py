@@ -99,14 +99,14 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def read_rows(path: Path, header: Header, line_count: int) -> Cells:
+def read_rows(path: Path, header: Header, line_count: int, threads: bool = True) -> Cells:
     """Read the copy of the lines below the header, with every cell as text."""
     names, separator, above, width = header
     skipped, ragged = list[int](), list[int]()
 
     def skip_if_blank(row: Any) -> str:
         (ragged if row.text.strip(f'{separator} \t"') else skipped).append(row.number)
-        return "error" if ragged else "skip"
+        return "error" if ragged or threads else "skip"
 
     def refuse(line: int) -> ValueError:
         return ValueError(
@@ -118,8 +118,7 @@ def read_rows(path: Path, header: Header, line_count: int) -> Cells:
     try:
         table = arrow_csv.read_csv(
             path,
-            # Only without threads does Arrow number the rows that it cannot take.
-            arrow_csv.ReadOptions(column_names=list(numbered), use_threads=False),
+            arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
@@ -135,6 +134,8 @@ def read_rows(path: Path, header: Header, line_count: int) -> Cells:
             ),
         )
     except pa.ArrowInvalid as error:
+        if threads:  # only without them does Arrow number the rows that it cannot take
+            return read_rows(path, header, line_count, threads=False)
         raise (refuse(above + ragged[0]) if ragged else error) from None
     count = len(table) + len(skipped)
     lines = above + np.delete(np.arange(1, count + 1, dtype=np.int32), np.array(skipped, int) - 1)
