@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from iron_py.verify import r
+
 from . import live
 from .values import encode
 
@@ -18,7 +20,7 @@ _PREDICT = """unname(predict(
 
 
 def generate() -> None:
-    if live.version("rpart") is None:
+    if r.version("rpart") is None:
         raise SystemExit('In R, run: install.packages("rpart")')
     # RandomState's streams never change. The long tail tempts a tree to make tiny leaves.
     a, b, c, noise = np.random.RandomState(0).normal(size=(4, _TRAIN + _TEST))
@@ -31,7 +33,7 @@ def generate() -> None:
     frames = {"train": {"frame": train}, "test": {"frame": test}}
     settings = [{"minsplit": minsplit, "cp": cp} for minsplit in _MINSPLITS for cp in _CPS]
     cases = [one | {"predictions": live.evaluate(_PREDICT, frames | one)} for one in settings]
-    versions = {name: live.version(name) for name in ("R", "rpart")}
+    versions = {name: r.version(name) for name in ("R", "rpart")}
     document = {"versions": versions, "train": train, "test": test, "cases": cases}
     FILE.write_text(json.dumps(document) + "\n", encoding="utf-8", newline="\n")
 

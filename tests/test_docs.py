@@ -39,6 +39,8 @@ def use_real_data(page, request):
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_examples(page, request):
+    if page.name == "verify.md" and not has_iron():
+        pytest.skip("R with IRon is absent")
     use_real_data(page, request)
     examples.run(examples.blocks(page, *PYTHON))
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import pytest
 
-MODULES = ["", ".dask", ".datasets", ".learn", ".plot", ".resample", ".study"]
+MODULES = ["", ".dask", ".datasets", ".learn", ".plot", ".resample", ".study", ".verify"]
 
 
 def public():

@@ -131,7 +131,11 @@ def tables(results: Results) -> dict[str, str]:
     packages = ", ".join(
         f"{p} {version(p)}" for p in ("numpy", "scikit-learn", "imbreg", "statsmodels")
     )
+    over_mse = cells("sera(ph=)", "MSE", (10**3, 10**5, 10**6, 10**7))
     return {
+        "headline": "**`sera` costs {}, {}, {} and {} times scikit-learn's MSE** at a thousand, "
+        "100,000, a million and ten million rows. At 100,000 it is {} times as fast as "
+        "IRon.".format(*over_mse, number(results["sera(ph=)", "IRon", 10**5])),
         "machine": f"{os.cpu_count()} cores ({platform.machine()} {platform.system()}); Python "
         f"{platform.python_version()}, {packages}; R {r.version('R')}, "
         f"IRon {r.version('IRon')}.",

@@ -9,8 +9,10 @@ from sklearn.model_selection import KFold
 
 from conformance import live
 from conformance.real_data import dataset
-from conformance.values import encode, floats
+from conformance.values import encode
 from iron_py import phi_control, sera, study
+from iron_py.verify import r
+from iron_py.verify.tolerances import floats
 
 from .pages import fill, markdown_table
 
@@ -89,14 +91,14 @@ def _for_r(column: Any) -> Any:
 
 
 def main() -> None:
-    if absent := [package for package in PACKAGES if live.version(package) is None]:
+    if absent := [package for package in PACKAGES if r.version(package) is None]:
         raise SystemExit(f"Install these packages in R: {', '.join(absent)}.")
     found = {name: ratios(name) for name in sorted(SETS)}
     found["**geometric mean**"] = gmean(list(found.values())).tolist()
     table = markdown_table(
         ["set", *PAIRS], [(name, *(f"{r:#.3g}" for r in row)) for name, row in found.items()]
     )
-    versions = ", ".join(f"{package} {live.version(package)}" for package in PACKAGES)
+    versions = ", ".join(f"{package} {r.version(package)}" for package in PACKAGES)
     print(table)
     fill("study.md", learners=f"{table}\n\nMeasured against {versions}.")
 

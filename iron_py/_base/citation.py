@@ -13,7 +13,8 @@ def citation() -> str:
 
     Examples
     --------
-    >>> print(citation())
+    >>> import iron_py as ip
+    >>> print(ip.citation())
     % Cite these two for any use.
     @misc{iron-regression,
     ...

@@ -20,7 +20,7 @@ from .._relevance.phi import phi
 from ..datasets import Dataset
 from ._design import Design
 from ._learners import Learner, default_learners
-from ._results import Candidate, Study, select
+from ._results import Candidate, Study, select, study_of
 from ._runner import Failure, Task, run_tasks
 from ._tasks import Split, Table, configured, cross_validate, describe, hyperband
 
@@ -126,7 +126,7 @@ def run_study(
             inner[name] = table, design.folds(within=splits[name])
     selection = run.grids("selection", folds)
     tested = _optimise(run, splits, inner, selection) if optimise else []
-    return Study.from_rows(selection, tested, run.failures)
+    return study_of(selection, tested, run.failures)
 
 
 class _Run:

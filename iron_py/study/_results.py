@@ -57,46 +57,6 @@ class Study:
     optimisation: Any
     failures: Any
 
-    @classmethod
-    def from_rows(
-        cls, validated: dict[str, list[Candidate]], tested: list[Any], failures: list[Any]
-    ) -> "Study":
-        """Put together the tables of `run_study`, which calls this.
-
-        Parameters
-        ----------
-        validated
-            By data set, the candidates with their cross-validated scores.
-        tested, failures
-            The rows of `optimisation` and of `failures`.
-
-        Returns
-        -------
-        Study
-            With the selections made.
-        """
-        scores, selection, curves = [], [], []
-        for name, candidates in validated.items():
-            if not candidates:
-                continue
-            scores += [(name, c.learner, describe(c.params), c.scores) for c in candidates]
-            by_mse, by_sera = select(candidates, "mse"), select(candidates, "sera")
-            sers = {"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]}
-            found = _compare(sers, [by_mse.scores["sera"], by_sera.scores["sera"]])
-            verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
-            change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"]).item()
-            differ = by_mse is not by_sera
-            selection.append((name, str(by_mse), str(by_sera), differ, change, verdict))
-            for metric, ser in sers.items():
-                curves += [(name, metric, *at) for at in zip(found.curves.thrs, ser, strict=True)]
-        return cls(
-            _with_scores(scores, "dataset learner params"),
-            _frame(selection, "dataset mse_model sera_model differ sera_change dominance"),
-            _frame(curves, "dataset selected_by threshold ser"),
-            _with_scores(tested, "dataset method learner params"),
-            _frame(failures, "dataset learner params stage error"),
-        )
-
     @property
     def share_different(self) -> float:
         """The share of data sets on which MSE and SERA select different models."""
@@ -176,6 +136,33 @@ class Study:
             failed = self.failures[["learner", "dataset"]].drop_duplicates().itertuples(index=False)
             lines.append(f"See `failures` for: {', '.join(f'{a} on {b}' for a, b in failed)}.")
         return "\n".join(lines)
+
+
+def study_of(
+    validated: dict[str, list[Candidate]], tested: list[Any], failures: list[Any]
+) -> Study:
+    """The tables, from each data set's candidates, the test scores and the failures."""
+    scores, selection, curves = [], [], []
+    for name, candidates in validated.items():
+        if not candidates:
+            continue
+        scores += [(name, c.learner, describe(c.params), c.scores) for c in candidates]
+        by_mse, by_sera = select(candidates, "mse"), select(candidates, "sera")
+        sers = {"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]}
+        found = _compare(sers, [by_mse.scores["sera"], by_sera.scores["sera"]])
+        verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
+        change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"]).item()
+        differ = by_mse is not by_sera
+        selection.append((name, str(by_mse), str(by_sera), differ, change, verdict))
+        for metric, ser in sers.items():
+            curves += [(name, metric, *at) for at in zip(found.curves.thrs, ser, strict=True)]
+    return Study(
+        _with_scores(scores, "dataset learner params"),
+        _frame(selection, "dataset mse_model sera_model differ sera_change dominance"),
+        _frame(curves, "dataset selected_by threshold ser"),
+        _with_scores(tested, "dataset method learner params"),
+        _frame(failures, "dataset learner params stage error"),
+    )
 
 
 def _frame(rows: list[Any], columns: str) -> Any:

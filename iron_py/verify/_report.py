@@ -51,11 +51,27 @@ class Verification(Tabular):
         return sorted(v.removeprefix(LISTED) for v in verdicts if v.startswith(LISTED))
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """The stages' fields, each as a list."""
+        """The stages as columns.
+
+        Returns
+        -------
+        dict
+            "stage", "r", "iron_py", "difference" and "verdict", each as a list.
+        """
         return {name: [getattr(stage, name) for stage in self.stages] for name in Stage._fields}
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the report as text, to a file that does not exist yet."""
+        """Write the report as text.
+
+        Parameters
+        ----------
+        path
+            A file that does not exist yet.
+
+        Returns
+        -------
+        None
+        """
         with open(path, "x", encoding="utf-8") as file:
             print(self.to_text(), file=file)
 

@@ -76,6 +76,7 @@ def verify(
 
     Examples
     --------
+    >>> from iron_py.verify import verify
     >>> y = [1, 2, 3, 4, 5, 7, 30]
     >>> verify(y, [2, 3, 4, 5, 6, 8, 28]).ok  # doctest: +SKIP
     True
