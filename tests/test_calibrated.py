@@ -44,6 +44,18 @@ def test_a_frozen_model_is_not_refitted(data):
     assert model.predict([[5.0]]) == pytest.approx(5, abs=0.15)
 
 
+def test_case_weights_weigh_the_calibration(data):
+    X, y = data
+    model = SeraCalibratedRegressor(FrozenEstimator(LinearRegression().fit(X, y)), ph=RAMP)
+    kept = np.arange(6000) % 3 > 0
+    expected = model.fit(X[kept], y[kept]).shifts_
+    assert model.fit(X, np.where(kept, y, -999), sample_weight=5 * kept).shifts_ == pytest.approx(
+        expected
+    )
+    above = 1 + 99 * (y > X[:, 0])  # so the best shift is about the mean positive residual
+    assert model.fit(X, y, sample_weight=above).predict([[4.5]]) == pytest.approx(5.3, abs=0.1)
+
+
 def test_one_wild_case_does_not_move_the_predictions(rng):
     X = rng.normal(size=(300, 1))
     y = X[:, 0] + 0.01 * rng.normal(size=300)
@@ -75,7 +87,9 @@ def test_folds_keep_groups_and_time_order(monkeypatch):
         ({"cv": TimeSeriesSplit(3)}, None, 1, 3),
     ):
         monkeypatch.setattr(Leaky, "seen", [])
-        SeraCalibratedRegressor(Leaky(), ph=RAMP, **options).fit(X, X[:, 0] / 40, groups, tag="t")
+        SeraCalibratedRegressor(Leaky(), ph=RAMP, **options).fit(
+            X, X[:, 0] / 40, groups=groups, tag="t"
+        )
         assert [(row[place], row[2]) for row in Leaky.seen] == [(False, "t")] * count
 
 

@@ -189,3 +189,18 @@ def test_groups_and_blocks_restore_the_coverage():
     for kind in ("time", "stations"):
         assert held[kind, "plain"] < 0.7
         assert 0.92 <= held[kind, "mended"] < 1
+
+
+def test_periods_and_intervals_are_labels(skewed):
+    y, preds, ph = skewed
+    quarters = pd.date_range("2024-01-01", periods=500).to_period("Q")
+    assert ip.evaluate(y, preds, ph, by=quarters).to_dict()["n"] == [91, 91, 92, 92, 90, 44]
+    table = ip.evaluate(y, preds, ph, by=pd.cut(np.arange(500), [-1, 99, 450])).to_dict()
+    assert (table["group"][1:], table["n"]) == ([pd.Interval(99, 450), None], [100, 351, 49])
+
+
+def test_three_units_give_no_ends_and_phi_itself_is_no_relevance(skewed):
+    y, preds, ph = skewed
+    assert ip.sera_difference(y, preds, 1.2 * y, ph=ph, block=167).high == np.inf
+    with pytest.raises(ValueError, match="the function phi itself"):
+        ip.sera(y, preds, ph=ip.phi)

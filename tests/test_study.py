@@ -340,6 +340,7 @@ def test_groups_are_kept_apart(cv, data, monkeypatch):
     assert not any(np.isin(groups[test], groups[train]).any() for train, test in pairs)
     for options, message in [
         ({"groups": groups, "cv": RepeatedKFold()}, "keep groups whole"),
+        ({"groups": groups % 5}, "cannot split the 70%"),
         ({"groups": {"other": groups}}, "groups names"),
         ({"cv": [(groups, groups)]}, "cv must be a number or a splitter"),
         ({"ph": ip.phi_range(None, [[500, 0], [900, 1]])}, "relevance 0 to every case"),

@@ -38,6 +38,12 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
 
     if isinstance(labels, str):
         raise ValueError(f"{name} takes a label for each case, not a name. Pass that column.")
+    if type(labels).__module__.partition(".")[0] == "pandas":
+        import pandas as pd  # which also knows its periods and intervals
+
+        codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
+        levels = [None if gap else level for level, gap in zip(found, found.isna(), strict=True)]
+        return same_length(codes, name, rows), levels
     try:
         if nw.dependencies.is_polars_series(labels):
             labels = labels.to_arrow()
@@ -49,7 +55,10 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
             labels, categories = labels.indices, labels.dictionary.to_pylist()
         encoded = labels.dictionary_encode(null_encoding="encode")
     except (pa.ArrowException, TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be one column of labels of one type ({error}).") from None
+        raise ValueError(
+            f"{name} must be a column of labels of one type, or a data frame or dict of such "
+            f"columns ({error})."
+        ) from None
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     levels = encoded.dictionary.to_pylist()
     if categories is not None:

@@ -21,6 +21,8 @@ _DRAWS = 2**16
 _BATCHES = 1000
 #: The standard error allows for this many more cases like the largest: one for each model.
 _UNSEEN_CASES = 2
+#: Only a resample of one repeated unit, whose spread is mere rounding, gets past this.
+_NO_SPREAD = 1e12
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,6 @@ def _margin(
         drawn = units[rng.integers(n, size=(min(at_once, resamples - done), n))]
         with np.errstate(divide="ignore", invalid="ignore"):
             studentised = abs(drawn.sum(axis=1)) / np.sqrt(n * drawn.var(axis=1))
-        t.append(np.nan_to_num(studentised, posinf=np.inf))
+        t.append(np.where(studentised > _NO_SPREAD, np.inf, np.nan_to_num(studentised)))
     critical = np.quantile(np.concatenate(t), level, method="higher")
     return float(critical * np.sqrt(variance) * spread)

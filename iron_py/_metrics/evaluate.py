@@ -119,7 +119,8 @@ def evaluate(
         "rare", "sera", "sera_r2", "weighted_rmse", "weighted_mae", "precision", "recall", "f",
         "mae", "mse", "rmse", "corr", "bias" and "variance"; and "zero_share" and "exact_sera",
         which are the share of SERA from cases below the first cut-off above 0, and SERA under
-        `step=None`. An undefined score is NaN, as are utility's if `ph` has no control points.
+        `step=None`. Precision and recall are 0 without events, as in `utility_scores`, and NaN if
+        `ph` has no control points. Any other undefined score is NaN.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from inspect import isfunction
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -222,6 +223,11 @@ def as_control(control: Any, name: str) -> PhiControl:
 
 def as_relevance(ph: Any, name: str) -> Function:
     """A control, or else the user's own function."""
+    if isfunction(ph) and ph.__module__.startswith("iron_py."):
+        raise ValueError(
+            f"{name} is the function {ph.__name__} itself, which would fit anew on whatever it is "
+            "given. Pass a control, such as phi_control(y_train)."
+        )
     return ph if callable(ph) else as_control(ph, name)
 
 

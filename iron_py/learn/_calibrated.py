@@ -11,11 +11,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold, KFold, check_cv, cross_validate
 from sklearn.utils import _safe_indexing, indexable
 
+from .._base.groups import Codes
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
 from .._metrics.steps import DEFAULT_STEP, checked_step
 from .._metrics.training import sera_weights
 from .._relevance.control import Function, Relevance
+from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
 
 #: The shift is estimated at this many quantiles of the predictions.
@@ -89,7 +91,7 @@ class SeraCalibratedRegressor(Wrapper):
         self.step = step
         self.n_jobs = n_jobs
 
-    def fit(self, X: Features, y: Data, groups: Labels | None = None, **fit_params: Any) -> Self:
+    def fit(self, X: Features, y: Data, *, groups: Labels | None = None, **fit_params: Any) -> Self:
         """Fit relevance, the learner and the shift.
 
         Parameters
@@ -97,7 +99,7 @@ class SeraCalibratedRegressor(Wrapper):
         X, y
             The features and the target.
         groups
-            A label for each row, for `cv`.
+            A label for each row, for `cv`. A search hands it on only under metadata routing.
         **fit_params
             Passed to the learner.
 
@@ -107,22 +109,25 @@ class SeraCalibratedRegressor(Wrapper):
             This one, fitted.
         """
         X, trues = indexable(X, checked_target(y, self))
-        ph, step = self._relevance(trues), checked_step(self.step)
+        given = next((w for k, w in fit_params.items() if k.endswith("sample_weight")), None)
+        own = np.ones(len(trues)) if given is None else case_weights(given, len(trues))
+        ph, step = self._relevance(trues[own > 0]), checked_step(self.step)
         estimator = clone(self.estimator).fit(X, trues, **fit_params)
         if isinstance(estimator, FrozenEstimator):
-            preds = estimator.predict(X)
+            rows, preds = np.arange(len(trues)), estimator.predict(X)
         else:
-            trues, preds = self._out_of_fold(X, trues, groups, fit_params)
-        preds = finite_vector(preds, "The learner's prediction")
+            rows, preds = self._out_of_fold(X, trues, groups, fit_params)
+        preds, counted = finite_vector(preds, "The learner's prediction"), own[rows] > 0
+        cases = trues[rows][counted], preds[counted], own[rows][counted]
         weigh = partial(sera_weights, ph=ph, step=step)
-        self.knots_, shifts = _shifts(trues, preds, weigh)
-        self.shifts_ = _support(trues, preds, weigh) * shifts
+        self.knots_, shifts = _shifts(*cases, weigh)
+        self.shifts_ = _support(*cases, weigh) * shifts
         self.estimator_, self.ph_ = estimator, ph
         return self
 
     def _out_of_fold(
         self, X: Features, y: Floats, groups: Labels | None, fit_params: dict[str, Any]
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Codes, Floats]:
         cv = self.cv
         if isinstance(cv, int | np.integer):
             cv = (KFold if groups is None else GroupKFold)(cv, shuffle=True, random_state=0)
@@ -141,7 +146,7 @@ class SeraCalibratedRegressor(Wrapper):
         )["estimator"]
         tests = [test for _, test in folds]
         preds = [m.predict(_safe_indexing(X, test)) for m, test in zip(fitted, tests, strict=True)]
-        return y[np.concatenate(tests)], np.concatenate(preds)
+        return np.concatenate(tests), np.concatenate(preds)
 
     def predict(self, X: Features, **predict_params: Any) -> Floats:
         """Predict with the fitted learner, and shift the result.
@@ -166,7 +171,7 @@ def _no_score(*_: Any) -> float:
     return 0.0
 
 
-def _shifts(y: Floats, preds: Floats, weigh: Function) -> tuple[Floats, Floats]:
+def _shifts(y: Floats, preds: Floats, own: Floats, weigh: Function) -> tuple[Floats, Floats]:
     """Quantiles of the predictions, and how far the best prediction for SERA is from each."""
     knots = np.unique(np.quantile(preds, np.linspace(0, 1, _KNOTS)))
     residuals, end = y - preds, min(_PULLED_IN, (len(y) - 1) // 2)
@@ -181,19 +186,20 @@ def _shifts(y: Floats, preds: Floats, weigh: Function) -> tuple[Floats, Floats]:
         distances <= reach
     )
     values = (knots[:, None] + residuals[used]).clip(y.min(), y.max())
-    weights = kernel * weigh(values)
+    weights = kernel * own[used] * weigh(values)
     totals = weights.sum(axis=1)
     return knots, (weights * (values - knots[:, None])).sum(axis=1) / np.where(totals, totals, 1)
 
 
-def _support(y: Floats, preds: Floats, weigh: Function) -> float:
+def _support(y: Floats, preds: Floats, own: Floats, weigh: Function) -> float:
     """The multiple of the shift that is best for held-out cases, less its standard error."""
     if len(y) < 2 * _TRIALS:
         return 0.0
     shift, trial = np.empty(len(y)), np.arange(len(y)) % _TRIALS
     for held in (trial == k for k in range(_TRIALS)):
-        shift[held] = np.interp(preds[held], *_shifts(y[~held], preds[~held], weigh))
-    gains, costs = weigh(y) * shift * (y - preds), weigh(y) * shift**2
+        shift[held] = np.interp(preds[held], *_shifts(y[~held], preds[~held], own[~held], weigh))
+    weights = own * weigh(y)
+    gains, costs = weights * shift * (y - preds), weights * shift**2
     if not costs.any():
         return 0.0
     best = gains.sum() / costs.sum()

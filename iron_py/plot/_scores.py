@@ -60,8 +60,8 @@ def ser_curves(
 
     Examples
     --------
-    >>> from iron_py import dominance
-    >>> ax = ser_curves(dominance([1, 9], {"a": [1, 8], "b": [3, 9]}, phi_trues=[0.25, 1]))
+    >>> import iron_py as ip
+    >>> ax = ip.plot.ser_curves(ip.dominance([1, 9], {"a": [1, 8], "b": [3, 9]}, phi_trues=[0.25, 1]))
     """
     curves = result.curves if isinstance(result, Dominance) else result
     if not isinstance(curves, SeraResult):
@@ -172,7 +172,8 @@ def predictions(
 
     Examples
     --------
-    >>> ax = predictions([1, 2, 9], [2, 2, 6], lambda y: y / 9)
+    >>> import iron_py as ip
+    >>> ax = ip.plot.predictions([1, 2, 9], [2, 2, 6], lambda y: y / 9)
     """
     warn_if_reordered(trues=trues, preds=preds)
     y = finite_vector(trues, "trues")
@@ -224,8 +225,8 @@ def utility_surface(
 
     Examples
     --------
-    >>> from iron_py import phi_control
-    >>> ax = utility_surface([1, 30], phi_control([1, 2, 3, 4, 5, 7, 30]))
+    >>> import iron_py as ip
+    >>> ax = ip.plot.utility_surface([1, 30], ip.phi_control([1, 2, 3, 4, 5, 7, 30]))
     """
     sample = sorted_sample(y, "y")
     if sample[0] == sample[-1]:

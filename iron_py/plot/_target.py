@@ -57,7 +57,8 @@ def phi_plot(
 
     Examples
     --------
-    >>> ax = phi_plot([1, 2, 3, 4, 5, 7, 30], limits=[10])
+    >>> import iron_py as ip
+    >>> ax = ip.phi_plot([1, 2, 3, 4, 5, 7, 30], limits=[10])
     """
     sample = sorted_sample(ds, "ds")
     marks = [] if limits is None else finite_vector(limits, "limits").tolist()
@@ -115,7 +116,8 @@ def relevance(
 
     Examples
     --------
-    >>> ax = relevance([1, 2, 3, 4, 5, 7, 30], {"linear": lambda y: y / 30})
+    >>> import iron_py as ip
+    >>> ax = ip.plot.relevance([1, 2, 3, 4, 5, 7, 30], {"linear": lambda y: y / 30})
     """
     sample = sorted_sample(y, "y")
     if not isinstance(controls, Mapping) or not controls or "control.pts" in controls:
@@ -152,7 +154,8 @@ def resampling(before: Data, after: Data, *, xlab: str = "y", ax: Axes | None = 
 
     Examples
     --------
-    >>> ax = resampling([1, 2, 2, 3, 9], [2, 3, 8, 9, 9])
+    >>> import iron_py as ip
+    >>> ax = ip.plot.resampling([1, 2, 2, 3, 9], [2, 3, 8, 9, 9])
     """
     samples = sorted_sample(before, "before"), sorted_sample(after, "after")
     scale, both = scale_of(samples[0]), np.concatenate(samples)

@@ -40,16 +40,26 @@ class Design(NamedTuple):
         groups = None if self.groups is None else self.groups[rows]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")  # refused below
-            pairs = list(self._splitter().split(rows[:, None], self.y[rows], groups))
-        if groups is not None and any(np.isin(groups[b], groups[a]).any() for a, b in pairs):
+            splitter = self._splitter()
+            try:
+                pairs = [
+                    (rows[a], rows[b])
+                    for a, b in splitter.split(rows[:, None], self.y[rows], groups)
+                ]
+            except (ValueError, IndexError) as error:
+                part = "all" if within is None else "the 70% that optimisation trains on"
+                raise ValueError(
+                    f"cv cannot split {part} of {self.label} ({error}). Pass fewer or smaller "
+                    "folds, or optimise=False."
+                ) from error
+        if self.groups is not None and any(
+            np.isin(self.groups[b], self.groups[a]).any() for a, b in pairs
+        ):
             raise ValueError(
                 f"cv puts a group of {self.label} in both a training and a test fold. Pass folds "
                 "that keep groups whole, such as GroupKFold(), or no groups."
             )
-        return [
-            Split(rows[a], rows[b], within.ph if within else self.relevance(rows[a]))
-            for a, b in pairs
-        ]
+        return [Split(a, b, within.ph if within else self.relevance(a)) for a, b in pairs]
 
     def holdout(self, folds: list[Split]) -> Split:
         """A 70/30 split that keeps what the folds keep: time order with its gap, and groups."""

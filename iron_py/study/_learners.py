@@ -54,6 +54,7 @@ def default_learners(*, quick: bool = False) -> dict[str, Learner]:
 
     Examples
     --------
+    >>> from iron_py.study import default_learners
     >>> default_learners()["forest"].grid["model__regressor__max_features"]
     [5, 7]
     """
