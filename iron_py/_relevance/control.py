@@ -223,9 +223,9 @@ def as_control(control: Any, name: str) -> PhiControl:
 
 def as_relevance(ph: Any, name: str) -> Function:
     """A control, or else the user's own function."""
-    if isfunction(ph) and ph.__module__.startswith("iron_py."):
+    if isfunction(ph) and "control" in vars(ph):  # which only phi has
         raise ValueError(
-            f"{name} is the function {ph.__name__} itself, which would fit anew on whatever it is "
+            f"{name} is the function phi itself, which would fit anew on whatever it is "
             "given. Pass a control, such as phi_control(y_train)."
         )
     return ph if callable(ph) else as_control(ph, name)

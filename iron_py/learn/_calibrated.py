@@ -11,7 +11,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold, KFold, check_cv, cross_validate
 from sklearn.utils import _safe_indexing, indexable
 
-from .._base.groups import Codes
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
 from .._metrics.steps import DEFAULT_STEP, checked_step
@@ -101,7 +100,7 @@ class SeraCalibratedRegressor(Wrapper):
         groups
             A label for each row, for `cv`. A search hands it on only under metadata routing.
         **fit_params
-            Passed to the learner.
+            Passed to the learner. A `sample_weight` among them weighs the calibration too.
 
         Returns
         -------
@@ -127,7 +126,7 @@ class SeraCalibratedRegressor(Wrapper):
 
     def _out_of_fold(
         self, X: Features, y: Floats, groups: Labels | None, fit_params: dict[str, Any]
-    ) -> tuple[Codes, Floats]:
+    ) -> tuple[Any, Floats]:
         cv = self.cv
         if isinstance(cv, int | np.integer):
             cv = (KFold if groups is None else GroupKFold)(cv, shuffle=True, random_state=0)

@@ -61,7 +61,8 @@ def ser_curves(
     Examples
     --------
     >>> import iron_py as ip
-    >>> ax = ip.plot.ser_curves(ip.dominance([1, 9], {"a": [1, 8], "b": [3, 9]}, phi_trues=[0.25, 1]))
+    >>> found = ip.dominance([1, 9], {"a": [1, 8], "b": [3, 9]}, phi_trues=[0.25, 1])
+    >>> ax = ip.plot.ser_curves(found)
     """
     curves = result.curves if isinstance(result, Dominance) else result
     if not isinstance(curves, SeraResult):
