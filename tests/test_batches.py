@@ -35,10 +35,8 @@ def test_accumulator_merges_pickles_and_stays_small(skewed):
         ip.SeraAccumulator(ph),
     ]
     total = sum(pickle.loads(pickle.dumps(parts)))
-    found, whole = (
-        total.result(return_err=True),
-        ip.sera(y, {"a": preds, "b": 1}, ph=ph, return_err=True),
-    )
+    found = total.result(return_err=True)
+    whole = ip.sera(y, {"a": preds, "b": 1}, ph=ph, return_err=True)
     assert (total.rows, parts[0].rows) == (500, 100)
     assert found.sera == total.result() == close(whole.sera)
     assert found.errors == close(whole.errors)

@@ -2,10 +2,13 @@ import copy
 import dataclasses
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pytest
 import rdata
+from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
 
 import iron_py as ip
 
@@ -143,3 +146,16 @@ def test_a_control_as_rdata_reads_it(root):
     saved = rdata.read_rds(root / "tests/stored/iron-control.rds")
     assert ip.PhiControl.from_dict(saved) == ip.phi_control(Y, extr_type="high")
     assert ip.phi_control([1, 2, 9], saved).extr_type == "high"
+
+
+def test_stored_objects_of_the_second_release_open(root):
+    stored = (root / "tests/stored/0.2.0.pickle").read_bytes()
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        total, model, scorer, sampler = pickle.loads(stored)
+    X, ph = np.c_[Y], ip.phi_control(Y, coef=2)
+    whole = ip.sera(Y * 2, {"m": 0}, ph=ph, step=0.25, return_err=True)
+    assert total.update(Y, {"m": 0}).result(return_err=True).errors == pytest.approx(whole.errors)
+    assert total.result() == pytest.approx(whole.sera)
+    assert model.predict(X) == pytest.approx(clone(model).fit(X, Y).predict(X))
+    assert scorer(model, X, Y) == ip.utility_scores(Y, model.predict(X), ph, beta=2).f
+    assert sampler.fit_resample(X, Y)[1].tolist() == [*Y, 30, 30]

@@ -290,10 +290,8 @@ def test_stored_models_still_work(name, root):
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
     X, y, _ = data
     model = RelevanceWeightedRegressor(LinearRegression(), fit_options={"extr_type": "high"})
-    best, ph = (
-        model.fit(X[:200], y[:200]).predict(X[:200]),
-        ip.phi_control(y[:200], extr_type="high"),
-    )
+    best = model.fit(X[:200], y[:200]).predict(X[:200])
+    ph = ip.phi_control(y[:200], extr_type="high")
     for nudge in rng.normal(0, 0.01, (10, 3)):
         assert ip.sera(y[:200], best, ph=ph) < ip.sera(y[:200], best + X[:200] @ nudge, ph=ph)
     assert model.score(X[200:], y[200:]) == -ip.sera(y[200:], model.predict(X[200:]), ph=ph)

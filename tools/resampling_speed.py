@@ -27,7 +27,6 @@ LARGEST = 10**6
 PATIENCE = 10
 #: The noise on drawn rows, in standard deviations of each column.
 JITTER = 0.05
-THRESHOLD = 0.5
 #: One with numbers only, and one with labels too.
 MAIN_SETS = ("calHousing", "heat")
 #: Each resampler's counterpart in resreg.

@@ -42,7 +42,10 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
         import pandas as pd  # which also knows its periods and intervals
 
         codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
-        levels = [None if gap else level for level, gap in zip(found, pd.isna(found), strict=True)]
+        levels = [
+            None if gap else level
+            for level, gap in zip(found, np.asarray(pd.isna(found)), strict=True)
+        ]
         return same_length(codes, name, rows), levels
     try:
         if nw.dependencies.is_polars_series(labels):

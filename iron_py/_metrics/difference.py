@@ -104,10 +104,8 @@ def sera_difference(
     """
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
     warn_if_reordered(trues=trues, groups=groups)
-    models, codes = (
-        {"first": first, "second": second},
-        _units(len(as_column(trues, "trues")), groups, block),
-    )
+    models = {"first": first, "second": second}
+    codes = _units(len(as_column(trues, "trues")), groups, block)
     cases = read_cases(trues, models, phi_trues, ph, nan_policy, sample_weight, codes)
     step = checked_step(step)
     totals = add_sera(cases, step).checked()

@@ -133,10 +133,8 @@ def dominance(
     b      dominates  c
     a      crosses    b      at 0.251; then b leads
     """
-    step, cases = (
-        checked_step(step),
-        read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight),
-    )
+    step = checked_step(step)
+    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
     totals = add_sera(cases, step, curve=True)
     curves = totals._replace(names=totals.names or ("Model",)).with_curves(step)
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.

@@ -81,10 +81,8 @@ def _without_curves(cases: Cases, step: float | None) -> Totals:
 
 def _with_curves(cases: Cases, step: float) -> Totals:
     columns = cases.models.columns
-    thresholds, highest_in = (
-        cutoffs(step, len(columns)),
-        _by_block(cases, definition.highest_cutoff, step),
-    )
+    thresholds = cutoffs(step, len(columns))
+    highest_in = _by_block(cases, definition.highest_cutoff, step)
     bins = len(thresholds) + 1  # the first is for a relevance below 0
 
     def visit(block: slice) -> Floats:

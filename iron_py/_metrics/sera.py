@@ -203,10 +203,8 @@ def sera_r2(
     >>> sera_r2([0, 2, 4], [1, 2, 3], phi_trues=[1, 1, 1])
     0.75
     """
-    step, cases = (
-        checked_step(step),
-        read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight),
-    )
+    step = checked_step(step)
+    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
     totals = add_sera(cases, step).checked()
     y, weights = as_floats(cases.trues, "trues"), weights_of(cases, step)
     counted = y[weights > 0]

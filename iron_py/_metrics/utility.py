@@ -193,10 +193,8 @@ def utility_scores(
                     f"Events are values of relevance {threshold:g} or more. {source} has none, "
                     f"so {score} is 0."
                 )
-        mean, events = (
-            float(one.values.mean()),
-            event_scores(one, Groups(len(one.values)), threshold, beta),
-        )
+        mean = float(one.values.mean())
+        events = event_scores(one, Groups(len(one.values)), threshold, beta)
         scores.append(UtilityScores(mean, (mean + 1) / 2, *map(float, events.values())))
     return by_name(cases.models.names, scores)
 

@@ -102,10 +102,8 @@ def verify(args: Namespace) -> int:
     _output.check_outputs(args, [args.report])
     data = read_input(args, args.file, with_models=True)
     options, source = _options.relevance_input(args, data.y, data.label)
-    ph, train = (
-        None if options else _options.read_control(args.control, False),
-        options.pop("y", None),
-    )
+    ph = None if options else _options.read_control(args.control, False)
+    train = options.pop("y", None)
     found = verify(data.y, data.columns or None, ph, train=train, fit_options=options)
     described = data.describe(ph or phi_control(train, **options) if data.omitted else None)
     report = f"{described}\nRelevance is from {source}.\n{found.to_text()}\n"

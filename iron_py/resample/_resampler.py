@@ -72,11 +72,9 @@ class Resampler(BaseEstimator):
             new ones. A pandas index counts from 0.
         """
         warn_if_reordered(X=X, y=y)
-        target, features, rng = (
-            finite_vector(y, "y"),
-            Columns(X, "X"),
-            _generator(self.random_state),
-        )
+        target = finite_vector(y, "y")
+        features = Columns(X, "X")
+        rng = _generator(self.random_state)
         if features.rows != len(target) or not features.names:
             raise ValueError(
                 f"X has {features.rows} rows of {len(features.names)} features, and y has "

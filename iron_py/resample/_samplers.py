@@ -71,10 +71,8 @@ class RandUnderRegress(Resampler):
     random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
-        repl, ratios = (
-            flag(self.repl, "repl"),
-            ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=False),
-        )
+        repl = flag(self.repl, "repl")
+        ratios = ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=False)
         return [
             Change() if ratio is None or (ratio >= 1 and not repl) else _shrunk(ratio, n, repl)
             for ratio, n in zip(ratios, sizes, strict=True)
@@ -134,10 +132,8 @@ class RandOverRegress(Resampler):
     random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
-        repl, ratios = (
-            flag(self.repl, "repl"),
-            ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=True),
-        )
+        repl = flag(self.repl, "repl")
+        ratios = ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=True)
         added = [int((ratio or 0) * n) for ratio, n in zip(ratios, sizes, strict=True)]
         if not repl and any(more > n for more, n in zip(added, sizes, strict=True)):
             raise ValueError("c_perc asks for more copies than a bump has rows. Pass repl=True.")

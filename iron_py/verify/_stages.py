@@ -145,10 +145,8 @@ class _Comparison:
             }
         else:
             given |= {"extr.type": ours.extr_type, "asym": ours.asym, "coef": ours.coef}
-            theirs, box = (
-                r.run("boxplot.stats(x, coef)$stats", x=x, coef=ours.coef),
-                boxplot_stats(x, ours.coef),
-            )
+            theirs = r.run("boxplot.stats(x, coef)$stats", x=x, coef=ours.coef)
+            box = boxplot_stats(x, ours.coef)
             add("hinges, median", "boxplot.stats", theirs[1:4], box.stats[1:4])
             add("whiskers", "boxplot.stats", theirs[::4], box.stats[::4])
         if ours.method == "extremes" and ours.asym:
@@ -190,10 +188,8 @@ class _Comparison:
         no_events = {"P": theirs["P"] == _NO_EVENTS, "R": theirs["R"] == _NO_EVENTS}
         no_events["Fm"] = no_events["P"] or no_events["R"]
         for part, field in (("MU", "mean"), ("P", "precision"), ("R", "recall"), ("Fm", "f")):
-            excuse, closing = (
-                _cause(ph, np.r_[y, preds]) or "low-side-utility",
-                getattr(as_r, field),
-            )
+            excuse = _cause(ph, np.r_[y, preds]) or "low-side-utility"
+            closing = getattr(as_r, field)
             if no_events.get(part) and closing == 0:
                 excuse, closing = "no-events", None
             both = theirs[part], getattr(ours, field)
