@@ -74,10 +74,10 @@ def _sampler(method: str, options: dict) -> Any:
 
 
 def _space(dat: pl.DataFrame, dist: Any, p: float) -> Any:
-    from iron_py.resample._columns import Columns
+    from iron_py.resample._columns import take_apart
     from iron_py.resample._neighbours import Space
 
-    columns, every = Columns(dat, "dat"), np.arange(len(dat))
+    columns, every = take_apart(dat, "dat"), np.arange(len(dat))
     return Space(columns.numbers(every), columns.codes(every), dist, p)
 
 

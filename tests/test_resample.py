@@ -218,3 +218,37 @@ def test_options_without_effect_warn(data):
     ):
         with pytest.warns(ip.RelevanceWarning, match="no effect"):
             sampler.fit_resample(*data)
+
+
+@pytest.mark.parametrize(
+    ("given", "made"),
+    [
+        ("Int64", "Float64"),
+        ("Float32", "Float32"),
+        ("int32[pyarrow]", "double[pyarrow]"),
+        ("float[pyarrow]", "float[pyarrow]"),
+        ("object", "float64"),
+        ("uint8", "float64"),
+    ],
+)
+def test_pandas_types_keep_their_family_and_their_gaps(given, made):
+    y = np.r_[np.arange(40) % 4, 6, 8, 9, 10]
+    gaps = [] if given == "uint8" else [0]
+    X = pd.DataFrame(
+        {(1, "x"): pd.Series(3 * y).astype(given), (2, "note"): pd.Series(["a"] * 44, dtype=object)}
+    )
+    X.iloc[gaps, 0] = None
+    X_new, y_new = resample.SmoteRegress(RAMP, c_perc=[1, 3]).fit_resample(
+        X, pd.Series(y, dtype=given)
+    )
+    assert (X_new.dtypes.tolist(), y_new.dtype) == ([made, object], made)
+    assert X_new.columns.equals(X.columns)
+    assert np.flatnonzero(X_new[1, "x"].isna()).tolist() == gaps
+    assert X_new[1, "x"][1:].tolist() == pytest.approx((3 * y_new)[1:].tolist(), rel=1e-6)
+
+
+def test_boolean_and_empty_columns_do_not_stop_a_frame(data):
+    X, y = data
+    frame = pl.DataFrame({"x": X[:, 0], "note": [None] * 400}).with_columns(flag=pl.col("x") > 0)
+    X_new, y_new = resample.SMOGNRegress().fit_resample(frame, pl.DataFrame({"y": y}))
+    assert (X_new.schema, y_new.columns) == (frame.schema, ["y"])

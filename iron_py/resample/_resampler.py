@@ -16,7 +16,7 @@ from .._relevance.control import Function, Relevance, as_relevance
 from .._relevance.fit import phi_control, phi_range
 from .._relevance.phi import phi
 from ._bumps import Bump, Rows, split
-from ._columns import Columns
+from ._columns import Columns, take_apart
 from ._rows import NewRows, Sample
 
 #: A control or a function, rows of control points, or None for UBL's own.
@@ -73,7 +73,7 @@ class Resampler(BaseEstimator):
         """
         warn_if_reordered(X=X, y=y)
         target = finite_vector(y, "y")
-        features = Columns(X, "X")
+        features, column = take_apart(X, "X"), take_apart(y, "y")
         rng = _generator(self.random_state)
         if features.rows != len(target) or not features.names:
             raise ValueError(
@@ -86,10 +86,16 @@ class Resampler(BaseEstimator):
         copies = np.sort(copies)
         repeat = np.diff(copies, prepend=-1) == 0
         sources = np.concatenate([copies[~repeat], copies[repeat], *(b[s] for b, s in seeded)])
-        numbers = donors = targets = None
         if make:
+            if column.labels:
+                raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
             numbers, donors, targets = _make(make, features, target, seeded, rng)
-        result = features.gather(sources, numbers, donors), Columns(y, "y").gather(sources, targets)
+            result = (
+                features.made(sources, numbers, donors),
+                column.made(sources, targets),
+            )
+        else:
+            result = features.copied(sources), column.copied(sources)
         self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
         self.is_new_ = np.arange(len(sources)) >= np.count_nonzero(~repeat)
         return result

@@ -275,7 +275,9 @@ class SmoteRegress(Resampler):
 
     def _maker(self, X: Columns) -> Maker:
         k, p = whole_number(self.k, "k", 1), number(self.p, "p", _LEAST_POWER)
-        dist = checked_distance(self.dist, X.numeric, X.labels)
+        dist = checked_distance(
+            self.dist, *([X.names[c] for c in kind] for kind in (X.numeric, X.labels))
+        )
         if dist != "p-norm" and p != SmoteRegress.p:
             warn(f"p has no effect with dist={dist!r}. Pass dist='p-norm'.")
         return lambda bump, seeds, rng: self._new_rows(
