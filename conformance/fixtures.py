@@ -13,7 +13,7 @@ from .values import resolve
 FOLDER = Path(__file__).parents[1] / "fixtures"
 FORMAT_VERSION = 1
 #: The differences under which `as_iron=True` gives R's number. For uba, that is `as_uba`.
-REPRODUCIBLE = ("outside-unit-range", "median-marked-extreme", "low-side-utility")
+REPRODUCIBLE = ("outside-unit-range", "median-marked-extreme", "low-side-utility", "zero-tolerance")
 
 
 @cache

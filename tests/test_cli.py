@@ -332,7 +332,6 @@ def test_module_ranks_the_example():
     assert "least_squares  dominates  line" in output
 
 
-@pytest.mark.filterwarnings("ignore:MARS is left out")
 def test_study(run, tmp_path, rng):
     x = rng.normal(size=40)
     table = pd.DataFrame(
@@ -347,14 +346,12 @@ def test_study(run, tmp_path, rng):
     assert "--force" in run(line)[1]
 
 
-@pytest.mark.filterwarnings("ignore:MARS is left out")
 def test_one_study_at_a_time_uses_a_folder(run):
     with _output.sole_use(Path("out")):
         status, printed = run("study t.csv --target y --out out --force")
     assert (status, "in use by another study" in printed) == (2, True)
 
 
-@pytest.mark.filterwarnings("ignore:MARS is left out")
 def test_study_passes_on_its_columns_and_options(run, monkeypatch):
     from iron_py import study
 
@@ -459,3 +456,9 @@ def test_groups_and_bands(run):
     assert sum(row["sera"] for row in rows) == pytest.approx(sum(EXPECTED.values()))
     assert "--by COL" in run("score t.csv --target y", table.to_csv(index=False))[1]
     assert "would pool" in run(f"{line} --plot p.png", text)[1]
+
+
+@pytest.mark.filterwarnings("always::iron_py.RelevanceWarning")
+def test_warnings_name_the_commands_own_options(run):
+    printed = run("relevance t.csv --target y", "y\n0\n0\n0\n0\n5\n")[1]
+    assert "with --points, or pass --as-iron" in printed

@@ -129,6 +129,8 @@ def test_jax_without_float64(jax, rng):
     gaps = np.abs(slope * len(y) / (2 * (preds - y)) - ip.sera_weights(y, ph))
     assert gaps.max() < 0.00101  # one step, for a case within rounding of a cut-off
     assert np.mean(gaps > 1e-5) < 0.002
+    with pytest.raises(ValueError, match="use sera_loss"):
+        jax.grad(lambda p: ip.sera(y, p, ph=ph))(array(preds))
     half = array(preds, dtype="bfloat16")
     assert ip.sera(y, half, ph=ph) == ip.sera(y, np.asarray(half).astype(float), ph=ph)
     for far in (1e20 * y.astype(float), 1e9 + y.astype(float)):

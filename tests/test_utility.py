@@ -55,3 +55,13 @@ def test_the_scorer_takes_every_option(skewed):
     for bad in ({"metric": "auc"}, {"p": 2}, {"beta": -1}, {"threshold": 1.5}):
         with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
             utility_scorer(ph, **bad)
+
+
+@pytest.mark.filterwarnings("ignore:The high control point")
+@pytest.mark.parametrize(("sign", "side"), [(1, "both"), (1, "high"), (-1, "low"), (-1, "both")])
+def test_a_perfect_model_is_perfect_on_a_mostly_zero_target(sign, side):
+    y = sign * np.array([0] * 16 + [1, 2, 5, 9.0])
+    ph = ip.phi_control(y, extr_type=side)
+    assert ip.utility(y, y, ph).tolist() == [0] * 16 + [1] * 4
+    assert ip.evaluate(y, y, ph).to_dict()["f"] == [1]
+    assert ip.utility(y, y + sign, ph, tolerance=4)[-1] == 1 - 1 / 4 - 1 / 4

@@ -8,8 +8,8 @@ from iron_py import plot, study
 
 from .pages import DOCS, fill, markdown_table
 
-#: These keep the study to about ten minutes on one core.
-MAX_ROWS, FOREST_TREES = 700, 50
+#: These keep the study under half an hour on two cores.
+MAX_ROWS, FOREST_TREES = 2000, 50
 
 
 def main() -> None:

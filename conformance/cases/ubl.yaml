@@ -37,6 +37,12 @@
       phi.parms: {list: {method: range, npts: [2], control.pts: [1, 1, 0, 8, 0, 0]}}
       difference: low-side-utility
       ours: {r: "again(y = -y, ypred = -ypred, phi.parms = list(method = 'range', npts = 2, control.pts = c(-8, 0, 0, -1, 1, 0)))"}
+    jump:
+      y: [-9, -4, -2, 1, 3, 8, 12]
+      ypred: [-9, -4, -2, 1, 3, 8, 12]
+      phi.parms: {list: {method: extremes, npts: [3], control.pts: [0, 1, 0, 0, 0, 0, 8, 1, 0]}}
+      difference: zero-tolerance
+      ours: {r: "again(phi.parms = list(method = 'range', npts = 3, control.pts = c(-1, 1, 0, 0, 0, 0, 8, 1, 0)))"}
     none-predicted:
       {y: [1, 5, 9], ypred: [2, 4, 7], phi.parms: *rising, difference: no-events,
        ours: {r: "replace(again(), c('P', 'Fm'), 0)", warning: precision is 0}}

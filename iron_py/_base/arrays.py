@@ -115,5 +115,8 @@ def on_host(tensor: Array) -> Numbers:
         narrow = tensor.is_floating_point() and tensor.element_size() < 4
         return (tensor.float() if narrow else tensor).numpy(force=True)
     if compat.is_jax_array(tensor):
-        return np.asarray(tensor)
+        try:
+            return np.asarray(tensor)
+        except TypeError as error:
+            raise ValueError("Scores need values. Under jax.grad or jit, use sera_loss.") from error
     return np.from_dlpack(tensor, device="cpu")

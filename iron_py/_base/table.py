@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from html import escape
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 #: Longer tables show only their first rows, unless all are asked for.
@@ -25,6 +27,12 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 def _text(cell: Any) -> str:
     text = f"{cell:.6g}" if isinstance(cell, float) else str(cell)
     return text if text.isprintable() else repr(text)
+
+
+def _library(name: str) -> Any:
+    if find_spec(name) is None:
+        raise ImportError(f"This needs {name}. Run: pip install {name}, or use to_dict().")
+    return import_module(name)
 
 
 class Part(NamedTuple):
@@ -58,9 +66,7 @@ class Tabular:
         pandas.DataFrame
             The columns of `to_dict`.
         """
-        import pandas as pd
-
-        return pd.DataFrame(self.to_dict())
+        return _library("pandas").DataFrame(self.to_dict())
 
     def to_polars(self) -> Any:
         """The table in Polars.
@@ -70,9 +76,7 @@ class Tabular:
         polars.DataFrame
             The columns of `to_dict`.
         """
-        import polars as pl
-
-        return pl.DataFrame(self.to_dict(), strict=False)
+        return _library("polars").DataFrame(self.to_dict(), strict=False)
 
     def to_text(self, rows: int | None = None) -> str:
         """The printout.

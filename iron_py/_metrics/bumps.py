@@ -40,22 +40,22 @@ class Bumps(NamedTuple):
         return share(self.edges[g + above]), share(self.peaks[g + 2 * above])
 
 
-def lone_bump(tolerance: float) -> Bumps:
-    return Bumps(np.r_[-np.inf, np.inf], np.r_[-np.inf, 0, np.inf], np.r_[tolerance], direction=1)
+#: It has no tolerance of its own.
+_LONE = Bumps(np.r_[-np.inf, np.inf], np.r_[-np.inf, 0, np.inf], np.r_[np.nan], direction=1)
 
 
-def relevance_bumps(control: PhiControl, as_uba: bool) -> Bumps | None:
-    """Each local minimum of the level control points starts a bump. None stands for a lone bump."""
+def relevance_bumps(control: PhiControl, as_uba: bool) -> Bumps:
+    """Each local minimum of the level control points starts a bump."""
     # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.
     level_points = control.points[curve_of(control).pieces[2, 1:] == 0]
     if not len(level_points):
-        return None
+        return _LONE
     # Neighbouring points of equal relevance count as one, at their mean.
     runs = groupby(level_points.tolist(), key=lambda point: point[1])
     x, r = np.array([(fmean(point[0] for point in run), level) for level, run in runs]).T
     only_falls = bool((np.diff(r) < 0).all())
     if len(x) == 1 or (only_falls and as_uba):
-        return None
+        return _LONE
     if only_falls:
         x, r = -x[::-1], r[::-1]
 

@@ -16,7 +16,7 @@ from .._base.types import Array, Data, Floats, NanPolicy, Numbers, OneModel, Pre
 from .._base.warning import warn
 from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.phi import PHI_COST, phi
-from .bumps import lone_bump, relevance_bumps
+from .bumps import relevance_bumps
 from .cases import Cases, read_cases, refuse_no_cases
 
 #: What uba puts in place of a threshold of 0, which would make every value an event.
@@ -97,11 +97,11 @@ def utility(
     p
         The share of the cost that is for missing a relevant value. The rest is for false alarms.
     tolerance
-        The largest error that has any benefit, where relevance has only one bump. The default
-        is uba's `loss.control(trues)$tloss`.
+        The largest error that has any benefit, in a lone bump or one that relevance jumps into.
+        The default is uba's `loss.control(trues)$tloss`.
     as_uba
-        Give uba's numbers also where relevance only falls, which uba takes as one bump. By
-        default, such a problem scores as its mirror image does.
+        Give uba's numbers also where relevance only falls, which uba takes as one bump, and
+        where it jumps, which uba scores as a miss whatever the prediction.
 
     Returns
     -------
@@ -233,7 +233,11 @@ def utilities(
     y, of_trues = as_floats(cases.trues, "trues"), cases.phi()
     tolerance = None if tolerance is None else number(tolerance, "tolerance", 0)
     bumps = relevance_bumps(control, flag(as_uba, "as_uba"))
-    bumps = bumps or lone_bump(default_tolerance(y) if tolerance is None else tolerance)
+    # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.
+    lacking = np.isnan(bumps.tolerances) | ((bumps.tolerances == 0) & (not as_uba))
+    if lacking.any():
+        tolerance = default_tolerance(y) if tolerance is None else tolerance
+        bumps = bumps._replace(tolerances=np.where(lacking, tolerance, bumps.tolerances))
 
     def of_model(preds: Numbers) -> Utilities:
         refuse_infinite(preds, "preds")

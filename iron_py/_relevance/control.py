@@ -217,7 +217,7 @@ def as_control(control: Any, name: str) -> PhiControl:
         )
     raise ValueError(
         f"{name} must be a relevance control, not {type(control).__name__}. Make one with "
-        "phi_control(y)."
+        "phi_control(y), or save R's as JSON and read it with PhiControl.from_dict."
     )
 
 

@@ -10,6 +10,13 @@ from typing import Any
 from .. import __version__
 from . import _commands, _options
 
+#: The library's warnings name their mends as Python's arguments.
+_OPTION_FOR = {
+    "as_iron=True": "--as-iron",
+    "method='range'": "--points",
+    "asym=True": "the adjusted boxplot",
+}
+
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
@@ -88,7 +95,10 @@ def _parser() -> ArgumentParser:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"iron-py: warning: {message}", file=sys.stderr)
+    text = str(message)
+    for argument, option in _OPTION_FOR.items():
+        text = text.replace(argument, option)
+    print(f"iron-py: warning: {text}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -185,10 +185,11 @@ class _Comparison:
         theirs = r.run(f"{_UBL}\nutil(y, preds, ph)", y=y, preds=preds, ph=_in_r(ph))
         ours = utility_scores(y, preds, ph)
         as_r = utility_scores(y, preds, replace(ph, as_iron=True), as_uba=True)
+        own = "low-side-utility" if np.diff(ph.points[:, 0]).all() else "zero-tolerance"
         no_events = {"P": theirs["P"] == _NO_EVENTS, "R": theirs["R"] == _NO_EVENTS}
         no_events["Fm"] = no_events["P"] or no_events["R"]
         for part, field in (("MU", "mean"), ("P", "precision"), ("R", "recall"), ("Fm", "f")):
-            excuse = _cause(ph, np.r_[y, preds]) or "low-side-utility"
+            excuse = _cause(ph, np.r_[y, preds]) or own
             closing = getattr(as_r, field)
             if no_events.get(part) and closing == 0:
                 excuse, closing = "no-events", None
@@ -203,7 +204,7 @@ class _Comparison:
             return ["Resampling was not compared, as iron_py's 'learn' extra is absent."]
         from .. import resample
 
-        y, notes = y[:: math.ceil(len(y) / _RESAMPLED_ROWS)], []
+        y, refusals = y[:: math.ceil(len(y) / _RESAMPLED_ROWS)], dict[str, list[str]]()
         near = np.abs(phi(y, phi_control(y, asym=False)) - resample.SmoteRegress.thr_rel)
         if self.fused and near.min() <= FUSED_PHI:
             return ["Resampling was not compared, as fused arithmetic decides a case's bump."]
@@ -215,15 +216,15 @@ class _Comparison:
                 theirs = r.run(f"{_UBL}\nsizes(method, y, thr.rel = 0.5)$after", method=method, y=y)
             except ValueError as error:
                 who = "UBL" if isinstance(error, r.RError) else "iron_py"
-                notes.append(
-                    f"{method} was not compared, as {who} says: {' '.join(str(error).split())}"
+                refusals.setdefault(f"{who} says: {' '.join(str(error).split())}", []).append(
+                    method
                 )
                 continue
             sizes = [(bump.before, bump.after) for bump in sampler.bumps_]
             before, after = np.transpose(sizes)
             excuse = "tiny-bump" if before.min() <= getattr(sampler, "k", 1) else None
             self.add(f"{method} of {len(y):,} rows", "sizes", theirs, after, excuse=excuse)
-        return notes
+        return [f"Not compared: {', '.join(names)}. {why}" for why, names in refusals.items()]
 
 
 def medcouple_depends_on_rounding(x: Floats) -> bool:
