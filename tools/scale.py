@@ -104,6 +104,7 @@ def large_files() -> str:
 
 
 if __name__ == "__main__":
-    sections = billion_rows() | {"files": large_files()}
+    # Files first: Dask leaves limits on threads and on the allocator in this process's environment.
+    sections = {"files": large_files()} | billion_rows()
     print(*sections.values(), sep="\n\n")
     fill("performance.md", **sections)
