@@ -166,7 +166,8 @@ def evaluate(
             ),
         }
 
-    found = utilities(cases, p) if isinstance(cases.relevance, PhiControl) else repeat(None)
+    has_points = isinstance(cases.relevance, PhiControl)
+    found = utilities(cases, p=p, relevance=relevance) if has_points else repeat(None)
     scores = [
         of_model(as_floats(c, "preds"), u)
         for c, u in zip(cases.models.columns, found, strict=False)

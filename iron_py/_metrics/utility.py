@@ -225,12 +225,16 @@ def _ratio(part: Array, whole: Array) -> Array:
 
 
 def utilities(
-    cases: Cases, p: float = 0.5, tolerance: float | None = None, as_uba: bool = False
+    cases: Cases,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    as_uba: bool = False,
+    relevance: Floats | None = None,
 ) -> Iterator[Utilities]:
-    """Those of each model in turn."""
+    """Those of each model in turn. `relevance` is `cases.phi()`, if the caller has it."""
     p, control = number(p, "p", 0, 1), cast(PhiControl, cases.relevance)
     refuse_no_cases(len(cases.trues))
-    y, of_trues = as_floats(cases.trues, "trues"), cases.phi()
+    y, of_trues = as_floats(cases.trues, "trues"), cases.phi() if relevance is None else relevance
     tolerance = None if tolerance is None else number(tolerance, "tolerance", 0)
     bumps = relevance_bumps(control, flag(as_uba, "as_uba"))
     # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.

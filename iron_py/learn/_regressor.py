@@ -105,7 +105,8 @@ class RelevanceWeightedRegressor(Wrapper):
                 "sample_weight holds relevance weights, which this regressor would apply a second "
                 "time. Leave it out, or pass only the cases' own weights."
             )
-        total = (own * sera_weights(y, ph, step=self.step)).sum()
+        unscaled = sera_weights(y, ph, step=self.step)
+        total = (own * unscaled).sum()
         if not total:
             raise ValueError("No case of y has any relevance under ph. Widen it, or use a step.")
         emphasis = Emphasis(
@@ -113,7 +114,7 @@ class RelevanceWeightedRegressor(Wrapper):
         )
         fit_params |= validation_weights(fit_params, route, emphasis)
         shield_scorers(estimator, emphasis, own=own, y=y)
-        weights = {f"{route.prefix}sample_weight": own * emphasis(y)}
+        weights = {f"{route.prefix}sample_weight": own * emphasis.of_weights(unscaled)}
         # The weights are this class's own, so the learner need not have asked for them.
         with config_context(enable_metadata_routing=False):
             self.estimator_ = estimator.fit(X, y, **weights, **fit_params)

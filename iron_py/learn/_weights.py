@@ -26,7 +26,10 @@ class Emphasis:
     floor: float
 
     def __call__(self, y: Data) -> Floats:
-        return self.scale * sera_weights(y, self.ph, step=self.step) + self.floor
+        return self.of_weights(sera_weights(y, self.ph, step=self.step))
+
+    def of_weights(self, weights: Floats) -> Floats:
+        return self.scale * weights + self.floor
 
 
 def case_weights(values: Data, rows: int, *, name: str = "sample_weight") -> Floats:
