@@ -1,7 +1,5 @@
 """How to cite this package, and the works that it implements."""
 
-from importlib.resources import files
-
 
 def citation() -> str:
     """BibTeX for iron_py, for the paper that defines SERA, and for the R packages that it ports.
@@ -19,4 +17,6 @@ def citation() -> str:
     @misc{iron-regression,
     ...
     """
+    from importlib.resources import files  # here, or every `import iron_py` would pay for it
+
     return files("iron_py").joinpath("citations.bib").read_text(encoding="utf-8")
