@@ -1,15 +1,26 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+)
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import iron_py as ip
-from iron_py.learn import RelevanceStratifiedKFold, SeraCalibratedRegressor
+from iron_py.learn import RelevanceStratifiedKFold, SeraCalibratedRegressor, _shift
 
 RAMP = ip.phi_range(None, [[0, 0], [4, 1]])
 
@@ -38,9 +49,9 @@ def test_residuals_are_out_of_fold(data):
 
 def test_a_frozen_model_is_not_refitted(data):
     X, y = data
-    biased = LinearRegression().fit(X, y - 3)
-    model = SeraCalibratedRegressor(FrozenEstimator(biased), ph=RAMP).fit(X, y)
-    assert biased.intercept_ < -2.9
+    low = LinearRegression().fit(X, y - 3)
+    model = SeraCalibratedRegressor(FrozenEstimator(low), ph=RAMP).fit(X, y)
+    assert low.intercept_ < -2.9
     assert model.predict([[5.0]]) == pytest.approx(5, abs=0.15)
 
 
@@ -93,9 +104,202 @@ def test_folds_keep_groups_and_time_order(monkeypatch):
         assert [(row[place], row[2]) for row in Leaky.seen] == [(False, "t")] * count
 
 
+class Given(RegressorMixin, BaseEstimator):
+    """Predicts the first feature, and keeps the arguments of `fit`."""
+
+    def fit(self, X, y, **params):
+        self.params_ = params
+        return self
+
+    def predict(self, X):
+        return np.asarray(X)[:, 0]
+
+
+GIVEN = FrozenEstimator(Given().fit(None, None))
+
+
+def sera_ratio(model, X, y):
+    return -model.score(X, y) / ip.sera(y, model.estimator_.predict(X), ph=model.ph_)
+
+
+def test_the_shift_follows_the_nearest_residuals():
+    preds = np.linspace(0, 100, 1000)
+    y = preds + 3 * np.sin(preds * np.pi / 50)
+    cases = _shift.Cases(y, preds, weights=np.ones(1000), units=np.arange(1000))
+    knots, shifts = _shift.best_shifts(cases, np.ones_like)
+    # A tricube kernel that reaches 20 each way keeps this share of the wave. A flat one keeps 0.76.
+    u = np.linspace(-1, 1, 2001)
+    kept = np.average(np.cos(u * 20 * np.pi / 50), weights=(1 - abs(u) ** 3) ** 3)
+    assert np.interp([25, 75], knots, shifts) == pytest.approx([3 * kept, -3 * kept], abs=0.02)
+
+
+def biased(count, bias):
+    preds = np.linspace(0, 100, count)
+    return _shift.Cases(preds + bias, preds, weights=np.ones(count), units=np.arange(count))
+
+
+def test_two_wild_residuals_at_each_end_do_not_move_the_shift():
+    cases = biased(200, np.ones(200))
+    cases.trues[[90, 91, 110, 111]] = 900, 800, -300, -200
+    assert _shift.best_shifts(cases, np.ones_like)[1][1:-1] == pytest.approx(1)
+
+
+def test_no_shift_leads_below_the_least_value():
+    knots, shifts = _shift.best_shifts(biased(200, -np.linspace(0, 50, 200)), np.ones_like)
+    assert (knots + shifts)[1:-1].min() == 0
+
+
+@pytest.mark.parametrize(("later", "share"), [(3, 1), (0.25, 0.25), (-1, 0)])
+def test_a_shift_is_scaled_down_but_never_up_or_reversed(later, share):
+    rows = np.arange(201)
+    held = rows % 2 > 0
+    cases = biased(201, np.where(held, later, 1))
+    trials = [(rows[~held], rows[held])]
+    assert _shift.support(cases, np.ones_like, trials=trials, in_order=False) == pytest.approx(
+        share
+    )
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_shift_stays_within_the_range_of_a_mostly_zero_target(dtype, rng):
+    x = rng.uniform(-20, 8, size=3000)
+    y = (x + rng.normal(size=3000)).clip(0, 4).astype(dtype)
+    X = x.clip(0, 4)[:, None].astype(dtype)
+    model = SeraCalibratedRegressor(GIVEN, ph=RAMP).fit(X, y)
+    assert sera_ratio(model, X, y) < 0.9
+    assert model.predict(np.linspace(0, 4, 200)[:, None]).max() <= 4
+    y = np.minimum(X[:, 0] + 2, 4)  # Most of the residuals near the top would lead past it.
+    assert model.fit(X, y).predict(np.linspace(0, 4, 200)[:, None]).max() <= 4 + 1e-6
+
+
+def test_predictions_far_beyond_those_seen_are_left_alone(data):
+    model = SeraCalibratedRegressor(GIVEN, ph=RAMP).fit(data[0], data[1] + 1)
+    assert model.predict([[-2], [6]]) - [-2, 6] == pytest.approx([2.8, 1], abs=0.7)
+    assert list(model.predict([[-6.0], [8.0]])) == [-6, 8]
+    assert np.diff(model.predict(np.linspace(-9, 9, 500)[:, None])).min() > -0.02
+
+
+@pytest.mark.parametrize(
+    "learner", [KNeighborsRegressor(10), RandomForestRegressor(10, random_state=0)]
+)
+def test_undertrained_early_folds_do_not_set_the_shift(learner, rng):
+    ratios = []
+    for start in range(12):
+        angle, x = start / 2 + np.arange(1095) * 2 * np.pi / 365, rng.normal(size=1095)
+        X = np.c_[np.sin(angle), np.cos(angle), x]
+        y = 4 * X[:, 0] + 0.4 * x + 0.4 * rng.normal(size=1095)
+        model = SeraCalibratedRegressor(learner, ph=RAMP, cv=TimeSeriesSplit())
+        ratios.append(sera_ratio(model.fit(X[:730], y[:730]), X[730:], y[730:]))
+    assert max(ratios) < 1.05
+
+
+@pytest.mark.parametrize("learner", [Given(), GIVEN])
+@pytest.mark.parametrize("cv", [TimeSeriesSplit(), [(range(1000), range(1000, 6000))]])
+def test_in_time_order_only_a_bias_that_lasts_is_corrected(learner, cv, data):
+    X, flat = data[0], ip.phi_range(None, [[0, 1], [4, 1]])
+    model = SeraCalibratedRegressor(learner, ph=flat, cv=cv)
+    assert model.fit(X, data[1] + 2).predict([[2.0]]) == pytest.approx(4, abs=0.15)
+    ended = data[1] + np.where(np.arange(6000) < 4400, 2, -0.2)
+    assert not model.fit(X, ended).shifts_.any()
+
+
+@pytest.mark.parametrize("learner", [Given(), GIVEN])
+@pytest.mark.parametrize("by_time", [True, False])
+def test_a_shift_is_tried_only_on_later_rows_or_other_groups(learner, by_time, monkeypatch):
+    setters, best_shifts = [], _shift.best_shifts
+    monkeypatch.setattr(
+        _shift, "best_shifts", lambda c, w: setters.append(c.preds) or best_shifts(c, w)
+    )
+    X = np.arange(120.0)[:, None]
+    cv, groups = (TimeSeriesSplit(3, gap=5), None) if by_time else (GroupKFold(3), X[:, 0] % 6)
+    SeraCalibratedRegressor(learner, ph=RAMP, cv=cv).fit(X, X[:, 0] / 30, groups=groups)
+    first = 30 if by_time and learner is not GIVEN else 0  # Earlier rows have no residual.
+    expected = [train[train >= first] for train, _ in cv.split(X, groups=groups)]
+    assert [sorted(rows) for rows in setters] == [list(rows) for rows in expected if len(rows)]
+
+
+@pytest.mark.parametrize("learner", [Given(), GIVEN])
+def test_copies_within_a_group_are_no_evidence(learner, rng):
+    groups, flat = np.repeat(np.arange(30), 40), ip.phi_range(None, [[0, 1], [4, 1]])
+    moved = 0
+    for _ in range(20):
+        x, noise = rng.normal(size=(2, 30))[:, groups]
+        model = SeraCalibratedRegressor(learner, ph=flat)
+        moved += model.fit(x[:, None], x + noise / 9, groups=groups.astype(str)).shifts_.any()
+    assert moved <= 3
+
+
+@pytest.mark.parametrize(
+    "cv", [ShuffleSplit(1, random_state=0), RepeatedKFold(n_repeats=2, random_state=0)]
+)
+def test_one_split_or_repeated_folds_keep_the_gain(cv, data):
+    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv).fit(*data)
+    assert sera_ratio(model, *data) < 0.92
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_case_weights_reach_a_pipeline_and_spare_neighbours(routing, data):
+    X, y = data
+    above = 1 + 99 * (y > X[:, 0])
+    piped = SeraCalibratedRegressor(make_pipeline(StandardScaler(), Ridge()), ph=RAMP)
+    near = SeraCalibratedRegressor(make_pipeline(KNeighborsRegressor(100)), ph=RAMP)
+    with config_context(enable_metadata_routing=routing):
+        shifts = piped.fit(X, y, ridge__sample_weight=above).shifts_
+        assert list(piped.fit(X, y, sample_weight=above).shifts_) == list(shifts)
+        near.fit(X, y, sample_weight=above)
+    assert piped.estimator_.predict([[4.5]]) == pytest.approx(5.3, abs=0.1)
+    assert near.predict([[4.5]]) - near.estimator_.predict([[4.5]]) == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_search_routes_case_weights_or_asks(data):
+    X, y = data
+    above = 1 + 99 * (y > X[:, 0])
+    with config_context(enable_metadata_routing=True):
+        model = SeraCalibratedRegressor(Ridge(), ph=RAMP).set_score_request(sample_weight=True)
+        search = GridSearchCV(model, {"cv": [2]}, cv=2)
+        with pytest.raises(ValueError, match="not explicitly set as requested"):
+            search.fit(X, y, sample_weight=above)
+        model.set_fit_request(sample_weight=True)
+        search.fit(X, y, sample_weight=above)
+    assert search.predict([[4.5]]) == pytest.approx(5.3, abs=0.1)
+
+
+def test_only_sample_weight_is_taken_for_the_cases_weights(data):
+    X, y = data
+    model, above = SeraCalibratedRegressor(Given(), ph=RAMP), 1 + 99 * (y > X[:, 0])
+    plain = model.fit(X, y).shifts_
+    assert list(model.fit(X, y, eval_sample_weight=above).shifts_) == list(plain)
+    assert list(model.fit(X, y, sample_weight=above).estimator_.params_) == ["sample_weight"]
+    with pytest.raises(ValueError, match="0 on every row that cv holds out"):
+        model.set_params(cv=TimeSeriesSplit()).fit(X, y, sample_weight=np.arange(6000) < 9)
+
+
+def test_a_precomputed_kernel_gives_what_its_features_give(data):
+    X, y = np.c_[data[0][:300], np.ones(300)], data[1][:300]
+    plain = SeraCalibratedRegressor(KernelRidge(), ph=RAMP).fit(X, y)
+    model = SeraCalibratedRegressor(KernelRidge(kernel="precomputed"), ph=RAMP).fit(X @ X.T, y)
+    assert plain.shifts_.any()
+    assert model.predict(X[:50] @ X.T) == pytest.approx(plain.predict(X[:50]))
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("wrap", [lambda search: search, make_pipeline])
+def test_groups_reach_a_search_inside(wrap, routing, monkeypatch):
+    monkeypatch.setattr(Leaky, "seen", [])
+    X = np.c_[np.arange(200), np.arange(200) % 10]
+    search = GridSearchCV(Leaky(), {}, cv=GroupKFold(2))
+    with config_context(enable_metadata_routing=routing):
+        SeraCalibratedRegressor(wrap(search), ph=RAMP, cv=3).fit(X, X[:, 0] / 40, groups=X[:, 1])
+    assert [row[0] for row in Leaky.seen] == [False] * (4 * 2 + 3)
+
+
 @pytest.mark.filterwarnings("ignore::iron_py.RelevanceWarning")  # some checks use constant targets
 @parametrize_with_checks(
-    [SeraCalibratedRegressor(Ridge()), SeraCalibratedRegressor(KNeighborsRegressor(2), cv=3)]
+    [SeraCalibratedRegressor(Ridge()), SeraCalibratedRegressor(KNeighborsRegressor(2), cv=3)],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "Repeats would move a fitted relevance."
+        for kind in ("dense", "sparse")
+    },
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -1,32 +1,33 @@
 """Making any regressor predict for SERA, by shifting its predictions."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn import config_context
+from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GroupKFold, KFold, check_cv, cross_validate
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, check_cv, cross_validate
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, get_tags, indexable
 
+from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
 from .._metrics.steps import DEFAULT_STEP, checked_step
 from .._metrics.training import sera_weights
-from .._relevance.control import Function, Relevance
+from .._relevance.control import Relevance
+from ._forwarding import open_route
+from ._shift import Cases, Fold, Rows, best_shifts, support
 from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
 
-#: The shift is estimated at this many quantiles of the predictions.
-_KNOTS = 40
-#: Each estimate uses this share of the cases, but at least `_LEAST` and at most `_MOST`.
-_SHARE, _LEAST, _MOST = 0.4, 100, 20_000
-#: This many residuals at each end are pulled in to the next, so that no one case sets the shift.
-_PULLED_IN = 2
-#: The parts in which the shift is tried on cases that it has not seen.
+#: The parts in which the shift is tried, where `cv` does not give them.
 _TRIALS = 5
+#: Fewer rows or groups than this cannot be divided into trials.
+_FEWEST_UNITS = 3
 
 
 class SeraCalibratedRegressor(Wrapper):
@@ -35,7 +36,9 @@ class SeraCalibratedRegressor(Wrapper):
     With SERA's weight $w$, the best prediction is $E[w(Y)\,Y \mid x] \,/\, E[w(Y) \mid x]$. For a
     prediction $g$, the values of $Y$ are taken to be $g$ plus the out-of-fold residuals of the
     nearest predictions, under a tricube kernel and within the target's range. The shift is then
-    scaled down to what held-out cases support, less one standard error.
+    tried on each fold of `cv`, having been set only by rows which that fold trains on, and scaled
+    down to what those trials support, less one standard error. In time order, the latest cases
+    must support it too. It fades to 0 beyond the predictions that it was learnt from.
 
     **The predictions lean toward the rare values on purpose. They do not estimate the mean.**
 
@@ -47,8 +50,9 @@ class SeraCalibratedRegressor(Wrapper):
     ph, fit_options, step
         As for `RelevanceWeightedRegressor`.
     cv
-        The folds that give the residuals: a splitter, or a number of shuffled folds, which keep
-        any `groups` whole. For a time series, pass `TimeSeriesSplit()`.
+        The folds that give the residuals and try the shift: a splitter, or a number of shuffled
+        folds, which keep any `groups` whole. For a time series, pass `TimeSeriesSplit()`, also
+        with a frozen estimator.
     n_jobs
         The folds to fit at once.
 
@@ -90,62 +94,101 @@ class SeraCalibratedRegressor(Wrapper):
         self.step = step
         self.n_jobs = n_jobs
 
-    def fit(self, X: Features, y: Data, *, groups: Labels | None = None, **fit_params: Any) -> Self:
+    def fit(
+        self,
+        X: Features,
+        y: Data,
+        sample_weight: Data | None = None,
+        *,
+        groups: Labels | None = None,
+        **fit_params: Any,
+    ) -> Self:
         """Fit relevance, the learner and the shift.
 
         Parameters
         ----------
         X, y
             The features and the target.
+        sample_weight
+            The cases' own weights. They weigh the shift, and the learner too if it can take them.
         groups
-            A label for each row, for `cv`. A search hands it on only under metadata routing.
+            A label for each row, for `cv` and for a search inside `estimator`. A search around
+            this regressor hands it on only under metadata routing.
         **fit_params
-            Passed to the learner. A `sample_weight` among them weighs the calibration too.
+            Passed to the learner.
 
         Returns
         -------
         SeraCalibratedRegressor
             This one, fitted.
         """
-        X, trues = indexable(X, checked_target(y, self))
-        given = next((w for k, w in fit_params.items() if k.endswith("sample_weight")), None)
-        own = np.ones(len(trues)) if given is None else case_weights(given, len(trues))
+        X, trues, groups = indexable(X, checked_target(y, self), groups)
+        estimator = clone(self.estimator)
+        name = _weights_name(estimator) if sample_weight is not None or fit_params else None
+        if sample_weight is None and name:  # A pipeline has its own spelling.
+            sample_weight = fit_params.pop(name, None)
+        own = np.ones(len(trues))
+        if sample_weight is not None:
+            own = case_weights(sample_weight, len(trues))
+            fit_params |= {name: own} if name else {}
+        if groups is not None and (name := _groups_name(estimator)):
+            fit_params.setdefault(name, groups)
         ph, step = self._relevance(trues[own > 0]), checked_step(self.step)
-        estimator = clone(self.estimator).fit(X, trues, **fit_params)
-        if isinstance(estimator, FrozenEstimator):
-            rows, preds = np.arange(len(trues)), estimator.predict(X)
-        else:
-            rows, preds = self._out_of_fold(X, trues, groups, fit_params)
-        preds, counted = finite_vector(preds, "The learner's prediction"), own[rows] > 0
-        cases = trues[rows][counted], preds[counted], own[rows][counted]
+
+        frozen, folds = isinstance(estimator, FrozenEstimator), self._folds(X, trues, groups)
+        # The arguments already have the names that reach the learner without routing.
+        with config_context(enable_metadata_routing=False):
+            estimator.fit(X, trues, **fit_params)
+            if frozen:
+                rows, preds = np.arange(len(trues)), estimator.predict(X)
+            else:
+                rows = np.concatenate([test for _, test in folds])
+                preds = self._out_of_fold(estimator, X, trues, folds=folds, params=fit_params)
+        counted = own[rows] > 0
+        if not counted.any():
+            raise ValueError("sample_weight is 0 on every row that cv holds out. Pass other folds.")
+        rows, preds = rows[counted], finite_vector(preds, "The learner's prediction")[counted]
+        units = rows if groups is None else encode(groups, "groups", len(trues))[0][rows]
+        cases = Cases(trues[rows], preds, weights=own[rows], units=units)
+
         weigh = partial(sera_weights, ph=ph, step=step)
-        self.knots_, shifts = _shifts(*cases, weigh)
-        self.shifts_ = _support(*cases, weigh) * shifts
+        trials, in_order = _trials(folds, rows, units)
+        self.knots_, shifts = best_shifts(cases, weigh)
+        self.shifts_ = shifts * support(cases, weigh, trials=trials, in_order=in_order)
         self.estimator_, self.ph_ = estimator, ph
         return self
 
-    def _out_of_fold(
-        self, X: Features, y: Floats, groups: Labels | None, fit_params: dict[str, Any]
-    ) -> tuple[Any, Floats]:
+    def _folds(self, X: Features, y: Floats, groups: Labels | None) -> list[Fold]:
         cv = self.cv
         if isinstance(cv, int | np.integer):
+            if isinstance(self.estimator, FrozenEstimator):
+                return []  # Nothing is refitted, so `_trials` divides the rows, however few.
             cv = (KFold if groups is None else GroupKFold)(cv, shuffle=True, random_state=0)
+        rows = np.arange(len(y))
+        return [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, groups)]
+
+    def _out_of_fold(
+        self, estimator: Any, X: Features, y: Floats, *, folds: list[Fold], params: dict[str, Any]
+    ) -> Floats:
         # cross_val_predict would refuse folds that leave rows out, as those of a time series do.
-        folds = list(check_cv(cv).split(X, y, groups))
         fitted = cross_validate(
-            self.estimator,
+            estimator,
             X,
             y,
             cv=folds,
             scoring=_no_score,
-            params=fit_params,
+            params=params,
             n_jobs=self.n_jobs,
             return_estimator=True,
             error_score="raise",
         )["estimator"]
-        tests = [test for _, test in folds]
-        preds = [m.predict(_safe_indexing(X, test)) for m, test in zip(fitted, tests, strict=True)]
-        return np.concatenate(tests), np.concatenate(preds)
+        preds = []
+        for model, (train, test) in zip(fitted, folds, strict=True):
+            held = _safe_indexing(X, test)
+            if get_tags(model).input_tags.pairwise:  # A kernel has a column for each training row.
+                held = _safe_indexing(held, train, axis=1)
+            preds.append(model.predict(held))
+        return np.concatenate(preds)
 
     def predict(self, X: Features, **predict_params: Any) -> Floats:
         """Predict with the fitted learner, and shift the result.
@@ -170,36 +213,51 @@ def _no_score(*_: Any) -> float:
     return 0.0
 
 
-def _shifts(y: Floats, preds: Floats, own: Floats, weigh: Function) -> tuple[Floats, Floats]:
-    """Quantiles of the predictions, and how far the best prediction for SERA is from each."""
-    knots = np.unique(np.quantile(preds, np.linspace(0, 1, _KNOTS)))
-    residuals, end = y - preds, min(_PULLED_IN, (len(y) - 1) // 2)
-    residuals = residuals.clip(*np.sort(residuals)[[end, -1 - end]])
-    # Evenly thinned along the predictions, to bound the work.
-    used = preds.argsort()[:: math.ceil(len(y) * _SHARE / _MOST)]
-    count = min(len(used), max(_LEAST, int(_SHARE * len(used))))
-    distances = np.abs(knots[:, None] - preds[used])
-    reach = np.partition(distances, count - 1)[:, [count - 1]]
-    # A little past the last neighbour, so that all cases tied with it count.
-    kernel = (1 - (distances / np.where(reach, 1.001 * reach, np.inf)) ** 3) ** 3 * (
-        distances <= reach
-    )
-    values = (knots[:, None] + residuals[used]).clip(y.min(), y.max())
-    weights = kernel * own[used] * weigh(values)
-    totals = weights.sum(axis=1)
-    return knots, (weights * (values - knots[:, None])).sum(axis=1) / np.where(totals, totals, 1)
+def _trials(folds: list[Fold], rows: Rows, units: Rows) -> tuple[list[Fold], bool]:
+    """The folds as positions among the predicted `rows`, and whether they run forward in time."""
+    trials: list[Fold] = [
+        (np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test)))
+        for train, test in folds
+    ]
+    if any(len(setting) for setting, _ in trials):
+        # Folds that run forward never come back to test the rows that they began with.
+        return trials, not any(np.isin(test, folds[0][0]).any() for _, test in folds)
+    # No fold trains on another's rows, as with a single split, so the predicted rows are divided.
+    labels, places = np.unique(units, return_inverse=True)
+    if len(labels) < _FEWEST_UNITS:
+        return [], False
+    parts = min(_TRIALS, len(labels) - 1)
+    in_order = bool(folds) and all(train.max() < test.min() for train, test in folds)
+    cv = TimeSeriesSplit(parts) if in_order else KFold(parts, shuffle=True, random_state=0)
+    return _trials(list(cv.split(labels)), places, units)
 
 
-def _support(y: Floats, preds: Floats, own: Floats, weigh: Function) -> float:
-    """The multiple of the shift that is best for held-out cases, less its standard error."""
-    if len(y) < 2 * _TRIALS:
-        return 0.0
-    shift, trial = np.empty(len(y)), np.arange(len(y)) % _TRIALS
-    for held in (trial == k for k in range(_TRIALS)):
-        shift[held] = np.interp(preds[held], *_shifts(y[~held], preds[~held], own[~held], weigh))
-    weights = own * weigh(y)
-    gains, costs = weights * shift * (y - preds), weights * shift**2
-    if not costs.any():
-        return 0.0
-    best = gains.sum() / costs.sum()
-    return float(np.clip(best - np.linalg.norm((gains - best * costs) / costs.sum()), 0, 1))
+def _layers(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each estimator on the way to the learner, with the prefix of the arguments that reach it."""
+    yield prefix, estimator
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        yield from _layers(last, f"{prefix}{name}__")
+    for attribute in ("estimator", "regressor"):
+        if getattr(estimator, attribute, None) is not None:
+            yield from _layers(getattr(estimator, attribute), prefix)
+
+
+def _groups_name(estimator: Any) -> str | None:
+    """The argument of `fit` that hands groups to a search inside, if there is one."""
+    for prefix, layer in _layers(estimator):
+        if hasattr(layer, "cv") and hasattr(layer, "estimator"):
+            return f"{prefix}groups"
+    return None
+
+
+def _weights_name(estimator: Any) -> str | None:
+    """The argument of `fit` that hands weights to the learner, if it can take them."""
+    try:
+        return f"{open_route(estimator).prefix}sample_weight"
+    except ValueError:
+        *_, (prefix, learner) = _layers(estimator)
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(learner.fit).parameters.values())
+        if takes_any and not isinstance(learner, MetaEstimatorMixin):
+            return f"{prefix}sample_weight"
+        return None

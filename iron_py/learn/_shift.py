@@ -1,0 +1,95 @@
+"""How far to move each prediction, and how much of that move held-out cases support."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.types import Floats
+from .._relevance.control import Function
+
+Rows = NDArray[np.integer]
+#: The positions of the rows to learn from, and of those to try the result on.
+Fold = tuple[Rows, Rows]
+
+#: The shift is estimated at this many quantiles of the predictions.
+_KNOTS = 40
+#: Each estimate uses this share of the cases, but at least `_LEAST` and at most `_MOST`.
+_SHARE, _LEAST, _MOST = 0.4, 100, 20_000
+#: This many residuals at each end are pulled in to the next, so that no one case sets the shift.
+_PULLED_IN = 2
+#: Fewer cases than this cannot support a shift.
+_FEWEST = 10
+#: In time order, the shift must also hold on these last shares of the cases. Early folds come from
+#: undertrained learners, which agree on a shift that the final learner does not need.
+_LATEST = (0.5, 0.25)
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Predictions for rows that the learner has not seen. Cases of one unit are not independent."""
+
+    trues: Floats
+    preds: Floats
+    weights: Floats
+    units: Rows
+
+    def __getitem__(self, at: Rows) -> "Cases":
+        return Cases(self.trues[at], self.preds[at], self.weights[at], self.units[at])
+
+
+def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
+    """Knots along the predictions, and the move from each that is best under `weigh`."""
+    y, preds = cases.trues, cases.preds
+    knots = np.unique(np.quantile(preds, np.linspace(0, 1, _KNOTS)))
+    residuals, end = y - preds, min(_PULLED_IN, (len(y) - 1) // 2)
+    residuals = residuals.clip(*np.sort(residuals)[[end, -1 - end]])
+    # The cases are thinned evenly along the predictions, to bound the work.
+    used = preds.argsort()[:: math.ceil(len(y) * _SHARE / _MOST)]
+    values = (knots[:, None] + residuals[used]).clip(y.min(), y.max())
+    weights = _kernel(knots, preds[used]) * cases.weights[used] * weigh(values)
+    totals = weights.sum(axis=1)
+    shifts = (weights * (values - knots[:, None])).sum(axis=1) / np.where(totals, totals, 1)
+    # Nothing is known beyond the predictions seen, so the shift fades to 0 there. Fading over its
+    # own length is the quickest way that never reverses the order of two predictions.
+    below, above = knots[0] - abs(shifts[0]), knots[-1] + abs(shifts[-1])
+    return np.r_[below, knots, above], np.r_[0, shifts, 0]
+
+
+def _kernel(knots: Floats, preds: Floats) -> Floats:
+    """Tricube weights on the predictions nearest to each knot."""
+    count = min(len(preds), max(_LEAST, int(_SHARE * len(preds))))
+    distances = np.abs(knots[:, None] - preds)
+    reach = np.partition(distances, count - 1)[:, [count - 1]]
+    # The kernel ends a little past the last neighbour, so that all cases tied with it count.
+    width = np.where(reach, 1.001 * reach, np.inf)
+    return (1 - (distances / width) ** 3) ** 3 * (distances <= reach)
+
+
+def support(cases: Cases, weigh: Function, *, trials: Iterable[Fold], in_order: bool) -> float:
+    """The share of the shift, from 0 to 1, that pays on cases which had no part in setting it.
+
+    `in_order` says that the trials run forward in time.
+    """
+    trials = [(setting, held) for setting, held in trials if len(setting) and len(held)]
+    if not trials or len(cases.trues) < _FEWEST:
+        return 0.0
+    tried = np.concatenate([held for _, held in trials])
+    moves = np.concatenate(
+        [np.interp(cases.preds[held], *best_shifts(cases[at], weigh)) for at, held in trials]
+    )
+    counts = [math.ceil(share * len(tried)) for share in ((1, *_LATEST) if in_order else (1,))]
+    return min(_safe_multiple(cases[tried[-n:]], moves[-n:], weigh) for n in counts)
+
+
+def _safe_multiple(cases: Cases, moves: Floats, weigh: Function) -> float:
+    """The multiple of `moves` with the least weighted squared error, less its standard error."""
+    weights = cases.weights * weigh(cases.trues)
+    gains, costs = weights * moves * (cases.trues - cases.preds), weights * moves**2
+    if not costs.any():
+        return 0.0
+    best = gains.sum() / costs.sum()
+    error = np.linalg.norm(np.bincount(cases.units, (gains - best * costs) / costs.sum()))
+    return float(np.clip(best - error, 0, 1))
