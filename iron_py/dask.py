@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._base.alignment import refuse_reordered
 from ._base.extras import needs
-from ._base.input import as_floats, as_vector, columns_of
+from ._base.input import as_column, as_numbers, columns_of
 from ._base.models import model_names
 from ._base.options import choice, flag, number
 from ._base.types import NanPolicy
@@ -64,7 +65,7 @@ def phi(y: Lazy, phi_parms: Relevance | None = None) -> Any:
     [0.0, 0.5, 1.0]
     """
     y = _unwrapped(y)
-    y = y if _is_lazy(y) else da.from_array(as_vector(y, "y"))
+    y = y if _is_lazy(y) else da.from_array(as_column(y, "y"))
     if y.ndim == 2 and y.shape[1] == 1:
         y = y[:, 0] if isinstance(y, da.Array) else y[y.columns[0]]
     if y.ndim != 1:
@@ -200,6 +201,7 @@ def _score(
     report: Callable[[Totals], Any],
 ) -> Any:
     choice(nan_policy, "nan_policy", NAN_POLICIES)
+    refuse_reordered(trues=trues, preds=preds, phi_trues=phi_trues, sample_weight=sample_weight)
     source = relevance_source(phi_trues, ph)
     control = source if callable(source) else None
     # One flat list of named inputs: the target, any relevance and weights, and then the models.
@@ -279,7 +281,7 @@ def _unwrapped(value: Lazy) -> Lazy:
 def _lazy_or_scalar(value: Lazy, name: str) -> Any:
     value = _unwrapped(value)
     if not dask.is_dask_collection(value):
-        value = as_floats(value, name)
+        value = as_numbers(value, name)
         return da.from_array(value, name=False) if value.ndim else value
     return value.rechunk({1: -1}) if isinstance(value, da.Array) and value.ndim == 2 else value
 

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import iron_py as ip
+from iron_py.cli import main
 from tools import coverage
 
 OPTIONS = {"threshold": 0.6, "beta": 2, "p": 0.8}
@@ -204,3 +205,10 @@ def test_three_units_give_no_ends_and_phi_itself_is_no_relevance(skewed):
     assert ip.sera_difference(y, preds, 1.2 * y, ph=ph, block=167).high == np.inf
     with pytest.raises(ValueError, match="the function phi itself"):
         ip.sera(y, preds, ph=ip.phi)
+
+
+@pytest.mark.parametrize("cell", [[1, 2], {"a": 1}, b"\xff"])
+def test_a_column_of_no_labels_is_refused_under_by(cell, tmp_path, capsys):
+    pd.DataFrame({"y": [1, 9], "m": 2, "tags": [cell] * 2}).to_parquet(path := tmp_path / "a.pq")
+    assert main(["score", str(path), "--target", "y", "--by", "tags"]) == 2
+    assert "column 'tags' holds" in capsys.readouterr().err

@@ -7,8 +7,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 
 import iron_py as ip
+from iron_py.resample._columns import take_apart
 
 Y = [1, 2, 3, 4, 5, 7, 30]
 PH = ip.phi_control(Y)
@@ -54,6 +56,7 @@ def test_every_form_gives_the_same_numbers(form):
         pd.Series([0, None, 1], dtype="Int64"),
         pd.Series([0, None, 1], dtype="float64[pyarrow]"),
         pl.Series([0, None, 1]),
+        pa.chunked_array([pa.array(v).dictionary_encode() for v in ([0], [None, 1])]),
         pl.Series([0.0, np.nan, 1.0]),
     ],
 )
@@ -189,19 +192,28 @@ for use in ("learn", "study", "dask", "datasets.load_dataset('a7')"):
     ]
 
 
-def test_reordered_labels_warn_and_are_matched_by_position():
+def test_labels_in_another_order_are_refused_unless_one_has_the_default_index():
     y = pd.Series(Y, index=list("abcdefg"))
     turned = (y + 1).set_axis(y.index[::-1])
     for call, expected in [
-        (lambda: ip.sera(y, turned, ph=PH), 2.387),
-        (lambda: ip.sera(y, turned.to_frame(), ph=PH), 2.387),
-        (lambda: ip.sera(y, {"m": turned}, ph=PH)["m"], 2.387),
-        (lambda: ip.ser(y, y + 1, turned * 0 + 1), 7),
-        (lambda: ip.mse(y, turned), 1),
-        (lambda: ip.eval_stats("y", TABLE, y.to_frame("y"), turned)["overall"]["mae"], 1),
+        (lambda y, p: ip.sera(y, p, ph=PH), 2.387),
+        (lambda y, p: ip.sera(y, p.to_frame(), ph=PH), 2.387),
+        (lambda y, p: ip.sera(y, {"m": p}, ph=PH)["m"], 2.387),
+        (lambda y, p: ip.sera(Y, {"l": y, "m": p}, ph=PH)["m"], 2.387),
+        (lambda y, p: ip.ser(y, y + 1, p * 0 + 1), 7),
+        (lambda y, p: ip.mse(y, p), 1),
+        (lambda y, p: 7 * ip.sera_loss(y, p, PH), 2.387),
+        (lambda y, p: ip.evaluate(Y, y + 1, PH, by=p * 0).to_dict()["mse"][0], 1),
+        (lambda y, p: ip.eval_stats("y", TABLE, y.to_frame("y"), p)["overall"]["mae"], 1),
     ]:
-        with pytest.warns(ip.RelevanceWarning, match="different orders"):
-            assert call() == pytest.approx(expected)
+        with pytest.raises(ValueError, match="same labels in different orders"):
+            call(y, turned)
+        with pytest.warns(ip.RelevanceWarning, match="matched by position"):
+            found = call(y.reset_index(drop=True), turned.set_axis(range(6, -1, -1)))
+        assert found == pytest.approx(expected)
+    named = pd.Series(Y).rename_axis("id")
+    with pytest.raises(ValueError, match="same labels in different orders"):
+        ip.mse(named, named[::-1])
     assert ip.mse(y, y + 2) == ip.mse(y, (y + 2).reset_index(drop=True)) == 4
 
 
@@ -241,3 +253,41 @@ def test_squares_are_refused_only_outside_the_range_of_float64():
         ip.variance([0, 1e200])
     with pytest.raises(ValueError, match="a cubic can span"):
         ip.phi_control(method="range", control_pts=[[0, 0, 0], [1e-110, 1, 0], [1, 0, 0]])
+
+
+def test_xarrays_are_refused_unless_names_and_coordinates_agree(rng):
+    grid = xr.DataArray(9 * rng.random((3, 3)), {"lat": [0, 1, 2], "lon": [5, 6, 8]})
+    row = grid[:, 0]
+    assert ip.sera_loss(grid, grid, PH) == ip.sera(row, row, ph=PH) == 0
+    for call, message in [
+        (lambda: ip.sera(row, row[::-1], ph=PH), "differ in their coordinate 'lat'"),
+        (lambda: ip.mse(row[1:], row[:-1]), "differ in their coordinate 'lat'"),
+        (lambda: ip.sera(row, xr.Dataset({"m": row[::-1]}), ph=PH), "coordinate 'lat'"),
+        (lambda: ip.dask.sera(row.chunk(2), row[::-1].chunk(2), ph=PH), "coordinate 'lat'"),
+        (lambda: ip.mse(grid[0], grid[0, ::-1].rename(lon="x")), "different orders"),
+        (lambda: ip.mse(grid[0], grid[0].to_series()[::-1]), "different orders"),
+        (lambda: ip.sera(row, grid.T, ph=PH), "transpose"),
+        (lambda: ip.sera_loss(grid, grid.T, PH), "transpose"),
+        (lambda: ip.sera_loss(grid, grid[:, ::-1], PH), "coordinate 'lon'"),
+        (lambda: ip.sera_weights(grid, phi_trues=grid.T / 9), "transpose"),
+        (lambda: ip.sera_loss(grid.to_pandas(), grid.to_pandas()[[8, 6, 5]], PH), "orders"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
+def test_gaps_in_an_arrow_dictionary_stay_gaps_in_labels_and_resamplers():
+    column = pa.chunked_array([pa.array(v).dictionary_encode() for v in ([1, 2], [None, 9])])
+    assert ip.evaluate(Y[:4], 1, PH, by=column).to_dict()["group"] == [1, 2, None, 9]
+    with pytest.raises(ValueError, match="y has missing"):
+        ip.resample.RandOverRegress().fit_resample(np.eye(4), column)
+    codes = take_apart(pa.table({"label": column}), "X").codes(np.arange(4))
+    assert codes.ravel().tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("unit", ["Y", "M", "W", "D", "h", "m"])
+def test_dates_of_any_unit_are_labels(unit):
+    dates = np.array([7, 3, 7, "NaT", 3, 7, 7], f"datetime64[{unit}]")
+    for by in (dates, list(dates), dates[:, None]):
+        table = ip.evaluate(Y, 1, PH, by=by).to_dict()
+        assert (table["group"], table["n"]) == (dates[[0, 1, 3]].tolist(), [4, 2, 1])

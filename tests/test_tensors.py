@@ -1,5 +1,9 @@
 """The definitions on PyTorch, JAX and array-api-strict."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -108,11 +112,14 @@ def test_torch_gradients_and_bfloat16(torch, skewed):
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")  # of PyTorch's own imports
-def test_torch_compiles_the_loss_as_one_graph(torch, skewed):
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_torch_compiles_the_loss_as_one_graph(dynamic, torch, skewed):
     y, preds, ph = skewed
     compiled = torch.compile(
-        lambda t, p: ip.sera_loss(t, p, ph), fullgraph=True, backend="aot_eager"
+        lambda t, p: ip.sera_loss(t, p, ph), fullgraph=True, dynamic=dynamic, backend="aot_eager"
     )
+    narrow = torch.tensor(np.c_[y, preds][:77], dtype=torch.float32).T
+    assert compiled(*narrow).item() == pytest.approx(ip.sera(*narrow, ph=ph) / 77, rel=1e-6)
     given = torch.tensor(preds, requires_grad=True)
     loss = compiled(torch.tensor(y), given)
     loss.backward()
@@ -138,3 +145,22 @@ def test_jax_without_float64(jax, rng):
             ip.phi(array(y), ip.phi_control(far))
     with pytest.warns(ip.RelevanceWarning, match="falls on the median"):
         assert ip.phi(array([0.0, 0, 0, 0, 5])).tolist() == [0, 0, 0, 0, 1]
+
+
+def test_jax_arrays_sharded_over_four_devices(jax):
+    script = """
+import jax, numpy as np, iron_py as ip
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+y = np.random.default_rng(0).lognormal(size=400).astype("f4")
+ph = ip.phi_control(y)
+for mesh in (Mesh(jax.devices(), ["rows"]), jax.make_mesh((4,), ("rows",))):
+    trues = jax.device_put(y, NamedSharding(mesh, PartitionSpec("rows")))
+    assert len(trues.devices()) == 4
+    np.testing.assert_allclose(ip.phi(trues, ph), ip.phi(y, ph), atol=1e-6)
+    np.testing.assert_allclose(ip.sera_weights(trues, ph), ip.sera_weights(y, ph), atol=1.01e-3)
+    loss = lambda y, preds: ip.sera_loss(y, preds, ph)
+    found = [f(t, 2 * trues) for f in (loss, jax.jit(loss)) for t in (y, trues)]
+    np.testing.assert_allclose(found, ip.sera(trues, 2 * trues, ph=ph) / 400, rtol=1e-5)
+"""
+    flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | flags, check=True)

@@ -62,6 +62,6 @@ def test_the_scorer_takes_every_option(skewed):
 def test_a_perfect_model_is_perfect_on_a_mostly_zero_target(sign, side):
     y = sign * np.array([0] * 16 + [1, 2, 5, 9.0])
     ph = ip.phi_control(y, extr_type=side)
-    assert ip.utility(y, y, ph).tolist() == [0] * 16 + [1] * 4
-    assert ip.evaluate(y, y, ph).to_dict()["f"] == [1]
+    assert ip.utility(y, y, ph, tolerance=4).tolist() == [0] * 16 + [1] * 4
+    assert ip.evaluate(y, y, ph, tolerance=4).to_dict()["f"] == [1]
     assert ip.utility(y, y + sign, ph, tolerance=4)[-1] == 1 - 1 / 4 - 1 / 4

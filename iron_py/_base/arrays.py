@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any
 
 import array_api_compat as compat
 import numpy as np
@@ -17,31 +17,45 @@ _FEW_POINTS = 64
 _MANY_VALUES = 512
 #: From this many values up, it pays to skip the rows of a table that are all 0.
 _LONG = 4096
+#: NumPy has no bfloat16. This type holds its values, and remembers their significant bits.
+_BFLOAT16 = np.dtype(np.float32, metadata={"bits": 8})
 
 
-def _searchsorted(points: Floats, values: Floats, side: Literal["right"]) -> NDArray[np.intp]:
-    if len(points) > _FEW_POINTS or len(values) < _MANY_VALUES:
-        return points.searchsorted(values, side)
-    return np.add.reduce((values >= points[:, None]).view(np.uint8), 0, np.uint8).astype(np.intp)
+def count_reached(edges: Floats, values: Floats) -> NDArray[np.intp]:
+    """For each value of a vector, how many of the ascending `edges` are not above it."""
+    if len(edges) > _FEW_POINTS or len(values) < _MANY_VALUES:
+        return edges.searchsorted(values, "right")
+    return np.add.reduce((values >= edges[:, None]).view(np.uint8), 0, np.uint8).astype(np.intp)
 
 
-def _take(table: Floats, columns: NDArray[np.intp], axis: Literal[1]) -> Any:
-    # "wrap" is the mode that checks no bounds.
-    if len(columns) < _LONG:
-        return table.take(columns, axis, None, "wrap")
-    return [row.take(columns, mode="wrap") if row.any() else 0.0 for row in table]
+def columns_at(values: Array, table: Array, edges: Array) -> Iterable[Array]:
+    """For each value of a vector, the column of `table` that the number of edges it reaches picks.
+
+    The result has a vector for each of the table's rows.
+    """
+    if type(values) is np.ndarray:
+        # "wrap" is the mode that checks no bounds.
+        columns = count_reached(edges, values)
+        if len(columns) < _LONG:
+            return table.take(columns, 1, None, "wrap")
+        return [row.take(columns, mode="wrap") if row.any() else 0.0 for row in table]
+    xp = _library(values)
+    if _is_jax(values):  # which can neither search nor gather by an explicitly sharded array
+        found = table[:, :1]
+        for k, edge in enumerate(edges):
+            found = xp.where(values >= edge, table[:, k + 1, None], found)
+        return found
+    found = xp.take(table, xp.searchsorted(edges, values, side="right"), axis=1)
+    return found if _is_torch(found) else xp.unstack(found)  # torch.vmap cannot batch unstack
 
 
 #: NumPy's quickest spellings of those functions of the standard that the definitions use.
 _NUMPY = SimpleNamespace(
     astype=np.ndarray.astype,
-    clip=np.ndarray.clip,
     float64=np.float64,
     reshape=np.reshape,
     round=np.rint,
-    searchsorted=_searchsorted,
     sum=np.add.reduce,
-    take=_take,
     where=np.where,
 )
 
@@ -64,10 +78,15 @@ def _is_torch(values: object) -> bool:
     return "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)
 
 
-def rows_of(table: Array) -> Iterable[Array]:
-    """`unstack`, whose PyTorch form `torch.vmap` cannot batch."""
-    iterable = isinstance(table, (np.ndarray, list)) or _is_torch(table)
-    return table if iterable else _library(table).unstack(table)
+def _is_jax(values: object) -> bool:
+    return "jax" in sys.modules and isinstance(values, sys.modules["jax"].Array)
+
+
+def clipped(array: Array, low: float, high: float) -> Array:
+    """The method is quicker than the standard's function, and `torch.compile` can trace it."""
+    return (
+        array.clip(low, high) if hasattr(array, "clip") else _library(array).clip(array, low, high)
+    )
 
 
 def like(values: Array, array: Array) -> Array:
@@ -77,9 +96,9 @@ def like(values: Array, array: Array) -> Array:
     xp = _library(array)
     if is_tensor(values):
         return xp.astype(values, array.dtype, copy=False)
-    return xp.asarray(
-        values, dtype=array.dtype, device=array.device if _is_torch(array) else compat.device(array)
-    )
+    # JAX calls an array's sharding its device, and places a new array by itself.
+    device = array.device if _is_torch(array) else None if _is_jax(array) else compat.device(array)
+    return xp.asarray(values, dtype=array.dtype, device=device)
 
 
 def is_tensor(values: object) -> bool:
@@ -91,6 +110,8 @@ def is_tensor(values: object) -> bool:
 
 def widened(array: Array) -> Array:
     """`array` as float64, or as float32 where its library or device has no float64."""
+    if isinstance(array, np.ndarray):
+        return np.asarray(array, np.float64)
     xp = _library(array)
     if xp.isdtype(array.dtype, "complex floating"):
         raise ValueError("Targets and predictions must be real, but are complex. Take a part.")
@@ -101,20 +122,52 @@ def widened(array: Array) -> Array:
     return xp.astype(array, xp.float64 if has_float64 else xp.float32, copy=False)
 
 
+def is_narrow(array: Array) -> bool:
+    """Whether `array` holds floats of less than float64's precision."""
+    if isinstance(array, np.ndarray):
+        return array.itemsize < 8 and array.dtype.kind in "fV"  # JAX's bfloat16 is of kind V
+    xp = _library(array)
+    return xp.isdtype(array.dtype, "real floating") and array.dtype != xp.float64
+
+
+def rounded_as(values: Array, source: Array) -> Array:
+    """`values`, of their own type, with the precision of the floats in `source`."""
+    if not is_narrow(source):
+        return values
+    if not isinstance(source, np.ndarray):
+        xp = _library(source)
+        return xp.astype(xp.astype(values, source.dtype), values.dtype)
+    if bits := (source.dtype.metadata or {}).get("bits"):
+        fraction, exponent = np.frexp(values)
+        return np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits)
+    with np.errstate(over="ignore"):
+        return values.astype(source.dtype).astype(values.dtype)
+
+
+def rounding_at(value: float, source: Numbers) -> float:
+    """How far narrowing to the floats of `source` may have moved a number that became `value`."""
+    if not (value and is_narrow(source)):
+        return 0.0
+    # The floats' spacing is the least power of two that they can add to the value.
+    steps = np.ldexp(1.0, np.frexp(value)[1] - np.arange(1, 53))
+    sums = abs(value) + steps
+    return float(steps[rounded_as(sums, source) == sums].min(initial=abs(value)) / 2)
+
+
 def narrowed(result: Array, source: Array) -> Array:
     """`result` as float32 if `source` holds floats of that size or less."""
     xp = _library(source)
-    narrow = xp.isdtype(source.dtype, "real floating") and source.dtype != xp.float64
-    return xp.astype(result, xp.float32, copy=False) if narrow else result
+    return xp.astype(result, xp.float32, copy=False) if is_narrow(source) else result
 
 
 def on_host(tensor: Array) -> Numbers:
     """A tensor's values in NumPy, without its gradient."""
     if _is_torch(tensor):
-        # NumPy has no bfloat16, and float32 holds every narrower float exactly.
-        narrow = tensor.is_floating_point() and tensor.element_size() < 4
-        return (tensor.float() if narrow else tensor).numpy(force=True)
-    if compat.is_jax_array(tensor):
+        if tensor.dtype == sys.modules["torch"].bfloat16:
+            return tensor.float().numpy(force=True).view(_BFLOAT16)
+        tiny = tensor.is_floating_point() and tensor.element_size() == 1
+        return (tensor.float() if tiny else tensor).numpy(force=True)
+    if _is_jax(tensor):
         try:
             return np.asarray(tensor)
         except TypeError as error:

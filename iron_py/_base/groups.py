@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .arrays import is_tensor, on_host
 from .blocks import BLOCK, sum_blocks
-from .input import columns_of, same_length
+from .input import columns_of, decoded, same_length
 from .types import Array, Floats, Numbers
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
@@ -47,10 +47,26 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
             for level, gap in zip(found, np.asarray(pd.isna(found)), strict=True)
         ]
         return same_length(codes, name, rows), levels
+    if hasattr(labels, "dims"):  # an xarray
+        labels = labels.to_numpy()
+    if isinstance(labels, list | tuple) and labels and isinstance(labels[0], np.generic):
+        labels = np.array(labels) if len(set(map(type, labels))) == 1 else labels
+    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
+        labels = labels[:, 0]
+    if (
+        isinstance(labels, np.ndarray)
+        and labels.dtype.kind in "mM"
+        and "ns" not in labels.dtype.str
+    ):
+        # Arrow knows no years, months, weeks, hours or minutes, so it gets their counts.
+        codes, counts = _encode(labels.astype(np.int64), name, rows)
+        return codes, np.array(counts, labels.dtype).tolist()
     try:
         if nw.dependencies.is_polars_series(labels):
             labels = labels.to_arrow()
-        elif not isinstance(labels, pa.ChunkedArray):
+        elif isinstance(labels, pa.ChunkedArray):
+            labels = decoded(labels)
+        else:
             labels = pa.array(on_host(labels) if is_tensor(labels) else labels, from_pandas=True)
         categories = None
         if pa.types.is_dictionary(labels.type):  # whose own numbers are in another order

@@ -1,7 +1,6 @@
 """The one place where lists, arrays and data frames become checked NumPy numbers."""
 
 import math
-import sys
 from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
@@ -11,13 +10,11 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import is_tensor, on_host
+from .arrays import is_narrow, is_tensor, on_host
 from .types import Floats, Numbers
-from .warning import warn
 
 #: Past this, the difference of two values or a fence could overflow.
 LARGEST = 1e300
-_PLAIN = {np.ndarray, type(None)}
 
 
 def as_floats(values: object, name: str) -> Floats:
@@ -39,11 +36,12 @@ def as_numbers(values: Any, name: str) -> Numbers:
     if isinstance(values, list | tuple) and any(
         hasattr(kind, "mask") or hasattr(kind, "grad") for kind in set(map(type, values))
     ):
-        values = [as_floats(item, name) for item in values]
+        values = [as_numbers(item, name) for item in values]
     array = _array(values, name)
     if isinstance(array, np.ma.MaskedArray) and array.mask.any():
-        present, result = ~np.ma.getmaskarray(array), np.full(array.shape, np.nan)
-        result[present] = as_floats(array.data[present], name)
+        present = ~np.ma.getmaskarray(array)
+        result = np.full(array.shape, np.nan, array.dtype if is_narrow(array) else np.float64)
+        result[present] = as_numbers(array.data[present], name)
         return result
     array = np.asarray(array)
     if array.dtype.kind == "f" or np.can_cast(array.dtype, np.float64):
@@ -56,12 +54,19 @@ def as_numbers(values: Any, name: str) -> Numbers:
 def _array(values: Any, name: str) -> NDArray[Any]:
     if is_tensor(values):
         return on_host(values)
+    values = decoded(values)
     try:
         # Left to itself, NumPy first asks a Series for attributes that are slow to refuse.
         foreign = hasattr(values, "__array__") and not isinstance(values, np.ndarray)
         return np.asanyarray(values.__array__() if foreign else values)
     except ValueError:
         raise ValueError(f"{name} has parts of different lengths. Give each the same.") from None
+
+
+def decoded(column: Any) -> Any:
+    """An Arrow column without its dictionary, whose gaps Arrow's `to_numpy` fills with values."""
+    arrow_type: Any = getattr(column, "type", None) if hasattr(type(column), "chunks") else None
+    return column.cast(arrow_type.value_type) if hasattr(arrow_type, "index_type") else column
 
 
 def _as_float(value: object, name: str) -> float:
@@ -141,11 +146,16 @@ def _refuse(bad: NDArray[np.bool_], name: str, kind: str, mend: str) -> None:
 
 
 def finite_vector(values: object, name: str) -> Floats:
-    vector = as_vector(values, name)
+    return finite_target(values, name).astype(np.float64, copy=False)
+
+
+def finite_target(values: object, name: str) -> Numbers:
+    """As `finite_vector`, but narrow floats stay so, as relevance allows for their rounding."""
+    vector = as_column(values, name)
     if not np.isfinite(vector).all():
         refuse_missing(vector, name)
         refuse_infinite(vector, name)
-    return vector
+    return vector if is_narrow(vector) else vector.astype(np.float64, copy=False)
 
 
 def same_length(values: Numbers, name: str, rows: int) -> Numbers:
@@ -155,25 +165,3 @@ def same_length(values: Numbers, name: str, rows: int) -> Numbers:
             "case, in the same order."
         )
     return values
-
-
-def warn_if_reordered(**inputs: object) -> None:
-    """Rows are matched by position, so say when pandas' labels would match them otherwise."""
-    if (pandas := sys.modules.get("pandas")) is None or _PLAIN.issuperset(
-        map(type, inputs.values())
-    ):
-        return
-    labelled = [
-        (name, part.index)
-        for name, value in inputs.items()
-        for part in (value.values() if isinstance(value, dict) else [value])
-        if isinstance(part, (pandas.Series, pandas.DataFrame))
-    ]
-    for name, labels in labelled[1:]:
-        first, own = labelled[0]
-        if len(own) == len(labels) and not own.equals(labels) and own.isin(labels).all():
-            warn(
-                f"{first} and {name} have the same index labels in different orders, and rows are "
-                "matched by position. Reindex one to match by label, or pass .to_numpy()."
-            )
-            return

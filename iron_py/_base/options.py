@@ -1,16 +1,20 @@
 """Checks of scalar options."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+_HUGE = sys.float_info.max
+
 
 def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """Return an option as a finite float in [low, high]."""
-    if isinstance(value, (float, Real)) and math.isfinite(value) and low <= float(value) <= high:
+    # torch.compile can trace comparisons of an option, but not math.isfinite.
+    if isinstance(value, (float, Real)) and max(low, -_HUGE) <= float(value) <= min(high, _HUGE):
         return float(value)
     span = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
     raise ValueError(f"{name} must be a finite number{span * (low > -math.inf)}, not {value!r}.")

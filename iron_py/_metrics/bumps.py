@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arrays import namespace
+from .._base.arrays import count_reached
+from .._base.options import number
 from .._base.types import Floats
 from .._relevance.control import PhiControl, curve_of
 
@@ -23,6 +24,10 @@ class Bumps(NamedTuple):
     #: -1 if these are the bumps of the mirror image.
     direction: int
 
+    @property
+    def lack_tolerance(self) -> bool:
+        return bool(np.isnan(self.tolerances).any())
+
     def losses(self, trues: Floats, preds: Floats) -> tuple[Floats, Floats]:
         r"""$\Gamma_B$ and $\Gamma_C$: the error as a share of its limit, and at most 1.
 
@@ -30,8 +35,8 @@ class Bumps(NamedTuple):
         and to the next bump's peak. Neither exceeds the bump's tolerance.
         """
         y, preds = self.direction * trues, self.direction * preds
-        xp, above, error = namespace(y), preds > y, np.abs(preds - y)
-        g = xp.searchsorted(self.edges[1:-1], y, side="right")
+        above, error = preds > y, np.abs(preds - y)
+        g = count_reached(self.edges[1:-1], y)
 
         def share(end: Floats) -> Floats:
             # fmin also gives 1 for no error within a limit of 0.
@@ -44,7 +49,18 @@ class Bumps(NamedTuple):
 _LONE = Bumps(np.r_[-np.inf, np.inf], np.r_[-np.inf, 0, np.inf], np.r_[np.nan], direction=1)
 
 
-def relevance_bumps(control: PhiControl, as_uba: bool) -> Bumps:
+def relevance_bumps(control: PhiControl, as_uba: bool, tolerance: float | None) -> Bumps:
+    """The bumps, of which any without a tolerance of its own gets the given one, or the least."""
+    bumps = _bumps(control, as_uba)
+    own = bumps.tolerances
+    # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.
+    lacking = np.isnan(own) | ((own == 0) & (not as_uba))
+    least = min(own[~lacking], default=np.nan)
+    given = least if tolerance is None else number(tolerance, "tolerance", 0)
+    return bumps._replace(tolerances=np.where(lacking, given, own))
+
+
+def _bumps(control: PhiControl, as_uba: bool) -> Bumps:
     """Each local minimum of the level control points starts a bump."""
     # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.
     level_points = control.points[curve_of(control).pieces[2, 1:] == 0]

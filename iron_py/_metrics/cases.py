@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.alignment import refuse_reordered
 from .._base.blocks import floats_in
 from .._base.groups import Codes
 from .._base.input import (
@@ -15,7 +16,6 @@ from .._base.input import (
     refuse_infinite,
     refuse_missing,
     same_length,
-    warn_if_reordered,
 )
 from .._base.models import Models, as_models
 from .._base.options import choice
@@ -75,7 +75,7 @@ def read_cases(
     codes: Codes | None = None,
 ) -> Cases:
     """Check all but the values of trues and preds, which the pass reads anyway."""
-    warn_if_reordered(trues=trues, preds=preds, phi_trues=phi_trues, sample_weight=sample_weight)
+    refuse_reordered(trues=trues, preds=preds, phi_trues=phi_trues, sample_weight=sample_weight)
     y = as_column(trues, "trues")
     models, source = as_models(preds, len(y)), relevance_source(phi_trues, ph)
     if not callable(source):

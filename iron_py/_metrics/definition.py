@@ -6,7 +6,7 @@ entry for each case, and `relevance` holds $\phi(y_i)$, as `_relevance/hermite.p
 
 import math
 
-from .._base.arrays import namespace
+from .._base.arrays import clipped, namespace
 from .._base.types import Array
 
 
@@ -38,7 +38,7 @@ def weight(relevance: Array, step: float | None) -> Array:
     In the exact integral (`step=None`), that is $\phi(y)$. IRon integrates by the trapezoid rule.
     """
     if step is None:
-        return namespace(relevance).clip(relevance, 0.0, 1.0)
+        return clipped(relevance, 0.0, 1.0)
     return trapezoid_weight(highest_cutoff(relevance, step), step)
 
 
@@ -47,12 +47,12 @@ def trapezoid_weight(highest: Array, step: float) -> Array:
 
     $$w = \mathrm{step} \cdot \min(j + \tfrac12,\ K)$$
     """
-    return step * namespace(highest).clip(highest + 0.5, 0.0, float(last_cutoff(step)))
+    return step * clipped(highest + 0.5, 0.0, float(last_cutoff(step)))
 
 
 def cutoff(k: Array, step: float) -> Array:
     r"""IRon's cut-offs, $t_k = \min(k \cdot \mathrm{step},\ 1)$ for $k = 0, \dots, K$."""
-    return namespace(k).clip(k * step, -math.inf, 1.0)
+    return clipped(k * step, -math.inf, 1.0)
 
 
 def last_cutoff(step: float) -> int:

@@ -5,8 +5,9 @@ from typing import cast
 
 import numpy as np
 
+from .._base.alignment import refuse_reordered
 from .._base.groups import Codes, encode
-from .._base.input import as_column, as_floats, warn_if_reordered
+from .._base.input import as_column, as_floats
 from .._base.options import number, whole_number
 from .._base.types import Data, Floats, Labels, NanPolicy, Numbers, Table
 from .._relevance.control import Relevance
@@ -103,7 +104,7 @@ def sera_difference(
     True
     """
     level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
-    warn_if_reordered(trues=trues, groups=groups)
+    refuse_reordered(trues=trues, first=first, second=second, groups=groups)
     models = {"first": first, "second": second}
     codes = _units(len(as_column(trues, "trues")), groups, block)
     cases = read_cases(trues, models, phi_trues, ph, nan_policy, sample_weight, codes)

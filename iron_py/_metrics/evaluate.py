@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from .._base.alignment import refuse_reordered
 from .._base.groups import Groups, encode
-from .._base.input import as_column, as_floats, as_vector, refuse_infinite, warn_if_reordered
+from .._base.input import as_column, as_floats, as_vector, refuse_infinite
 from .._base.options import number
 from .._base.table import Part, Tabular
 from .._base.types import Array, Data, Floats, Labels, NanPolicy, Predictions, Table
 from .._relevance.control import PhiControl, Relevance
 from . import definition
+from .bumps import relevance_bumps
 from .cases import Cases, read_cases
 from .moments import mean_absolute_error, mean_squared_deviation, standard_metrics
 from .passes import add_sera, weights_of
@@ -65,6 +67,11 @@ class Evaluation(Tabular):
             )
         if 0 in columns["precision"] or 0 in columns["recall"]:
             notes.append("Precision is 0 where no prediction is rare, and recall where no case is.")
+        if np.isnan(columns["f"]).all():
+            notes.append(
+                "Precision, recall and F need control points that give a scale, or a tolerance: "
+                "the largest error that is still of use."
+            )
         if rows is not None and len(columns["n"]) > rows:
             notes.append(f"These are {rows} of {len(columns['n']):,} rows; to_text() has all.")
 
@@ -90,6 +97,7 @@ def evaluate(
     threshold: float = 1,
     beta: float = 1,
     p: float = 0.5,
+    tolerance: float | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> Evaluation:
     r"""Score each model in every way, on all cases or on each group.
@@ -109,7 +117,7 @@ def evaluate(
         come in order of first appearance.
     bands
         Relevance cut-offs, such as `[0.5, 1]`, at which to split each group's cases.
-    threshold, beta, p
+    threshold, beta, p, tolerance
         As for `utility_scores`. A case is rare from `threshold` up.
 
     Returns
@@ -120,7 +128,7 @@ def evaluate(
         "mae", "mse", "rmse", "corr", "bias" and "variance"; and "zero_share" and "exact_sera",
         which are the share of SERA from cases below the first cut-off above 0, and SERA under
         `step=None`. Precision and recall are 0 without events, as in `utility_scores`, and NaN if
-        `ph` has no control points. Any other undefined score is NaN.
+        `ph` has no control points or needs a `tolerance`. Any other undefined score is NaN.
 
     Examples
     --------
@@ -132,7 +140,7 @@ def evaluate(
     """
     step, threshold = checked_step(step), number(threshold, "threshold", 0, 1)
     beta, p = number(beta, "beta", 0), number(p, "p", 0, 1)
-    warn_if_reordered(trues=trues, by=by)
+    refuse_reordered(trues=trues, preds=preds, by=by, sample_weight=sample_weight)
     codes, levels = (
         (None, [None]) if by is None else encode(by, "by", len(as_column(trues, "trues")))
     )
@@ -166,8 +174,12 @@ def evaluate(
             ),
         }
 
-    has_points = isinstance(cases.relevance, PhiControl)
-    found = utilities(cases, p=p, relevance=relevance) if has_points else repeat(None)
+    control, found = cases.relevance, repeat(None)
+    if (
+        isinstance(control, PhiControl)
+        and not relevance_bumps(control, False, tolerance).lack_tolerance
+    ):
+        found = utilities(cases, p=p, tolerance=tolerance, relevance=relevance)  # type: ignore[assignment]
     scores = [
         of_model(as_floats(c, "preds"), u)
         for c, u in zip(cases.models.columns, found, strict=False)

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from .._base.blocks import join_blocks
-from .._base.types import Floats
+from .._base.types import Floats, Numbers
 from .._relevance.control import PhiControl, curve_of
 from .._relevance.hermite import Curve, relevance
 from .._relevance.phi import PHI_COST
+from .._relevance.precision import on_points
 
 #: A function of relevance and the step that never falls as relevance rises.
 Staircase = Callable[[Floats, float], Floats]
@@ -39,11 +40,14 @@ _ROUNDER = 1.5 * 2**52
 
 def of_target(
     staircase: Staircase, control: PhiControl, step: float | None, rows: int
-) -> Callable[[Floats], Floats]:
+) -> Callable[[Numbers], Floats]:
     """The function `staircase(relevance(y), step)` of `y`, for use on about `rows` values."""
+    function: Callable[[Floats], Floats]
     if step is None or rows < _SHORT:
-        return partial(_by_definition, staircase, curve_of(control), step)
-    return _demand(staircase, control, step).function_for(rows)
+        function = partial(_by_definition, staircase, curve_of(control), step)
+    else:
+        function = _demand(staircase, control, step).function_for(rows)
+    return lambda y: function(on_points(y, control))
 
 
 def _by_definition(staircase: Any, curve: Curve, step: float | None, y: Floats) -> Floats:

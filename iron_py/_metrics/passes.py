@@ -64,7 +64,7 @@ def _by_block(cases: Cases, staircase: Staircase, step: Any) -> Callable[[slice]
     if not isinstance(source, PhiControl):
         return lambda block: staircase(floats_in(source, block), step)
     function = of_target(staircase, source, step, rows=len(cases.trues))
-    return lambda block: function(floats_in(cases.trues, block))
+    return lambda block: function(cases.trues[block])
 
 
 def _without_curves(cases: Cases, step: float | None) -> Totals:

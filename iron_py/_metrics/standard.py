@@ -6,14 +6,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._base.alignment import refuse_reordered
 from .._base.groups import Groups
 from .._base.input import (
+    as_column,
     as_floats,
     as_vector,
     columns_of,
+    finite_target,
     finite_vector,
     refuse_missing,
-    warn_if_reordered,
 )
 from .._base.models import as_models, by_name
 from .._base.options import number
@@ -226,8 +228,8 @@ def eval_stats(
     >>> round(eval_stats("y ~ .", table, table, table["y"] + 1)["overall"]["sera"], 3)
     2.387
     """
-    warn_if_reordered(test=test, y_pred=y_pred)
-    trues = finite_vector(_response(formula, test, "test"), "test's target")
+    refuse_reordered(test=test, y_pred=y_pred)
+    trues = finite_target(_response(formula, test, "test"), "test's target")
     models = as_models(y_pred, len(trues), "y_pred")
     if len(models.columns) > 1:
         raise ValueError("y_pred holds several models. Call eval_stats once for each.")
@@ -235,7 +237,7 @@ def eval_stats(
     if phi_parms is None:
         phi_parms = phi_control(_response(formula, train, "train"), coef=number(cf, "cf", 0))
     score = sera(trues, preds, ph=as_relevance(phi_parms, "phi_parms"))
-    standard = standard_metrics(trues, preds, Groups(len(trues)))
+    standard = standard_metrics(as_floats(trues, "test"), preds, Groups(len(trues)))
     return {"overall": {name: float(value) for name, value in standard.items()} | {"sera": score}}
 
 
@@ -248,7 +250,7 @@ def _response(formula: str, table: Table, name: str) -> Floats:
     left = formula.partition("~")[0].strip()
     for response in (formula, left.strip("`")):
         if response in columns:
-            return as_vector(columns[response], f"{name}'s target {response!r}")
+            return as_column(columns[response], f"{name}'s target {response!r}")
     if re.search(r"[-+*/^(]", left) and not left.startswith("`"):
         raise ValueError(
             f"formula has the transformed response {left!r}. Store the transformed target in a "
@@ -260,7 +262,7 @@ def _response(formula: str, table: Table, name: str) -> Floats:
 def _each_model(
     trues: Data, preds: Predictions, metric: Callable[[Floats, Floats, Groups], Array]
 ) -> Scores:
-    warn_if_reordered(trues=trues, preds=preds)
+    refuse_reordered(trues=trues, preds=preds)
     trues = as_vector(trues, "trues")
     models = as_models(preds, len(trues))
     refuse_no_cases(len(trues))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.input import sorted_sample
+from .._base.input import as_column, sorted_sample
 from .._base.options import number
 from .._base.types import Data
 from .._relevance.control import (
@@ -16,6 +16,7 @@ from .._relevance.control import (
 )
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
+from .._relevance.precision import on_points
 from . import definition
 from .steps import DEFAULT_STEP
 
@@ -83,8 +84,9 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
     1 of 7 cases are rare (14.3%): 0 low and 1 high.
     Of SERA's weight, 46% lies below 4 and 54% from there up.
     """
-    threshold, sample = number(threshold, "threshold", 0, 1), sorted_sample(y, "y")
-    control = phi_control(sample) if ph is None else as_relevance(ph, "ph")
+    threshold, y = number(threshold, "threshold", 0, 1), as_column(y, "y")
+    control = phi_control(y) if ph is None else as_relevance(ph, "ph")
+    sample = sorted_sample(on_points(y, control) if isinstance(control, PhiControl) else y, "y")
     relevance = phi(sample, control)
     middle = sample[relevance.argmin()]
     if isinstance(control, PhiControl):

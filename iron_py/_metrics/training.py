@@ -1,15 +1,16 @@
 """SERA's weights and SERA as a loss, in the caller's own array library."""
 
-from functools import partial
 from typing import TypedDict, Unpack, cast, overload
 
 import numpy as np
 
+from .._base.alignment import refuse_reordered
 from .._base.arrays import is_tensor, like, namespace, narrowed, widened
 from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing, same_length
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
 from .._relevance.control import PhiControl, Relevance, as_relevance
 from .._relevance.phi import for_each_value, phi, tensor_relevance
+from .._relevance.precision import on_points
 from . import definition
 from .cases import check_phi_trues, relevance_source
 from .lookup import of_target
@@ -75,6 +76,7 @@ def sera_weights(
     [0.0005, 0.5005, 1.0]
     """
     source, step = relevance_source(phi_trues, ph), checked_step(step)
+    refuse_reordered(grids=True, trues=trues, phi_trues=phi_trues)
     if not isinstance(source, PhiControl):
         return _weights_of_relevance(
             phi(cast(Data, trues), source) if callable(source) else source, trues, step
@@ -94,7 +96,9 @@ def _weights_of_relevance(relevance: Array, trues: Array, step: float | None) ->
     if trues is not None:
         same_length(values, "phi_trues", as_numbers(trues, "trues").size)
     check_phi_trues(values)
-    return for_each_value(partial(definition.weight, step=step), relevance, "phi_trues")
+    return for_each_value(
+        lambda block: definition.weight(widened(block), step), relevance, "phi_trues"
+    )
 
 
 @overload
@@ -145,16 +149,15 @@ def sera_loss(
     0.341
     """
     ph, step = as_relevance(ph, "ph"), checked_step(step)
+    refuse_reordered(grids=True, trues=trues, preds=preds)
     p: Array = preds if is_tensor(preds) else as_floats(preds, "preds")
     if is_tensor(trues) and namespace(trues) is not namespace(p):
         raise ValueError(
             f"trues is a {type(trues).__name__} and preds a {type(preds).__name__}. Pass the "
             "targets first, in NumPy or in the library of the predictions."
         )
-    if not is_tensor(trues):
-        trues = np.array(as_floats(trues, "trues"))  # a copy, as PyTorch wants one it may write to
     wide = widened(p)
-    y = like(trues, wide)
+    y: Array = trues if is_tensor(trues) else as_numbers(trues, "trues")
     # (n, 1) is the column (n,). Broadcasting one against the other would pair all cases.
     shapes = tuple(y.shape), tuple(p.shape)
     matched = shapes[0] in (shapes[1], (*shapes[1], 1)) or shapes[1] == (*shapes[0], 1)
@@ -164,6 +167,12 @@ def sera_loss(
             "prediction for each target, and at least one."
         )
     xp = namespace(wide)
-    y, wide = xp.reshape(y, (-1,)), xp.reshape(wide, (-1,))
-    weights = definition.weight(tensor_relevance(y, ph), step)
-    return narrowed(definition.sera(definition.squared_errors(y, wide), weights) / y.shape[0], p)
+    y, wide = namespace(y).reshape(y, (-1,)), xp.reshape(wide, (-1,))
+    at = y
+    if not is_tensor(trues):
+        at = on_points(y, ph) if isinstance(ph, PhiControl) else y
+        # Copies, as PyTorch wants arrays that it may write to.
+        at, y = (like(np.array(values, np.float64), wide) for values in (at, y))
+    weights = definition.weight(tensor_relevance(at, ph), step)
+    squares = definition.squared_errors(like(y, wide), wide)
+    return narrowed(definition.sera(squares, weights) / y.shape[0], p)

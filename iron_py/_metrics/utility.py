@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
-from .._base.blocks import floats_in, join_blocks
+from .._base.blocks import join_blocks
 from .._base.groups import Groups
-from .._base.input import as_floats, refuse_infinite
+from .._base.input import refuse_infinite
 from .._base.models import by_name
 from .._base.options import flag, number
 from .._base.types import Array, Data, Floats, NanPolicy, Numbers, OneModel, Predictions, Table
 from .._base.warning import warn
 from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.phi import PHI_COST, phi
+from .._relevance.precision import on_points
 from .bumps import relevance_bumps
 from .cases import Cases, read_cases, refuse_no_cases
 
@@ -62,6 +63,7 @@ class _Options(TypedDict, total=False):
 class _ScoreOptions(_Options, total=False):
     threshold: float
     beta: float
+    sample_weight: Data | None
 
 
 @overload
@@ -97,11 +99,13 @@ def utility(
     p
         The share of the cost that is for missing a relevant value. The rest is for false alarms.
     tolerance
-        The largest error that has any benefit, in a lone bump or one that relevance jumps into.
-        The default is uba's `loss.control(trues)$tloss`.
+        The largest error that has any benefit, in the target's units. It serves a lone bump, and
+        one that relevance jumps into. Without it, such a bump takes the least tolerance of the
+        others; if there are none, as on a mostly-zero target, it is required.
     as_uba
         Give uba's numbers also where relevance only falls, which uba takes as one bump, and
-        where it jumps, which uba scores as a miss whatever the prediction.
+        where it jumps, which uba scores as a miss whatever the prediction. The default
+        `tolerance` is then uba's `loss.control(trues)$tloss`.
 
     Returns
     -------
@@ -143,6 +147,7 @@ def utility_scores(
     tolerance: float | None = None,
     as_uba: bool = False,
     nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> UtilityScores | dict[Any, UtilityScores]:
     r"""Mean utility, and precision, recall and F for the rare values.
 
@@ -161,6 +166,8 @@ def utility_scores(
         uba's `event.thr`. As there, 0 stands for 0.01.
     beta
         How many times as much recall counts as precision, in F.
+    sample_weight
+        The cases' own weights, by which they count in every sum.
 
     Returns
     -------
@@ -180,7 +187,8 @@ def utility_scores(
     (0.6875, 0.828125)
     """
     threshold, beta = number(threshold, "threshold", 0, 1), number(beta, "beta", 0)
-    cases, scores = read_cases(trues, preds, None, as_control(ph, "ph"), nan_policy), []
+    cases = read_cases(trues, preds, None, as_control(ph, "ph"), nan_policy, sample_weight)
+    groups, scores = Groups(len(cases.trues), cases.own), []
     found = utilities(cases, p=p, tolerance=tolerance, as_uba=as_uba)
     for name, one in zip(cases.models.names or [None], found, strict=True):
         label = "preds" if name is None else f"preds[{name!r}]"
@@ -193,8 +201,8 @@ def utility_scores(
                     f"Events are values of relevance {threshold:g} or more. {source} has none, "
                     f"so {score} is 0."
                 )
-        mean = float(one.values.mean())
-        events = event_scores(one, Groups(len(one.values)), threshold, beta)
+        mean = float(np.average(one.values, weights=cases.own))
+        events = event_scores(one, groups, threshold, beta)
         scores.append(UtilityScores(mean, (mean + 1) / 2, *map(float, events.values())))
     return by_name(cases.models.names, scores)
 
@@ -234,21 +242,24 @@ def utilities(
     """Those of each model in turn. `relevance` is `cases.phi()`, if the caller has it."""
     p, control = number(p, "p", 0, 1), cast(PhiControl, cases.relevance)
     refuse_no_cases(len(cases.trues))
-    y, of_trues = as_floats(cases.trues, "trues"), cases.phi() if relevance is None else relevance
-    tolerance = None if tolerance is None else number(tolerance, "tolerance", 0)
-    bumps = relevance_bumps(control, flag(as_uba, "as_uba"))
-    # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.
-    lacking = np.isnan(bumps.tolerances) | ((bumps.tolerances == 0) & (not as_uba))
-    if lacking.any():
-        tolerance = default_tolerance(y) if tolerance is None else tolerance
-        bumps = bumps._replace(tolerances=np.where(lacking, tolerance, bumps.tolerances))
+    of_trues = cases.phi() if relevance is None else relevance
+    y = on_points(cases.trues, control)
+    bumps = relevance_bumps(control, flag(as_uba, "as_uba"), tolerance)
+    if bumps.lack_tolerance and as_uba:
+        bumps = relevance_bumps(control, as_uba, default_tolerance(y))
+    if bumps.lack_tolerance:
+        raise ValueError(
+            "tolerance is missing. The control points of ph coincide or are level, so they do not "
+            "say how large an error may be. Pass tolerance: the largest error that is still of "
+            "use, in the target's units."
+        )
 
     def of_model(preds: Numbers) -> Utilities:
         refuse_infinite(preds, "preds")
         of_preds = phi(preds, control)
 
         def visit(block: slice) -> Floats:
-            lost, incurred = bumps.losses(y[block], floats_in(preds, block))
+            lost, incurred = bumps.losses(y[block], on_points(preds[block], control))
             cost = p * of_trues[block] + (1 - p) * of_preds[block]
             return of_trues[block] * (1 - lost) - cost * incurred
 

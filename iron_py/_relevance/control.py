@@ -25,7 +25,7 @@ SIDES: dict[ExtrType, tuple[bool, bool]] = {
     "low": (True, False),
 }
 #: The settings that R does not store. Their defaults are those of the fields below.
-_SETTINGS = ("asym", "coef", "as_iron")
+_SETTINGS = ("asym", "coef", "as_iron", "rounding")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +46,9 @@ class PhiControl:
         The number of points.
     extr_type, asym, coef, as_iron
         The settings it was made with.
+    rounding
+        A value this near to a point is at that point. It is 0, unless relevance jumps at a point
+        that was itself rounded, as one fitted on float32 is.
 
     Examples
     --------
@@ -61,6 +64,7 @@ class PhiControl:
     asym: bool = True
     coef: float = 1.5
     as_iron: bool = False
+    rounding: float = 0.0
     _curve: Curve = field(init=False)
 
     def __post_init__(self) -> None:
@@ -69,6 +73,7 @@ class PhiControl:
         object.__setattr__(self, "asym", flag(self.asym, "asym"))
         object.__setattr__(self, "coef", checked_coef(self.coef, self.asym))
         object.__setattr__(self, "as_iron", flag(self.as_iron, "as_iron"))
+        object.__setattr__(self, "rounding", number(self.rounding, "rounding", 0))
         flat = as_floats(self.control_pts, "control_pts").flatten()
         flat.flags.writeable = False
         _check_points(flat, self.method)
@@ -157,6 +162,7 @@ class PhiControl:
             flag(given["asym"], "asym") and sides != (False, False),
             given["coef"],
             given["as_iron"],
+            given["rounding"],
         )
         warn_of_differences(control)
         return control
@@ -168,7 +174,7 @@ class PhiControl:
 
     def _arguments(self) -> tuple[Any, ...]:
         points = tuple(self.control_pts.tolist())
-        return self.method, points, self.extr_type, self.asym, self.coef, self.as_iron
+        return self.method, points, self.extr_type, *(getattr(self, name) for name in _SETTINGS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Public("PhiControl"), self._arguments()

@@ -8,7 +8,8 @@ from typing import Any, Literal, ParamSpec, cast
 
 import numpy as np
 
-from .._base.input import as_floats, as_vector
+from .._base.arrays import rounding_at, widened
+from .._base.input import as_column, as_floats
 from .._base.options import choice, flag
 from .._base.types import Data, Floats
 from .._base.warning import warn
@@ -175,7 +176,8 @@ def phi_extremes(
     coef = checked_coef(coef, flag(asym, "asym"))
     if y is None:
         raise ValueError("y is missing. Pass the training target, or use method='range'.")
-    sample = ordered(as_vector(y, "y"), "y", fully=asym)
+    column = as_column(y, "y")
+    sample = ordered(widened(column), "y", fully=asym)
     (low, _, median, _, high), fences = box(sample, coef, *((-4, 3) if asym else (0, 0)))
     least, most = sample.item(0), sample.item(len(sample) - 1)
     if extr_type == "auto":
@@ -190,7 +192,9 @@ def phi_extremes(
         raise ValueError(f"coef={coef:g} gives y no boxplot with finite ends. Use one nearer 1.5.")
 
     points = np.array([low, wants_low, 0, median, 0, 0, high, wants_high, 0])
-    control = PhiControl("extremes", points, extr_type, asym, coef, as_iron)
+    jumps = (wants_low and low == median) or (wants_high and high == median)
+    rounding = rounding_at(median, column) if jumps else 0.0
+    control = PhiControl("extremes", points, extr_type, asym, coef, as_iron, rounding)
     warn_of_differences(control, sample)
     if not (wants_low or wants_high):
         warn(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arrays import like, namespace, rows_of
+from .._base.arrays import clipped, columns_at, like, namespace
 from .._base.types import Array, Floats
 
 #: A cubic's coefficients hold the cube of its width, which float64 must be able to hold.
@@ -39,13 +39,12 @@ def relevance(y: Array, curve: Curve) -> Array:
     """
     xp = namespace(y)
     pieces = like(curve.pieces, y)
-    own = xp.searchsorted(pieces[0, 1:], y, side="right")
-    x, r, m, c, d = rows_of(xp.take(pieces, own, axis=1))
+    x, r, m, c, d = columns_at(y, pieces, edges=pieces[0, 1:])
     s = y - x
     phi = ((d * s + c) * s + m) * s + r
     if curve.ordinary is not None:
         phi = xp.where(y == curve.ordinary, pieces[1, 2], phi)
-    return xp.clip(phi, 0.0, 1.0) if curve.clipped else phi
+    return clipped(phi, 0.0, 1.0) if curve.clipped else phi
 
 
 def curve_through(points: Floats, as_iron: bool) -> Curve:

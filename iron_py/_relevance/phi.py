@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import cast, overload
 
 import numpy as np
 
 from .._base.arrays import is_tensor, like, namespace, narrowed, widened
-from .._base.blocks import floats_in, join_blocks
+from .._base.blocks import join_blocks
 from .._base.input import (
     as_floats,
     as_numbers,
@@ -23,6 +22,7 @@ from .._base.types import AnyTensor, Array, Data, Floats, Numbers
 from .control import Function, PhiControl, Relevance, as_relevance, curve_of
 from .fit import phi_control
 from .hermite import relevance
+from .precision import on_points
 
 #: About the nanoseconds that the relevance of a value takes.
 PHI_COST = 4
@@ -74,7 +74,7 @@ def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     if is_tensor(y):
         return narrowed(tensor_relevance(y, ph), y)
     if isinstance(ph, PhiControl):
-        return for_each_value(partial(relevance, curve=curve_of(ph)), y, "y")
+        return for_each_value(lambda block: relevance(on_points(block, ph), curve_of(ph)), y, "y")
     values = as_floats(y, "y")
     return _in_shape(_by_function(ph, values.reshape(-1)), values, y)
 
@@ -98,13 +98,13 @@ def check_relevance(relevance: Numbers, name: str, missing: str, outside: str) -
         )
 
 
-def for_each_value(function: Callable[[Floats], Floats], y: object, name: str) -> Floats:
+def for_each_value(function: Callable[[Numbers], Floats], y: object, name: str) -> Floats:
     """A function of the target, in the target's shape. A data frame of one column is a vector."""
     values = as_numbers(y, name)
     flat = values.reshape(-1)
 
     def checked(block: slice) -> Floats:
-        found = function(floats_in(flat, block))
+        found = function(flat[block])
         if not math.isfinite(np.add.reduce(found)):
             finite_vector(flat, name)
             raise ValueError(f"{name} lies too far from the control points. Rescale both.")
@@ -120,13 +120,14 @@ def _in_shape(result: Floats, values: Numbers, y: object) -> Floats:
 
 def tensor_relevance(y: Array, ph: Function) -> Array:
     """Relevance in the widest floats of `y`'s device. No value is read, so NaN gives NaN."""
-    xp, y = namespace(y), widened(y)
+    xp = namespace(y)
     flat = xp.reshape(y, (-1,))
     if not isinstance(ph, PhiControl):
-        return xp.reshape(like(ph(flat), y), y.shape)
-    if y.dtype != xp.float64:
+        return xp.reshape(like(ph(wide := widened(flat)), wide), y.shape)
+    wide = on_points(flat, ph)
+    if wide.dtype != xp.float64:
         _refuse_beyond_float32(ph)
-    return xp.reshape(relevance(flat, curve_of(ph)), y.shape)
+    return xp.reshape(relevance(wide, curve_of(ph)), y.shape)
 
 
 def _refuse_beyond_float32(control: PhiControl) -> None:

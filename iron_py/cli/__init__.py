@@ -48,6 +48,8 @@ def _parser() -> ArgumentParser:
     bands = "score the cases between these relevance cut-offs apart"
     score.add_argument("--bands", nargs="+", type=float, metavar="T", help=bands)
     score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
+    tolerance = "the largest error of use to precision and recall, if relevance gives no scale"
+    score.add_argument("--tolerance", type=float, metavar="E", help=tolerance)
     relevance = command(
         _commands.relevance,
         "Summarise a target's rare cases, and save its relevance function.",

@@ -26,7 +26,15 @@ def score(args: Namespace) -> None:
         raise ValueError(f"{data.describe()}\n{mend}")
     ph, source = _options.relevance(args, data.y, data.label)
     summary = target_summary(data.y, ph)
-    table = evaluate(data.y, data.columns, ph, by=data.by, bands=args.bands, step=args.step)
+    table = evaluate(
+        data.y,
+        data.columns,
+        ph,
+        by=data.by,
+        bands=args.bands,
+        step=args.step,
+        tolerance=args.tolerance,
+    )
     found = None if args.by else dominance(data.y, data.columns, ph=ph, step=args.step)
     if found and args.plot:
         from .. import plot

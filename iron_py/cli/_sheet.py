@@ -120,7 +120,12 @@ class Sheet:
         return not (only_na or _notation.has_numbers(text))
 
     def text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
-        return pc.utf8_trim(self.table[column][:rows].cast(pa.string()), " \t\xa0")
+        cells = self.table[column][:rows]
+        try:
+            return pc.utf8_trim(cells.cast(pa.string()), " \t\xa0")
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            fault = f"column {self.names[column]!r} holds {cells.type}, not a label for each row"
+            raise self._error(f"{fault}. Choose a column of text, numbers or dates.") from None
 
     def labels(self, column: int) -> Any:
         """A column as text, with "" for an empty cell."""
@@ -129,6 +134,8 @@ class Sheet:
     def _plain_numbers(self, column: int) -> Any:
         """The column as doubles, if Arrow reads every cell as it stands."""
         cells = self.table[column]
+        if pa.types.is_floating(cells.type):  # float32 stays so, as relevance allows for that
+            return cells.to_numpy()
         try:
             # Arrow's own cast from decimals is not correctly rounded.
             cells = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells

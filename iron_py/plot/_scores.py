@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from .._base.input import finite_vector, same_length, sorted_sample, warn_if_reordered
+from .._base.alignment import refuse_reordered
+from .._base.input import as_column, finite_vector, same_length, sorted_sample
 from .._base.types import Data, Floats
 from .._metrics.cases import refuse_no_cases
 from .._metrics.dominance import Dominance
@@ -176,13 +177,13 @@ def predictions(
     >>> import iron_py as ip
     >>> ax = ip.plot.predictions([1, 2, 9], [2, 2, 6], lambda y: y / 9)
     """
-    warn_if_reordered(trues=trues, preds=preds)
+    refuse_reordered(trues=trues, preds=preds)
     y = finite_vector(trues, "trues")
     p = same_length(finite_vector(preds, "preds"), "preds", len(y))
     refuse_no_cases(len(y))
     scale = scale_of(y)
     shown = visible(scale.forward(y), scale.forward(p))
-    weight = phi(y, as_relevance(ph, "ph"))[shown]
+    weight = phi(as_column(trues, "trues")[shown], as_relevance(ph, "ph"))
     order = weight.argsort()  # the relevant cases go on top
     ax, many = axes(ax), len(shown) > MANY_POINTS
     dots = ax.scatter(
@@ -207,7 +208,13 @@ def predictions(
 
 
 def utility_surface(
-    y: Data, ph: Control, *, p: float = 0.5, as_uba: bool = False, ax: Axes | None = None
+    y: Data,
+    ph: Control,
+    *,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    as_uba: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the utility of every prediction of every true value, over the range of `y`.
 
@@ -215,7 +222,7 @@ def utility_surface(
     ----------
     y
         The target; NaN is dropped.
-    ph, p, as_uba
+    ph, p, tolerance, as_uba
         As for `utility`.
     ax
         Where to draw.
@@ -236,7 +243,9 @@ def utility_surface(
     spread, scale = np.linspace(0, 1, _GRID // 2), scale_of(sample)
     grid = np.union1d(np.quantile(sample, spread), scale.spaced(sample[0], sample[-1], _GRID // 2))
     trues, preds = (part.ravel() for part in np.meshgrid(grid, grid))
-    values = utility(trues, preds, ph, p=p, as_uba=as_uba, tolerance=default_tolerance(sample))
+    if as_uba and tolerance is None:  # which would otherwise be taken from the grid
+        tolerance = default_tolerance(sample)
+    values = utility(trues, preds, ph, p=p, as_uba=as_uba, tolerance=tolerance)
     ax = axes(ax, size=(5.6, 4.4))
     levels = np.linspace(-1.05, 1.05, 22)
     filled = ax.contourf(grid, grid, values.reshape(len(grid), -1), levels, cmap="RdBu")

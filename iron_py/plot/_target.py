@@ -63,7 +63,7 @@ def phi_plot(
     sample = sorted_sample(ds, "ds")
     marks = [] if limits is None else finite_vector(limits, "limits").tolist()
     if phi_parms is None:
-        phi_parms = phi_control(sample, **fit_options)
+        phi_parms = phi_control(ds, **fit_options)
     elif fit_options:
         warn(f"phi_parms is drawn as it is, so {', '.join(fit_options)} has no effect. Drop one.")
     ph, box, scale = as_relevance(phi_parms, "phi_parms"), adjbox_stats(sample), scale_of(sample)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from .._base.input import as_floats
+from .._base.input import as_floats, decoded
 from .._base.types import Features, Floats, Numbers
 from ._bumps import Rows
 
@@ -186,7 +186,8 @@ class _Frame(Columns):
         return self.columns[column].dtype.is_numeric()
 
     def _values(self, column: int, rows: Rows) -> Numbers:
-        return self.columns[column][rows].to_numpy()
+        values = decoded(self.columns[column][rows].to_native())
+        return nw.from_native(values, series_only=True).to_numpy()
 
     def copied(self, rows: Rows) -> Any:
         return self.table[rows].to_native()

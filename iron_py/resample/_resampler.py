@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from .._base.input import finite_vector, warn_if_reordered
+from .._base.alignment import refuse_reordered
+from .._base.input import finite_target
 from .._base.options import choice, number, whole_number
 from .._base.types import Data, Features, Floats
 from .._base.warning import warn
@@ -71,8 +72,8 @@ class Resampler(BaseEstimator):
             Of the kinds that came in: first the rows that are kept, in their order, and then the
             new ones. A pandas index counts from 0.
         """
-        warn_if_reordered(X=X, y=y)
-        target = finite_vector(y, "y")
+        refuse_reordered(X=X, y=y)
+        target = finite_target(y, "y")
         features, column = take_apart(X, "X"), take_apart(y, "y")
         rng = _generator(self.random_state)
         if features.rows != len(target) or not features.names:
@@ -81,7 +82,8 @@ class Resampler(BaseEstimator):
                 f"{len(target)} rows. Pass a row of features for each target."
             )
         make, ph = self._maker(features), _control(self.rel, target)
-        copies, seeded, bumps = self._draw(target, phi(target, ph), len(features.names), rng)
+        relevance, target = phi(target, ph), target.astype(np.float64, copy=False)
+        copies, seeded, bumps = self._draw(target, relevance, len(features.names), rng)
 
         copies = np.sort(copies)
         repeat = np.diff(copies, prepend=-1) == 0

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import integrate, special
 
-from .._base.input import as_vector, finite_vector, refuse_missing, same_length, warn_if_reordered
+from .._base.alignment import refuse_reordered
+from .._base.input import as_vector, finite_vector, refuse_missing, same_length
 from .._base.options import choice, number
 from .._base.types import Data, Floats
 
@@ -55,7 +56,7 @@ def percent_difference(scores: Data, baseline: Data) -> Floats:
     >>> percent_difference([90, 0], [100, 0]).tolist()
     [-10.0, 0.0]
     """
-    warn_if_reordered(scores=scores, baseline=baseline)
+    refuse_reordered(scores=scores, baseline=baseline)
     a = finite_vector(scores, "scores")
     b = same_length(finite_vector(baseline, "baseline"), "baseline", len(a))
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
 from .._base.groups import Codes, encode
-from .._base.input import columns_of, finite_vector, same_length
+from .._base.input import columns_of, finite_target, same_length
 from .._base.options import whole_number
 from .._base.types import Features, Labels
 from .._relevance.control import Relevance, as_relevance
@@ -237,7 +237,7 @@ def _table(
         data = data.X, data.y
     if not isinstance(data, tuple | list) or len(data) != 2:
         raise ValueError(f"{label} must be an (X, y) pair or a Dataset, not {type(data).__name__}.")
-    X, y = _frame(data[0], label), finite_vector(data[1], f"The target of {label}")
+    X, y = _frame(data[0], label), finite_target(data[1], f"The target of {label}")
     same_length(X, f"X of {label}", len(y))
     if len(y) < 20 or not X.shape[1]:
         raise ValueError(f"{label} has X of shape {X.shape}. A study needs 20 rows and a feature.")

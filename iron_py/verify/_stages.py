@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from .._base.alignment import refuse_reordered
 from .._base.input import as_floats, finite_vector
 from .._base.models import Models, as_models
 from .._base.types import Data, Floats, Predictions
 from .._base.warning import RelevanceWarning
 from .._metrics import standard
 from .._metrics.sera import sera
-from .._metrics.utility import utility_scores
+from .._metrics.utility import default_tolerance, utility_scores
 from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.fit import phi_control
 from .._relevance.hermite import high_on_median
@@ -81,6 +82,7 @@ def verify(
     >>> verify(y, [2, 3, 4, 5, 6, 8, 28]).ok  # doctest: +SKIP
     True
     """
+    refuse_reordered(trues=trues, preds=preds)
     y, options = finite_vector(trues, "trues"), dict(fit_options or {})
     sample = y if train is None else finite_vector(train, "train")
     models = Models((), []) if preds is None else as_models(preds, len(y))
@@ -183,7 +185,7 @@ class _Comparison:
 
     def _utility(self, name: Any, y: Floats, preds: Floats, ph: PhiControl) -> None:
         theirs = r.run(f"{_UBL}\nutil(y, preds, ph)", y=y, preds=preds, ph=_in_r(ph))
-        ours = utility_scores(y, preds, ph)
+        ours = utility_scores(y, preds, ph, tolerance=default_tolerance(y))
         as_r = utility_scores(y, preds, replace(ph, as_iron=True), as_uba=True)
         own = "low-side-utility" if np.diff(ph.points[:, 0]).all() else "zero-tolerance"
         no_events = {"P": theirs["P"] == _NO_EVENTS, "R": theirs["R"] == _NO_EVENTS}
