@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import iron_py as ip
+from iron_py._metrics import interval
 from tools import coverage
 
 
@@ -110,6 +112,75 @@ def test_the_interval_is_the_literal_studentised_bootstrap(level, skewed, rng):
 
 def test_the_interval_holds_the_truth_on_the_published_predictions(real_folder):
     assert np.mean(list(coverage.on_published(samples=100).values())) >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("layout", "way", "options"),
+    [
+        ("one of 20 has 80%", "rows", {"bias": 0}),
+        ("one of 20 has 80%", "sample_weight", {}),
+        ("one of 20 has 50%", "relevance", {}),
+        ("one of 20 has 95%", "rows", {"shared": 0.25, "bias": 1}),
+        ("two of 20 have 45% each", "rows", {}),
+        ("one of 5 has 80%", "rows", {}),
+    ],
+)
+def test_unequal_groups_keep_the_coverage(layout, way, options):
+    assert coverage.on_unequal_stations(layout, way, samples=400, **options)[0] >= 0.9
+
+
+@pytest.mark.parametrize(("units", "share"), [(6, 0.5), (20, 0.9), (200, 0.6)])
+def test_a_heavy_group_gets_the_literal_corrected_interval(units, share, rng, monkeypatch):
+    monkeypatch.setattr(interval, "_bootstrap_margin", lambda *_: 0)  # It may be the wider one.
+    h = rng.permutation(np.r_[share, np.full(units - 1, (1 - share) / (units - 1))])
+    residuals = np.eye(units) - h[:, None]
+    visible = np.diag(residuals @ np.diag(h**2) @ residuals.T) / h**2
+
+    def error(sums):
+        return np.sqrt(((sums @ residuals.T) ** 2 / visible).sum(axis=-1))
+
+    drawn = (h**p * rng.normal(size=(40_000, units)) for p in (1, 0.75))
+    critical = max(np.quantile(abs(sums.sum(axis=1)) / error(sums), 0.9) for sums in drawn)
+    group = np.arange(units).repeat(np.rint(h / h.min() * 10).astype(int))
+    gaps = (rng.uniform(size=units) + 2 * (h == share))[group]
+    # Relevance and the cases' own weights cancel, so the shares are wrong if either is left out.
+    own = 1 + 3 * (h == share)[group]
+    options = {"step": None, "confidence_level": 0.9, "n_resamples": 40_000, "sample_weight": own}
+    found = ip.sera_difference(0 * gaps, gaps**0.5, 0 * gaps, 1 / own, groups=group, **options)
+    expected = critical * error(np.bincount(group, gaps))
+    assert found.high - found.difference == pytest.approx(expected, rel=0.04)
+
+
+@pytest.mark.parametrize("units", [4, 30, 500])
+def test_equal_shares_give_students_interval(units, rng):
+    sums = rng.lognormal(size=units)
+    found = interval._leverage_margin(sums, np.full(units, 1 / units), 0.8, 50_000, rng)
+    expected = stats.t.ppf(0.9, units - 1) * units * stats.sem(sums)
+    assert found == pytest.approx(expected, rel=0.02)
+
+
+def test_the_unseen_cases_are_like_the_largest_case_not_the_largest_group(rng):
+    group = np.arange(600) % 12
+    terms = rng.lognormal(size=12)[group] * rng.uniform(size=600)
+    terms[0] += 20
+    centred = terms - terms.mean()
+    sums = np.bincount(group, centred)
+    drawn = sums[np.random.default_rng(7).integers(12, size=(1001, 12))]
+    t = np.sort(np.abs(drawn.mean(axis=1)) / drawn.std(axis=1) * 12**0.5)
+    margin = t[950] * np.sqrt(sums @ sums + 2 * centred.max() ** 2)
+    options = {"groups": group, "step": None, "n_resamples": 1001, "random_state": 7}
+    found = ip.sera_difference(0 * terms, terms**0.5, 0 * terms, np.ones(600), **options)
+    assert found.high == pytest.approx(terms.sum() + margin, rel=1e-12)
+
+
+def test_a_unit_with_all_the_weight_has_nothing_to_be_compared_with(rng):
+    y, first, second = rng.normal(size=(3, 200))
+    rows = np.arange(200)
+    for units in ({"groups": rows // 10}, {"block": 10}):
+        with pytest.raises(ValueError, match=r"over 99\.9% of the weight.*shorter block"):
+            ip.sera_difference(y, first, second, 1.0 * (rows < 10), step=None, **units)
+    own = np.where(rows == 3, 1e9, 1)
+    assert ip.sera_difference(y, first, second, np.ones(200), sample_weight=own).high == np.inf
 
 
 def test_sera_r2_takes_the_step(skewed):

@@ -10,10 +10,22 @@ from scipy.signal import lfilter
 import iron_py as ip
 from conformance.real_data import BENCHMARK_SETS, PUBLISHED_MODELS, published
 
-from .pages import fill
+from .pages import fill, markdown_table
 
 ROWS, RESAMPLES = 100, 999
 SERIES, MEMORY, BLOCK, STATIONS = 2000, 0.95, 100, 20
+#: The ways in which a station comes to hold its share of SERA's weight.
+WAYS = ("rows", "sample_weight", "relevance")
+LESS_SHARED = ({"shared": 0.25, "bias": 1}, {"shared": 0, "bias": 0.5})
+#: The stations' shares of the weight, up to a factor.
+LAYOUTS = {
+    "20 equal": np.ones(20),
+    **{f"one of 20 has {k}%": np.r_[k, np.full(19, (100 - k) / 19)] for k in (30, 50, 80, 95)},
+    "two of 20 have 45% each": np.r_[45, 45, np.full(18, 10 / 18)],
+    "20, each 0.7 of the last": 0.7 ** np.arange(20),
+    "5 equal": np.ones(5),
+    "one of 5 has 80%": np.r_[80, np.full(4, 5)],
+}
 
 
 def on_dependent_errors(samples: int) -> dict[tuple[str, str], float]:
@@ -35,6 +47,44 @@ def on_dependent_errors(samples: int) -> dict[tuple[str, str], float]:
                 gap = ip.sera_difference(y, *(y + errors), ph=ph, n_resamples=RESAMPLES, **given)
                 held[kind, name].append(gap.low <= 0 <= gap.high)
     return {key: float(np.mean(values)) for key, values in held.items()}
+
+
+def on_unequal_stations(
+    layout: str, way: str, samples: int, *, shared: float = 2, bias: float = 4
+) -> tuple[float, float, float]:
+    """The coverage, the median width over that of a known spread, and the share wholly below 0.
+
+    Errors are a normal for each row plus `shared` times one for each station. The second model's
+    also have a `bias`, so the true difference is -bias**2 times the total weight.
+    """
+    rng, shares = np.random.default_rng(0), LAYOUTS[layout] / LAYOUTS[layout].sum()
+    rows = np.ceil(SERIES * shares) if way == "rows" else SERIES // len(shares)
+    station = np.arange(len(shares)).repeat(np.int64(rows))
+    y = np.zeros(len(station))
+    weights = y + 1 if way == "rows" else (shares / shares.max())[station]
+    given = {"phi_trues": y + 1, "phi_trues" if way == "relevance" else "sample_weight": weights}
+    truth, found = -(bias**2) * weights.sum(), []
+    for _ in range(samples):
+        errors = rng.normal(size=(2, len(y)))
+        first, second = errors + shared * rng.normal(size=(2, len(shares)))[:, station]
+        gap = ip.sera_difference(
+            y, first, second + bias, groups=station, step=None, n_resamples=RESAMPLES, **given
+        )
+        found.append((abs(gap.difference - truth), gap.high - gap.difference, gap.high < 0))
+    miss, margin, told = np.transpose(found)
+    return np.mean(miss <= margin), np.median(margin) / np.quantile(miss, 0.95), told.mean()
+
+
+def unequal_table(samples: int) -> str:
+    rows = []
+    for layout in LAYOUTS:
+        found = [on_unequal_stations(layout, way, samples) for way in WAYS]
+        found += [on_unequal_stations(layout, "rows", samples, **less) for less in LESS_SHARED]
+        _, width, power = found[0]
+        held = [f"{coverage:.1%}" for coverage, *_ in found]
+        rows.append([layout, *held, f"{width:.1f}", f"{power:.0%}"])
+    header = ["stations", *(f"by {way}" for way in WAYS), "partly shared", "not shared"]
+    return markdown_table([*header, "width", "power"], rows)
 
 
 def on_published(samples: int) -> dict[str, float]:
@@ -70,5 +120,6 @@ if __name__ == "__main__":
         f"{STATIONS} stations, it does in {held['stations', 'mended']:.1%} with `groups`, and in "
         f"{held['stations', 'plain']:.1%} without."
     )
-    print(text)
-    fill("definitions.md", coverage=text)
+    table = unequal_table(samples=1000)
+    print(text, table, sep="\n\n")
+    fill("definitions.md", coverage=text, unequal=table)

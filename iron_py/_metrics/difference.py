@@ -1,7 +1,6 @@
 """The uncertainty of a difference in SERA."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
@@ -9,21 +8,13 @@ from .._base.alignment import refuse_reordered
 from .._base.groups import Codes, encode
 from .._base.input import as_column, as_floats
 from .._base.options import number, whole_number
-from .._base.types import Data, Floats, Labels, NanPolicy, Numbers, Table
+from .._base.types import Data, Labels, NanPolicy, Table
 from .._relevance.control import Relevance
 from . import definition
 from .cases import read_cases
+from .interval import margin_of_sum
 from .passes import add_sera, weights_of
 from .steps import DEFAULT_STEP, checked_step
-
-#: Cases drawn at once, which keeps the resamples in the cache.
-_DRAWS = 2**16
-#: More terms than this are dealt at random into this many batches, whose sums are resampled.
-_BATCHES = 1000
-#: The standard error allows for this many more cases like the largest: one for each model.
-_UNSEEN_CASES = 2
-#: Only a resample of one repeated unit, whose spread is mere rounding, gets past this.
-_NO_SPREAD = 1e12
 
 
 @dataclass(frozen=True)
@@ -62,13 +53,13 @@ def sera_difference(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> SeraDifference:
-    r"""The difference in SERA between two models' predictions, with a bootstrap interval.
+    """The difference in SERA between two models' predictions, with an interval.
 
-    The difference is a sum of one term for each case, with relevance held fixed. Let $D$ be the
-    centred terms' sums in each independent unit, $d$ the largest centred term, and $q$ the
-    `confidence_level` quantile of the absolute studentised sum when units are resampled. The
-    interval is the difference $\pm\, q \sqrt{\sum D^2 + 2 d^2}$. It widens when a few rare cases
-    carry the score, and has no ends when only two or three units differ.
+    The difference is a sum of one term for each case, with relevance held fixed. The interval is
+    the wider of a studentised bootstrap of independent units, and an interval corrected for
+    units of unequal weight. It widens when a few rare cases or a few groups carry the score, and
+    has no ends when only two or three units differ. A group or block with over 99.9% of the weight
+    is refused.
 
     Parameters
     ----------
@@ -95,6 +86,9 @@ def sera_difference(
     ----------
     Hall (1988), "On symmetric bootstrap confidence intervals".
 
+    Bell and McCaffrey (2002), "Bias reduction in standard errors for linear regression with
+    multi-stage samples".
+
     Examples
     --------
     >>> from iron_py import phi_control, sera_difference
@@ -115,9 +109,10 @@ def sera_difference(
     y, (a, b) = as_floats(cases.trues, "trues"), cases.models.columns
     # SERA is a sum over cases, so resampling these terms resamples both models in pairs.
     gaps = definition.squared_errors(y, a) - definition.squared_errors(y, b)
-    terms = weights_of(cases, step) * gaps
+    weights = weights_of(cases, step)
+    terms, rng = weights * gaps, np.random.default_rng(random_state)
     resamples = whole_number(n_resamples, "n_resamples", 2)
-    margin = _margin(terms, cases.codes, level, resamples, np.random.default_rng(random_state))
+    margin = margin_of_sum(terms, weights, cases.codes, level=level, resamples=resamples, rng=rng)
     difference = float(terms.sum())
     return SeraDifference(difference, difference - margin, difference + margin, level)
 
@@ -134,29 +129,3 @@ def _units(rows: int, groups: Labels | Table | None, block: int | None) -> Codes
     place = np.arange(rows) - codes[order].searchsorted(codes[order])  # within its group
     codes[order] = np.cumsum(place % block == 0) - 1
     return codes
-
-
-def _margin(
-    terms: Floats, codes: Codes | None, level: float, resamples: int, rng: np.random.Generator
-) -> float:
-    """Half the width of the symmetric bootstrap-t interval for the sum of `terms`."""
-    filled = slice(None) if codes is None else np.bincount(codes) > 0
-    if codes is not None and np.count_nonzero(cast(Numbers, filled)) < 2:
-        raise ValueError("groups and block leave one unit to resample. Pass more, or shorter ones.")
-    if terms.min() == terms.max():
-        return 0.0
-    spread = np.ptp(terms)
-    centred = (terms - terms.mean()) / spread  # so that no square overflows
-    units = centred if codes is None else np.bincount(codes, centred)[filled]
-    # A small sample tends to lack the cases that matter most, and no resample can show that.
-    variance = (units**2).sum() + _UNSEEN_CASES * (centred**2).max()
-    if len(units) > _BATCHES:
-        units = np.bincount(rng.integers(_BATCHES, size=len(units)), units)
-    n, t = len(units), []
-    for done in range(0, resamples, at_once := _DRAWS // n):
-        drawn = units[rng.integers(n, size=(min(at_once, resamples - done), n))]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            studentised = abs(drawn.sum(axis=1)) / np.sqrt(n * drawn.var(axis=1))
-        t.append(np.where(studentised > _NO_SPREAD, np.inf, np.nan_to_num(studentised)))
-    critical = np.quantile(np.concatenate(t), level, method="higher")
-    return float(critical * np.sqrt(variance) * spread)
