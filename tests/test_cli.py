@@ -240,6 +240,16 @@ def test_dropping_rows_asks_for_models_and_counts_the_rare(run):
     assert run(f"{line} --json", CLEAN + ",,1\n")[1]["omitted_rows"] == 1
 
 
+@pytest.mark.parametrize(
+    "word", ["NA", "NaN", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "<na>"]
+)
+def test_every_word_for_a_missing_cell_reads_as_an_empty_one(word, run):
+    line = "score t.csv --target y --models a b --omit-missing --json"
+    status, printed = run(line, f"{CLEAN}9,{word},1\n{word},2,1\n")
+    assert (status, printed) == run(line, f"{CLEAN}9,,1\n,2,1\n")
+    assert (printed["rows"], printed["omitted_rows"]) == (7, 2)
+
+
 @pytest.mark.parametrize("command", ["score", "relevance"])
 def test_the_weight_on_each_side_is_printed(command, run):
     summary = ip.target_summary(TABLE["y"], PH)

@@ -200,6 +200,15 @@ def test_smogn_keeps_its_distribution_when_the_median_is_sampled(rng, monkeypatc
     assert ks_2samp(*steps).statistic < 0.025
 
 
+@pytest.mark.parametrize(("pert", "expected"), [(0.3, 0.3), (5, 0.5**0.5)])
+def test_smogn_noise_is_the_smaller_of_pert_and_half_the_median_distance(pert, expected, rng):
+    # The rare rows are all the root of 2 apart, so h is half that and no neighbour is safe.
+    X, y = np.r_[np.zeros((60, 40)), np.eye(40)], np.r_[np.zeros(60), rng.uniform(6, 10, 40)]
+    sampler = resample.SMOGNRegress(RAMP, c_perc=[1, 20], pert=pert, random_state=0)
+    noise = sampler.fit_resample(X, y)[0] - X[sampler.sample_indices_]
+    assert noise[sampler.is_new_].std() / X[60:, 0].std(ddof=1) == pytest.approx(expected, rel=0.02)
+
+
 def test_weights_never_pass_through_a_resampler(data):
     weighted, sampler = ip.learn.RelevanceWeightedRegressor, resample.SmoteRegress(random_state=0)
     with pytest.raises(ValueError, match="after the resampler"):

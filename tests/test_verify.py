@@ -14,7 +14,7 @@ from iron_py._metrics import definition, utility
 from iron_py._relevance import hermite
 from iron_py.cli import main
 from iron_py.resample import _samplers
-from iron_py.verify import r, verify
+from iron_py.verify import _report, _stages, r, verify
 
 Y = np.array([1, 2, 3, 4, 5, 7, 30.0])
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
@@ -34,6 +34,25 @@ def test_it_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setattr(r, "version", lambda name: None)
     assert main(["verify", "--example"]) == 2
     assert 'install.packages("IRon")' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("theirs", "excuse", "as_r", "ok"),
+    [
+        (0.5, None, None, True),
+        (0.6, None, None, False),
+        (0.6, "tiny-bump", 0.6, True),
+        (0.6, "tiny-bump", 0.7, False),
+    ],
+)
+def test_one_unexplained_difference_fails_the_verdict(theirs, excuse, as_r, ok):
+    done = _stages._Comparison(fused=False)
+    done.add("before", "sera", 2.0, 2.0)
+    done.add("in doubt", "sera", theirs, 0.5, excuse=excuse, as_r=as_r)
+    done.add("after", "sera", 3.0, 3.0)
+    found = _report.Verification(done.stages, {}, [])
+    assert found.ok is ok
+    assert f"Other differences: {'none' if ok else 1}." in repr(found)
 
 
 @needs_r
