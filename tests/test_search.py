@@ -89,6 +89,15 @@ def test_failures_never_win():
         search({"needs": [1000]}).fit(X, Y)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("refit", [True, False])
+def test_a_search_without_a_winner_shows_the_learners_error(refit):
+    gaps = np.where(X == 7, np.nan, X)  # one fold fails to fit, and the other to predict
+    model = HyperbandSearchCV(Ridge(), {"alpha": [1, 2]}, cv=GroupKFold(2), refit=refit)
+    with pytest.raises(ValueError, match="Input X contains NaN"):
+        model.fit(gaps, X[:, 0], groups=np.arange(162) % 4)
+
+
 def test_it_nests_like_any_estimator(rng):
     X = rng.normal(size=(200, 2))
     nested = HyperbandSearchCV(Ridge(), {"alpha": [0.1, 1e4]}, cv=2)
@@ -134,7 +143,8 @@ def test_refit():
 
 
 @pytest.mark.filterwarnings("ignore")  # the checks feed in bad data on purpose
-def test_it_passes_the_checks_that_grid_search_passes():
+@pytest.mark.parametrize("error_score", ["raise", np.nan])
+def test_it_passes_the_checks_that_grid_search_passes(error_score):
     ours, theirs = (
         {
             result["check_name"]: result["exception"]
@@ -142,7 +152,7 @@ def test_it_passes_the_checks_that_grid_search_passes():
             if result["status"] == "failed"
         }
         for model in (
-            kind(Ridge(), {"alpha": [1.0]}, cv=2, error_score="raise")
+            kind(Ridge(), {"alpha": [1.0]}, cv=2, error_score=error_score)
             for kind in (HyperbandSearchCV, GridSearchCV)
         )
     )

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from sklearn import get_config
 from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import ParameterSampler, RandomizedSearchCV, check_cv
+from sklearn.model_selection import GridSearchCV, ParameterSampler, RandomizedSearchCV, check_cv
 from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import process_routing
 
@@ -64,6 +64,10 @@ def hyperband_schedule(
         s_max += 1
     sizes = {s: ceil(Fraction(s_max + 1, s + 1) * eta**s) for s in range(s_max, -1, -1)}
     return [[(n // eta**i, most // eta ** (s - i)) for i in range(s + 1)] for s, n in sizes.items()]
+
+
+class _NoWinner(Exception):
+    """No last rung gave a score. Its argument is a candidate that reached one."""
 
 
 @dataclass(frozen=True)
@@ -194,8 +198,14 @@ class HyperbandSearchCV(RandomizedSearchCV):
         self._plan = folds, rng  # _run_search is not shown the data
         try:
             return super().fit(X, y, **params)
+        except _NoWinner as error:
+            grid = {name: [value] for name, value in error.args[0].items()}
         finally:
             del self._plan
+        # The search turned the learner's error into NaN. Trying one candidate again shows it.
+        options = {"scoring": self.scoring, "cv": self.cv, "refit": False, "error_score": "raise"}
+        GridSearchCV(self.estimator, grid, **options).fit(X, y, **params)
+        raise ValueError("No candidate got a score. Pass error_score='raise' to see why.")
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
         folds, rng = self._plan
@@ -221,21 +231,19 @@ class HyperbandSearchCV(RandomizedSearchCV):
                         raise
                     # Too few rows for every candidate, say. The next rung may still work.
                     warnings.warn(str(error), FitFailedWarning, stacklevel=2)
-                    failure = error
+                    failure = str(error)
                     continue
                 order = _losses(results)[-len(candidates) :].argsort(kind="stable")
                 candidates = [candidates[position] for position in order]
 
-        if results is not None:
-            may_win = (self.resource != "n_samples") | (results["n_resources"] == most)
-            losses = np.where(may_win, _losses(results), np.inf)
-            if losses.min() < np.inf:
-                # The base class keeps this very dict, and picks the winner by its rank.
-                results["rank_test_score"] = rankdata(losses, method="min")
-                return
-        raise failure or ValueError(
-            "No candidate got a score. Pass error_score='raise' to see why."
-        )
+        if results is None:  # every fit failed, and the message quotes the learner's errors
+            raise ValueError(failure)
+        may_win = (self.resource != "n_samples") | (results["n_resources"] == most)
+        losses = np.where(may_win, _losses(results), np.inf)
+        if losses.min() == np.inf:
+            raise _NoWinner(candidates[0])
+        # The base class keeps this very dict, and picks the winner by its rank.
+        results["rank_test_score"] = rankdata(losses, method="min")
 
     def _schedule(self, rows: int) -> list[list[tuple[int, int]]]:
         most, least = self.max_resources, self.min_resources
