@@ -23,8 +23,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 import iron_py as ip
-from iron_py.learn import RelevanceStratifiedKFold, RelevanceWeightedRegressor, sera_scorer
+from iron_py.learn import (
+    RelevanceStratifiedKFold,
+    RelevanceWeightedRegressor,
+    sera_scorer,
+    utility_scorer,
+)
 from iron_py.study import HyperbandSearchCV
+
+# Newer versions of scikit-learn say so when a search keeps its weights from the scorer.
+NOT_HANDED_ON = pytest.mark.filterwarnings("ignore:The scoring")
 
 
 @pytest.fixture
@@ -99,18 +107,6 @@ def fold_sera(X, y, ph, *, weights, own=None):
     return -np.mean(errors)
 
 
-def searches_weight_their_scores():
-    seen = []
-
-    def scoring(model, X, y, sample_weight=None):
-        seen.append(sample_weight is not None)
-        return 0
-
-    search = GridSearchCV(Ridge(), {}, scoring=scoring, cv=2)
-    search.fit(np.eye(4), np.arange(4), sample_weight=np.ones(4))
-    return any(seen)
-
-
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("kind", ["grid", "metrics", "pipeline", "voting", "hyperband"])
 def test_a_search_inside_scores_sera(kind, routing, data):
@@ -138,49 +134,133 @@ def test_a_search_inside_scores_sera(kind, routing, data):
     assert search.scoring is scorer
 
 
-def test_case_weights_reach_a_search_inside(data, rng):
+def test_a_search_inside_trains_with_case_weights_and_scores_without(data, rng):
     X, y, ph = data
     own = rng.uniform(0.1, 3, 300)
-    own, search = own / own.mean(), GridSearchCV(Ridge(), {}, scoring=sera_scorer(ph), cv=3)
-    w, scored = own * ip.sera_weights(y, ph), own if searches_weight_their_scores() else None
+    search = GridSearchCV(Ridge(), {}, scoring=sera_scorer(ph), cv=3)
+    w = own * ip.sera_weights(y, ph)
     found = RelevanceWeightedRegressor(search).fit(X, y, own).estimator_.best_score_
-    assert found == pytest.approx(fold_sera(X, y, ph, weights=w / w.mean(), own=scored))
-    for model in (
-        RelevanceWeightedRegressor(
-            TransformedTargetRegressor(search, transformer=StandardScaler())
-        ),
-        RelevanceWeightedRegressor(search, step=None, fit_options={"extr_type": "high"}),
+    assert found == pytest.approx(fold_sera(X, y, ph, weights=w / w.mean()))
+    with config_context(enable_metadata_routing=True):
+        search.scoring.set_score_request(sample_weight=True)
+        with pytest.raises(ValueError, match="asks for sample_weight"):
+            RelevanceWeightedRegressor(search).fit(X, y, own)
+
+
+def scoring_and_truth(kind, ph):
+    """A learner, a `scoring`, and what that should give for targets, predictions and weights."""
+    if kind == "utility":
+        scorer = utility_scorer(ph, metric="mean")
+        return Ridge(), scorer, lambda y, p, w: ip.utility_scores(y, p, ph, sample_weight=w).mean
+
+    def truth(y, preds, own):
+        return -ip.sera_weights(y, ph) @ ((1 if own is None else own) * (y - preds) ** 2)
+
+    if kind == "sera":
+        return Ridge(), sera_scorer(ph), truth
+    return RelevanceWeightedRegressor(Ridge(), ph=ph), None, truth
+
+
+@NOT_HANDED_ON
+@pytest.mark.parametrize("asked", [None, False, True], ids=["no routing", "declined", "asked"])
+@pytest.mark.parametrize("values", ["sera", "float16", "own"])
+@pytest.mark.parametrize("kind", ["sera", "utility", "score"])
+@pytest.mark.filterwarnings("ignore:Events are values")
+def test_a_search_scores_with_its_weights_only_when_asked(kind, values, asked, data, rng):
+    X, y, ph = data
+    w = rng.uniform(0.1, 3, 300) if values == "own" else ip.sera_weights(y, ph)
+    w = w.astype("float16").astype(float) if values == "float16" else w
+    learner, scoring, truth = scoring_and_truth(kind, ph)
+    expected = [
+        truth(y[b], clone(learner).fit(X[a], y[a], w[a]).predict(X[b]), w[b] if asked else None)
+        for a, b in KFold(3).split(X)
+    ]
+    with config_context(enable_metadata_routing=asked is not None):
+        if asked is not None:
+            learner.set_fit_request(sample_weight=True)
+            (scoring or learner).set_score_request(sample_weight=asked)
+        search = GridSearchCV(learner, {}, scoring=scoring, cv=3).fit(X, y, sample_weight=w)
+    assert search.best_score_ == pytest.approx(np.mean(expected))
+
+
+@pytest.mark.parametrize("kind", ["sera", "utility", "score"])
+@pytest.mark.filterwarnings("ignore:Events are values")
+def test_weights_that_follow_relevance_are_still_the_cases_own(kind, data):
+    X, y, ph = data
+    learner, scoring, truth = scoring_and_truth(kind, ph)
+    w, model = ip.sera_weights(y, ph), learner.fit(X, y)
+    found = (scoring or type(model).score)(model, X, y, sample_weight=5 * w)
+    assert found == pytest.approx(truth(y, model.predict(X), 5 * w))
+
+
+@pytest.mark.parametrize("kind", ["sera", "utility"])
+@pytest.mark.filterwarnings("ignore:Events are values")
+def test_early_stopping_does_not_hand_relevance_to_our_scorers(kind, data):
+    X, y, ph = data
+    _, scoring, truth = scoring_and_truth(kind, ph)
+    learner = HistGradientBoostingRegressor(
+        max_iter=3, early_stopping=True, scoring=scoring, validation_fraction=None
+    )
+    model = RelevanceWeightedRegressor(learner).fit(X, y)
+    assert model.estimator_.train_score_[-1] == pytest.approx(truth(y, model.predict(X), None))
+
+
+@pytest.mark.parametrize("pooled", [False, True], ids=["arrays", "X is a Pool"])
+@pytest.mark.parametrize("form", ["tuple", "list", "pool", "pools"])
+def test_catboost_stops_on_sera(form, pooled, data, rng):
+    catboost = pytest.importorskip("catboost")
+    X, y, _ = data
+    X, own = pd.DataFrame(X).assign(kind=rng.choice(["a", "b"], 300)), rng.uniform(0.1, 3, 300)
+    X.columns, y, own = list("pqrs"), y.astype("f4"), own.astype("f4")
+    train, valid = (
+        catboost.Pool(X[rows], y[rows], cat_features=["s"], weight=own[rows])
+        for rows in (slice(200), slice(200, None))
+    )
+    pair, first = (X[200:], y[200:]), (X[:50], y[:50])
+    sets = {"tuple": pair, "list": [first, pair], "pool": valid, "pools": [first, valid]}[form]
+    learner = catboost.CatBoostRegressor(
+        iterations=8, verbose=0, thread_count=1, allow_writing_files=False, use_best_model=False
+    )
+    model = RelevanceWeightedRegressor(learner)
+    plain = clone(model).fit(X[:200], y[:200], own[:200], eval_set=sets, cat_features=["s"])
+    model = model.fit(train, eval_set=sets) if pooled else plain
+    assert model.predict(valid) == pytest.approx(plain.predict(X[200:]))
+    w = ip.sera_weights(y[200:], model.ph_) * (own[200:] if "pool" in form else 1)
+    found = list(model.estimator_.evals_result_.values())[-1]["RMSE"][-1] ** 2
+    squares = (y[200:] - model.predict(X[200:])) ** 2
+    assert found == pytest.approx(np.average(squares, weights=w), rel=1e-5)
+    assert np.array_equal(np.r_[train.get_weight(), valid.get_weight()], own)
+
+
+def test_catboost_refusals(data):
+    catboost = pytest.importorskip("catboost")
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(catboost.CatBoostRegressor(allow_writing_files=False))
+    for arguments, params, message in (
+        ((X, y), {"eval_set": "valid.tsv"}, "eval_set must be"),
+        ((X, y), {"eval_set": catboost.Pool(X)}, "eval_set is a Pool without a target"),
+        ((catboost.Pool(X, y), y), {}, "Leave them out"),
     ):
-        with pytest.raises(ValueError, match="inside the search"):
-            model.fit(X, y, own)
+        with pytest.raises(ValueError, match=message):
+            model.fit(*arguments, **params)
 
 
-@pytest.mark.parametrize("routing", [False, True])
-@pytest.mark.parametrize("kind", ["plain", "scaled", "blended", "phi", "own"])
-def test_a_search_given_weights_counts_relevance_once(kind, routing, data, rng):
-    X, y, ph = data
-    w, own = ip.sera_weights(y, ph), rng.uniform(0.1, 3, 300)
-    weights = {
-        "plain": w,
-        "scaled": (w / w.mean()).astype("float32"),
-        "blended": 3 * w + 0.2,
-        "phi": ip.phi(y, ph),
-        "own": own,
-    }[kind]
-    scored = own if kind == "own" and (routing or searches_weight_their_scores()) else None
-    with config_context(enable_metadata_routing=routing):
-        ridge, scorer = Ridge(), sera_scorer(ph)
-        if routing:
-            ridge.set_fit_request(sample_weight=True)
-            scorer.set_score_request(sample_weight=True)
-        search = GridSearchCV(ridge, {}, scoring=scorer, cv=3).fit(X, y, sample_weight=weights)
-    assert search.best_score_ == pytest.approx(fold_sera(X, y, ph, weights=weights, own=scored))
+class Stranger(DummyRegressor):
+    def fit(self, X, y, sample_weight=None, **params):
+        return super().fit(X, y, sample_weight)
 
 
-def test_relevance_is_not_a_case_weight_in_training(data):
-    X, y, ph = data
-    with pytest.raises(ValueError, match="second time"):
-        RelevanceWeightedRegressor(Ridge(), ph=ph).fit(X, y, 7 * ip.sera_weights(y, ph))
+@pytest.mark.parametrize("prefix", ["", "stranger__"])
+def test_a_validation_set_that_cannot_be_weighted_is_refused(prefix, data):
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(make_pipeline(Stranger()) if prefix else Stranger())
+    sets = {"eval_set": [(X, y)], "validation_data": object(), "X_val": X, "watch": (X, y)}
+    for name, value in sets.items():
+        with pytest.raises(ValueError, match=f"{name} cannot be weighted for Stranger"):
+            model.fit(X, y, **{prefix + name: value})
+    others = {"eval_set": None, "evals": [], "eval_metric": ["l2"], "verbose_eval": 1, "init": X}
+    model.fit(X, y, **{prefix + name: value for name, value in others.items()})
+    assert model.predict(X[:1]) == pytest.approx(np.average(y, weights=ip.sera_weights(y, data[2])))
 
 
 @pytest.mark.parametrize("form", ["xgboost", "pipeline", "own", "sera", "lone", "eval_y"])
@@ -196,10 +276,9 @@ def test_boosters_stop_on_sera(form, data, rng):
     else:
         learner = pytest.importorskip("xgboost").XGBRegressor(n_estimators=8)
         params["verbose"] = False
-    if form == "own":
-        own = rng.uniform(0.1, 3, 100)
     if form in ("own", "sera"):
-        params["sample_weight_eval_set"] = [None, own if form == "own" else w]
+        own = rng.uniform(0.1, 3, 100) if form == "own" else w
+        params["sample_weight_eval_set"] = [None, own]
     if form == "pipeline":
         learner = make_pipeline("passthrough", learner)
         params = {f"xgbregressor__{name}": value for name, value in params.items()}
@@ -221,7 +300,10 @@ def test_scikit_learn_boosting_stops_on_sera(data):
         model = RelevanceWeightedRegressor(learner.set_params(scoring=scoring), ph=ph)
         found = model.fit(X[:200], y[:200], **valid).estimator_.validation_score_[-1]
         assert found == pytest.approx(factor * model.score(X[200:], y[200:]))
-    with pytest.raises(ValueError, match="Pass sample_weight_val"):
+    with pytest.raises(ValueError, match="Use scoring='loss'"):
+        model.fit(X, y, **valid, sample_weight_val=y[200:])
+    learner.set_params(scoring="loss")
+    with pytest.raises(ValueError, match="in transformed units"):
         RelevanceWeightedRegressor(TransformedTargetRegressor(learner)).fit(X, y, **valid)
 
 
@@ -285,6 +367,25 @@ def test_stored_models_still_work(name, root):
     for one in (model, clone(model).fit(X, y), pickle.loads(pickle.dumps(model)).fit(X, y)):
         assert one.predict(X) == pytest.approx(preds)
         assert one.score(X, y) == pytest.approx(score)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@NOT_HANDED_ON
+@pytest.mark.parametrize("commit", ["8de8e92", "14487fe"])
+@pytest.mark.filterwarnings("ignore:Events are values")
+def test_stored_scorers_still_work(commit, root):
+    stored = pickle.loads((root / f"tests/stored/{commit}-scorers.pickle").read_bytes())
+    X, y, ph = np.array(stored["X"]), np.array(stored["y"]), stored["ph"]
+    for model, preds, score in stored["models"].values():
+        search = getattr(model, "estimator_", model)
+        assert model.predict(X) == pytest.approx(preds)
+        assert search.score(X, y) == pytest.approx(score)
+        assert "make_scorer" in repr(model) and "make_scorer" in repr(search)
+        assert clone(model).fit(X, y).predict(X).shape == y.shape
+        w = ip.sera_weights(y, ph)
+        folds = [(Ridge(1).fit(X[a], y[a], w[a]), X[b], y[b]) for a, b in KFold(2).split(X)]
+        found = clone(search).fit(X, y, sample_weight=w).cv_results_["mean_test_score"][0]
+        assert found == pytest.approx(np.mean([search.scoring(*fold) for fold in folds]))
 
 
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
@@ -391,17 +492,6 @@ def test_folds_default_to_five_and_refuse_another_length_of_x(data):
         next(RelevanceStratifiedKFold().split(X[1:], y))
 
 
-def test_relevance_weights_are_recognised_at_few_levels_and_the_default_step():
-    X, y = np.zeros((4, 1)), np.array([1.0, 2, 3, 4])
-    ph = ip.phi_control(method="range", control_pts=[[0, 0], [7, 1]])
-    model, w = RelevanceWeightedRegressor(Spy(), ph=ph, step=0.1), ip.sera_weights(y, ph)
-    with pytest.raises(ValueError, match="holds relevance weights"):
-        model.fit(X, y, sample_weight=3 * w)
-    own = w * [1 + 5e-6, 1, 1, 1]  # further off than float32 would leave them
-    product = own * ip.sera_weights(y, ph, step=0.1)
-    assert model.fit(X, y, own).estimator_.weights_ == pytest.approx(product / product.mean())
-
-
 def test_folds_follow_a_given_control():
     y = np.arange(12.0)
     peaks = np.isin(y, [0, 3, 6])  # dealt by target alone, these could share a fold
@@ -426,11 +516,11 @@ def test_validation_weights_may_be_given_by_position(data):
     assert np.r_[first, second] == pytest.approx(np.r_[np.ones(9), own] * w[:12] / w.mean())
 
 
-def test_weights_that_only_rise_with_relevance_are_the_cases_own(data):
+def test_training_weights_that_follow_relevance_are_the_cases_own(data):
     X, y, ph = data
     w = ip.sera_weights(y, ph)
-    fitted = RelevanceWeightedRegressor(Spy()).fit(X, y, 1 + w**2).estimator_
-    assert fitted.weights_ == pytest.approx((w + w**3) / np.mean(w + w**3))
+    fitted = RelevanceWeightedRegressor(Spy()).fit(X, y, 7 * w).estimator_
+    assert fitted.weights_ == pytest.approx(w**2 / np.mean(w**2))
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 12])

@@ -12,9 +12,10 @@ from .._base.types import Data, Features
 from .._metrics.steps import DEFAULT_STEP
 from .._metrics.training import sera_weights
 from .._relevance.control import Relevance
+from . import _catboost
 from ._forwarding import open_route
 from ._validation import shield_scorers, validation_weights
-from ._weights import Emphasis, case_weights, is_relevance
+from ._weights import Emphasis, case_weights
 from ._wrapper import Wrapper, checked_target
 
 
@@ -71,21 +72,27 @@ class RelevanceWeightedRegressor(Wrapper):
         self.step = step
 
     def fit(
-        self, X: Features, y: Data, sample_weight: Data | None = None, **fit_params: Any
+        self,
+        X: Features,
+        y: Data | None = None,
+        sample_weight: Data | None = None,
+        **fit_params: Any,
     ) -> Self:
         """Fit relevance, and then the learner.
 
         Parameters
         ----------
         X, y
-            The features and the target.
+            The features and the target. A CatBoost `Pool` as `X` holds both, and the case weights.
         sample_weight
-            It multiplies the relevance weights, and its scale does not matter. It does not move a
-            fitted relevance, except that a row of weight 0 is left out. So a weight is not a
-            repeated row, and scikit-learn's `check_sample_weight_equivalence` does not apply.
+            The cases' own weights, which multiply the relevance weights. Their scale does not
+            matter. They do not move a fitted relevance, except that a row of weight 0 is left out.
+            So a weight is not a repeated row, and scikit-learn's `check_sample_weight_equivalence`
+            does not apply.
         **fit_params
             Passed to the learner. Validation sets (`eval_set`, `eval_y`, `y_val`) are weighted as
-            the training rows are, and case weights given for them multiply likewise.
+            the training rows are, and case weights given for them multiply likewise. A validation
+            set whose weights the learner cannot take is refused.
 
         Returns
         -------
@@ -96,15 +103,14 @@ class RelevanceWeightedRegressor(Wrapper):
         route = open_route(estimator)
         if sample_weight is None:  # a pipeline's own spelling
             sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
+        if pooled := _catboost.is_pool(X):
+            if y is not None or sample_weight is not None:
+                raise ValueError("X is a Pool, which holds y and sample_weight. Leave them out.")
+            y, sample_weight = _catboost.contents(X, "X")
         y = checked_target(y, self)
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
         own = own / own[own > 0].mean()
         ph = self._relevance(y[own > 0])
-        if is_relevance(own, y, ph=ph, step=self.step):
-            raise ValueError(
-                "sample_weight holds relevance weights, which this regressor would apply a second "
-                "time. Leave it out, or pass only the cases' own weights."
-            )
         unscaled = sera_weights(y, ph, step=self.step)
         total = (own * unscaled).sum()
         if not total:
@@ -112,11 +118,15 @@ class RelevanceWeightedRegressor(Wrapper):
         emphasis = Emphasis(
             ph, step=self.step, scale=(1 - blend) * (own.sum() / total), floor=blend
         )
-        fit_params |= validation_weights(fit_params, route, emphasis)
-        shield_scorers(estimator, emphasis, own=own, y=y)
-        weights = {f"{route.prefix}sample_weight": own * emphasis.of_weights(unscaled)}
+        shield_scorers(estimator, ph, fit_params, weighted=sample_weight is not None)
+        fit_params |= validation_weights(X, fit_params, route, emphasis)
+        weights = own * emphasis.of_weights(unscaled)
+        if pooled:
+            data = [_catboost.reweighted(X, weights)]
+        else:
+            data, fit_params[f"{route.prefix}sample_weight"] = [X, y], weights
         # The weights are this class's own, so the learner need not have asked for them.
         with config_context(enable_metadata_routing=False):
-            self.estimator_ = estimator.fit(X, y, **weights, **fit_params)
+            self.estimator_ = estimator.fit(*data, **fit_params)
         self.ph_ = ph
         return self

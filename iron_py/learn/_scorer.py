@@ -4,7 +4,6 @@ import warnings
 from dataclasses import fields
 from typing import Any, Literal
 
-import numpy as np
 from sklearn.metrics import make_scorer
 
 from .._base.input import as_vector
@@ -13,10 +12,8 @@ from .._base.types import Data
 from .._base.warning import RelevanceWarning
 from .._metrics.sera import sera
 from .._metrics.steps import DEFAULT_STEP, checked_step
-from .._metrics.training import sera_weights
 from .._metrics.utility import UtilityScores, utility_scores
-from .._relevance.control import Control, Function, Relevance, as_control, as_relevance
-from ._weights import case_weights, is_relevance
+from .._relevance.control import Control, Relevance, as_control, as_relevance
 
 
 def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
@@ -25,8 +22,9 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
     It uses `ph` on every fold and fits nothing. To fit relevance on each training fold, use
     the `score` of a `RelevanceWeightedRegressor`.
 
-    `sample_weight` multiplies each case's part of SERA. A search hands its training weights to
-    its scorer too, so the `sera_weights` of `ph` are recognised, at any scale, and count once.
+    Called with `sample_weight`, the cases' own weights, it multiplies each case's part of SERA.
+    A search's training weights may hold relevance already, so they reach it only by metadata
+    routing, after `set_score_request(sample_weight=True)`.
 
     Parameters
     ----------
@@ -49,23 +47,13 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
     -25.0125
     """
     checked_step(step)  # inside a search, a bad step would only show as NaN scores
-    options = {"ph": as_relevance(ph, "ph"), "step": step}
-    scorer = make_scorer(weighted_sera, greater_is_better=False, **options)
-    scorer.sera_options = options  # by which RelevanceWeightedRegressor knows it
-    return scorer
+    return make_scorer(weighted_sera, greater_is_better=False, ph=as_relevance(ph, "ph"), step=step)
 
 
-def weighted_sera(
-    y: Data, preds: Data, *, ph: Function, step: float | None, sample_weight: Data | None = None
-) -> float:
-    y, preds = as_vector(y, "y"), as_vector(preds, "preds")
-    own = None if sample_weight is None else case_weights(sample_weight, len(y))
-    if own is not None and (
-        np.array_equal(own, sera_weights(y, ph, step=step))
-        or is_relevance(own, y, ph=ph, step=step)
-    ):
-        own = None
-    return sera(y, preds, ph=ph, step=step, sample_weight=own)
+# Without routing, a search hands its training weights to any score whose signature names
+# `sample_weight`. So this function and `utility_score` take it only among their options.
+def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
+    return sera(as_vector(y, "y"), as_vector(preds, "preds"), **options)
 
 
 def utility_scorer(
@@ -79,6 +67,8 @@ def utility_scorer(
     as_uba: bool = False,
 ) -> Any:
     """A scorer that gives one of the `utility_scores`, for `cross_validate` and the searches.
+
+    It takes `sample_weight` as `sera_scorer` does.
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 """Making a weighted learner's own validation count relevance exactly once."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,31 +9,49 @@ from sklearn.metrics import make_scorer
 from sklearn.utils.validation import has_fit_parameter
 
 from .._base.input import finite_vector
-from .._base.types import Data, Floats
+from .._base.types import Data, Features, Floats
+from .._relevance.control import Function
+from . import _catboost
 from ._forwarding import Route
-from ._scorer import weighted_sera
-from ._weights import Emphasis, case_weights, is_relevance
+from ._scorer import utility_score, weighted_sera
+from ._weights import Emphasis, case_weights
 
 # The argument of fit that weights validation sets in XGBoost, LightGBM and scikit-learn.
 SCIKIT_LEARN_KEYWORD = "sample_weight_val"
 KEYWORDS = ("sample_weight_eval_set", "eval_sample_weight", SCIKIT_LEARN_KEYWORD)
+# What learners call a validation set, such as eval_set, validation_data or X_val.
+VALIDATION_SET = re.compile(
+    r"(?i)(.*__)?([xy]_?)?(evals?|val|valid|validation|test|dev|holdout|watchlist)"
+    r"(_?(sets?|data|datasets?|pool|[xy]))?"
+)
 
 
-def validation_weights(params: dict[str, Any], route: Route, emphasis: Emphasis) -> dict[str, Any]:
-    """The argument of `fit` that weights the validation sets in `params`, if there are any."""
+def validation_weights(
+    X: Features, params: dict[str, Any], route: Route, emphasis: Emphasis
+) -> dict[str, Any]:
+    """The arguments of `fit` that weight the validation sets in `params`, if there are any."""
+    sets = [name for name, value in params.items() if _is_validation_set(name, value)]
+    if not sets:
+        return {}
+    if route.transforms_target:
+        raise ValueError(
+            f"The target of {sets[0]} is in transformed units, so its relevance is unknown. Leave "
+            "it out, or fit the learner yourself, with the sera_weights of the raw targets."
+        )
+    if _catboost.is_learner(route.learner) and sets == [f"{route.prefix}eval_set"]:
+        pools = _catboost.validation_pools(X, params, route)
+        weights = [_weigh(*_catboost.contents(one, sets[0]), emphasis, sets[0]) for one in pools]
+        return {sets[0]: list(map(_catboost.reweighted, pools, weights))}
     keyword = next((one for one in KEYWORDS if has_fit_parameter(route.learner, one)), None)
     targets = _validation_targets(params, route.prefix)
     if keyword is None or not targets:
-        return {}
+        raise ValueError(
+            f"{sets[0]} cannot be weighted for {type(route.learner).__name__}, which would then "
+            "validate on plain errors. Leave it out, or fit the learner yourself, with "
+            "sera_weights for both the training and the validation rows."
+        )
     name, single = route.prefix + keyword, keyword == SCIKIT_LEARN_KEYWORD
     given = params.get(name)
-    if route.transforms_target:
-        if given is None:
-            raise ValueError(
-                "The validation target is in transformed units, so its relevance is unknown. "
-                f"Pass {name}, with the sera_weights of the raw validation target."
-            )
-        return {}
     if given is None:
         given = [None] * len(targets)
     elif single:
@@ -43,6 +62,15 @@ def validation_weights(params: dict[str, Any], route: Route, emphasis: Emphasis)
         raise ValueError(f"{name} must hold one vector for each of {len(targets)} validation sets.")
     weights = [_weigh(y, own, emphasis, name) for y, own in zip(targets, given, strict=True)]
     return {name: weights[0] if single else weights}
+
+
+def _is_validation_set(name: str, value: Any) -> bool:
+    """Whether an argument has the name of one, or its form: (X, y), or a list of such pairs."""
+    if value is None or isinstance(value, int | float) or (isinstance(value, list) and not value):
+        return False
+    pair = value[0] if isinstance(value, list) else value
+    paired = isinstance(pair, tuple) and len(pair) > 1 and getattr(pair[0], "ndim", 0) > 1
+    return paired or bool(VALIDATION_SET.fullmatch(name))
 
 
 def _validation_targets(params: dict[str, Any], prefix: str) -> list[Data]:
@@ -59,15 +87,14 @@ def _validation_targets(params: dict[str, Any], prefix: str) -> list[Data]:
 def _weigh(y: Data, own: Data, emphasis: Emphasis, name: str) -> Floats:
     y = finite_vector(y, "The validation target")
     own = np.ones(len(y)) if own is None else case_weights(own, len(y), name=name)
-    if is_relevance(own, y, ph=emphasis.ph, step=emphasis.step):
-        return own
     return own * emphasis(y)
 
 
-def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats) -> None:
-    """Keep relevance out of the weights that reach any `sera_scorer` inside `estimator`.
+def shield_scorers(estimator: Any, ph: Function, given: dict[str, Any], *, weighted: bool) -> None:
+    """Keep the training weights, which hold relevance, from our scorers inside `estimator`.
 
-    Searches and early stopping hand their training weights to their scorer.
+    Early stopping hands them to its scorer unasked. `given` has the arguments of `fit`, and
+    `weighted` says whether the cases have weights of their own.
     """
     params = estimator.get_params()
     parts = {"": estimator} | {f"{name}__": value for name, value in params.items()}
@@ -78,22 +105,27 @@ def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats
     )
 
     def shielded(scoring: Any, name: str) -> Any:
-        if (options := getattr(scoring, "sera_options", None)) is None:
+        # Only these attributes tell our scorers from others, also in stored ones.
+        score, options = getattr(scoring, "_score_func", None), getattr(scoring, "_kwargs", {})
+        if score not in (weighted_sera, utility_score):
             return scoring
-        if name.startswith(transformed) and options["ph"] == emphasis.ph:
+        if name.startswith(transformed) and options["ph"] == ph:
             raise ValueError(
                 f"{name} would score the transformed target under a ph in raw units. Put the "
                 "TransformedTargetRegressor inside the search, not around it."
             )
-        uniform = not np.ptp(own)
-        # Under a target transformer, the scorer sees another y than the emphasis did.
-        if not uniform and (name.startswith(transformed) or not emphasis(y).all()):
+        if weighted and scoring.get_metadata_routing().consumes("score", ["sample_weight"]):
             raise ValueError(
-                f"sample_weight cannot be told from relevance when it reaches {name}. Put the "
+                f"{name} asks for sample_weight, which here is mixed with relevance. Put the "
                 "RelevanceWeightedRegressor inside the search, not around it."
             )
-        options = options | {"emphasis": None if uniform else emphasis}
-        return make_scorer(sera_without_emphasis, greater_is_better=False, **options)
+        if any(key.endswith(SCIKIT_LEARN_KEYWORD) and given[key] is not None for key in given):
+            raise ValueError(
+                f"{SCIKIT_LEARN_KEYWORD} cannot reach {name} apart from relevance. Use "
+                "scoring='loss', which here follows SERA with the cases' own weights."
+            )
+        rises = score is utility_score
+        return make_scorer(without_weights, greater_is_better=rises, score=score, **options)
 
     for name, scoring in params.items():
         if name.split("__")[-1] != "scoring":
@@ -104,13 +136,12 @@ def shield_scorers(estimator: Any, emphasis: Emphasis, *, own: Floats, y: Floats
             estimator.set_params(**{name: shielded(scoring, name)})
 
 
-def sera_without_emphasis(
-    y: Data,
-    preds: Data,
-    *,
-    emphasis: Emphasis | None,
-    sample_weight: Floats | None = None,
-    **options: Any,
+def without_weights(
+    y: Data, preds: Data, *, score: Any = weighted_sera, sample_weight: Any = None, **options: Any
 ) -> float:
-    own = None if emphasis is None or sample_weight is None else sample_weight / emphasis(y)
-    return weighted_sera(y, preds, sample_weight=own, **options)
+    options.pop("emphasis", None)
+    return score(y, preds, **options)
+
+
+# Stored scorers call it by this name, with no `score` and with an `emphasis`.
+sera_without_emphasis = without_weights

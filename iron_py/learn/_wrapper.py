@@ -1,7 +1,8 @@
 """What the two regressors share: their relevance, their score, and the learner's traits."""
 
 from collections.abc import Mapping
-from typing import Any
+from inspect import signature
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import config_context
@@ -22,6 +23,8 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     ph: Relevance | None
     fit_options: Mapping[str, Any] | None
     step: float | None
+
+    __metadata_request__score: ClassVar = {"sample_weight": None}
 
     def _relevance(self, y: Floats) -> Function:
         ph: Function
@@ -77,7 +80,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         X, y
             The features and the target.
         sample_weight
-            The cases' own weights, as for `sera_scorer`.
+            The cases' own weights. As with `sera_scorer`, a search passes them only by routing.
 
         Returns
         -------
@@ -86,6 +89,9 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         """
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
+
+    # Without routing, a search hands its training weights to any score whose signature names them.
+    score.__signature__ = signature(lambda self, X, y: 0)  # type: ignore[attr-defined]
 
     @property
     def n_features_in_(self) -> int:
