@@ -135,8 +135,8 @@ def test_published_control_and_sera(name, real_folder):
         ("_metrics/definition.py", "step) > relevance", "step) >= relevance", "sera/"),
         (
             "_metrics/definition.py",
-            "clip(k * step",
-            "clip(k / (1 / step)",
+            "clipped(k * step",
+            "clipped(k / (1 / step)",
             "sera/on-thr",
         ),
         ("_metrics/definition.py", "relevance >= t", "relevance > t", "ser/"),
@@ -144,7 +144,12 @@ def test_published_control_and_sera(name, real_folder):
         ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
         ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
         ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
-        ("_metrics/bumps.py", 'y, side="right"', 'y, side="left"', "util/"),
+        (
+            "_metrics/bumps.py",
+            "count_reached(self.edges[1:-1], y)",
+            "self.edges[1:-1].searchsorted(y)",
+            "util/",
+        ),
         ("_metrics/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
         (
             "resample/_bumps.py",

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
+from sklearn.linear_model import Ridge
 
 import iron_py as ip
 from iron_py.resample._columns import take_apart
@@ -211,6 +212,9 @@ def test_labels_in_another_order_are_refused_unless_one_has_the_default_index():
         with pytest.warns(ip.RelevanceWarning, match="matched by position"):
             found = call(y.reset_index(drop=True), turned.set_axis(range(6, -1, -1)))
         assert found == pytest.approx(expected)
+    for wrapper in (ip.learn.RelevanceWeightedRegressor, ip.learn.SeraCalibratedRegressor):
+        with pytest.raises(ValueError, match="X and y have the same labels"):
+            wrapper(Ridge()).fit(turned.to_frame(), y)
     named = pd.Series(Y).rename_axis("id")
     with pytest.raises(ValueError, match="same labels in different orders"):
         ip.mse(named, named[::-1])

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 
 import iron_py as ip
 from iron_py.cli import main
@@ -81,3 +82,14 @@ def test_a_float32_column_of_a_file_stays_on_the_jump(floored, tmp_path, capsys)
     pd.DataFrame({"y": y, "m": y + 1}).astype("f4").to_parquet(test := tmp_path / "test.parquet")
     assert main(["score", str(test), "--target", "y", "--train", str(train), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["models"]["m"]["sera"] == pytest.approx(30.085)
+
+
+def test_learners_and_scorers_keep_narrow_targets_on_the_jump(floored):
+    y, ph = floored
+    X, narrow = np.arange(200.0)[:, None], y.astype(np.float32)
+    for wrapper in (ip.learn.RelevanceWeightedRegressor, ip.learn.SeraCalibratedRegressor):
+        expected = wrapper(DummyRegressor(), ph=ph).fit(X, y)
+        model = wrapper(DummyRegressor(), ph=ph).fit(X, narrow)
+        assert model.predict(X) == pytest.approx(expected.predict(X), rel=1e-5)
+        scores = model.score(X, narrow), ip.learn.sera_scorer(ph)(model, X, narrow)
+        assert scores == pytest.approx([expected.score(X, y)] * 2, rel=1e-5)

@@ -149,7 +149,7 @@ def test_the_command_saves_a_report_with_all_versions(iron, tmp_path, capsys, mo
     assert main(line) == 2
     with pytest.raises(FileExistsError):
         verify(Y).save(report)
-    monkeypatch.setattr(hermite, "rows_of", lambda table: [np.add(row, 1e-9) for row in table])
+    monkeypatch.setattr(hermite, "like", lambda pieces, _: pieces + 1e-9)
     assert main(line[:2]) == 1
 
 

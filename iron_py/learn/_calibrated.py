@@ -13,6 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
+from .._base.alignment import refuse_reordered
 from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
@@ -122,6 +123,7 @@ class SeraCalibratedRegressor(Wrapper):
         SeraCalibratedRegressor
             This one, fitted.
         """
+        refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
         X, trues, groups = indexable(X, checked_target(y, self), groups)
         estimator = clone(self.estimator)
         name = _weights_name(estimator) if sample_weight is not None or fit_params else None
@@ -133,7 +135,7 @@ class SeraCalibratedRegressor(Wrapper):
             fit_params |= {name: own} if name else {}
         if groups is not None and (name := _groups_name(estimator)):
             fit_params.setdefault(name, groups)
-        ph, step = self._relevance(trues[own > 0]), checked_step(self.step)
+        (ph, trues), step = self._fit_relevance(trues, own), checked_step(self.step)
 
         frozen, folds = isinstance(estimator, FrozenEstimator), self._folds(X, trues, groups)
         # The arguments already have the names that reach the learner without routing.

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 
+from .._base.alignment import refuse_reordered
 from .._base.options import number
 from .._base.types import Data, Features
 from .._metrics.steps import DEFAULT_STEP
@@ -107,10 +108,11 @@ class RelevanceWeightedRegressor(Wrapper):
             if y is not None or sample_weight is not None:
                 raise ValueError("X is a Pool, which holds y and sample_weight. Leave them out.")
             y, sample_weight = _catboost.contents(X, "X")
+        refuse_reordered(X=X, y=y, sample_weight=sample_weight)
         y = checked_target(y, self)
         own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
         own = own / own[own > 0].mean()
-        ph = self._relevance(y[own > 0])
+        ph, y = self._fit_relevance(y, own)
         unscaled = sera_weights(y, ph, step=self.step)
         total = (own * unscaled).sum()
         if not total:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sklearn.metrics import make_scorer
 
-from .._base.input import as_vector
+from .._base.input import as_column
 from .._base.options import choice
 from .._base.types import Data
 from .._base.warning import RelevanceWarning
@@ -53,7 +53,7 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
 # Without routing, a search hands its training weights to any score whose signature names
 # `sample_weight`. So this function and `utility_score` take it only among their options.
 def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
-    return sera(as_vector(y, "y"), as_vector(preds, "preds"), **options)
+    return sera(y, as_column(preds, "preds"), **options)
 
 
 def utility_scorer(
@@ -101,4 +101,4 @@ def utility_scorer(
 
 
 def utility_score(y: Data, preds: Data, *, metric: str, **options: Any) -> float:
-    return getattr(utility_scores(y, as_vector(preds, "preds"), **options), metric)
+    return getattr(utility_scores(y, as_column(preds, "preds"), **options), metric)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
+from .._base.alignment import refuse_reordered
 from .._base.groups import Codes, encode
-from .._base.input import finite_vector
+from .._base.input import finite_target
 from .._base.options import flag, whole_number
 from .._base.types import Data, Features, Floats, Labels
 from .._relevance.control import Function, Relevance, as_relevance
@@ -111,7 +112,8 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
         """
         if y is None:
             raise ValueError("These folds are dealt by the target. Pass y.")
-        y = finite_vector(y, "y")
+        refuse_reordered(X=X, y=y, groups=groups)
+        y = finite_target(y, "y")
         check_consistent_length(X, y)
         codes, levels = (None, y) if groups is None else encode(groups, "groups", len(y))
         if len(levels) < self.n_splits:

@@ -8,7 +8,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import has_fit_parameter
 
-from .._base.input import finite_vector
+from .._base.input import finite_target
 from .._base.types import Data, Features, Floats
 from .._relevance.control import Function
 from . import _catboost
@@ -85,7 +85,7 @@ def _validation_targets(params: dict[str, Any], prefix: str) -> list[Data]:
 
 
 def _weigh(y: Data, own: Data, emphasis: Emphasis, name: str) -> Floats:
-    y = finite_vector(y, "The validation target")
+    y = finite_target(y, "The validation target")
     own = np.ones(len(y)) if own is None else case_weights(own, len(y), name=name)
     return own * emphasis(y)
 

@@ -10,11 +10,13 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._base.input import as_floats, finite_vector
-from .._base.types import Data, Features, Floats
+from .._base.alignment import refuse_reordered
+from .._base.input import as_numbers, finite_target
+from .._base.types import Data, Features, Floats, Numbers
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
+from .._relevance.precision import on_points
 from ._scorer import weighted_sera
 
 
@@ -26,7 +28,12 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
 
     __metadata_request__score: ClassVar = {"sample_weight": None}
 
-    def _relevance(self, y: Floats) -> Function:
+    def _fit_relevance(self, y: Numbers, own: Floats) -> tuple[Function, Floats]:
+        """The relevance function, and the target in float64 with each case's relevance kept."""
+        ph = self._relevance(y[own > 0])
+        return ph, on_points(y, ph) if isinstance(ph, PhiControl) else y.astype(float, copy=False)
+
+    def _relevance(self, y: Numbers) -> Function:
         ph: Function
         if self.ph is None:
             ph = phi_control(y, **(self.fit_options or {}))
@@ -87,6 +94,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         float
             Minus SERA, so that higher is better.
         """
+        refuse_reordered(X=X, y=y)
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
 
@@ -108,7 +116,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         return tags
 
 
-def checked_target(y: Data | None, estimator: Any) -> Floats:
+def checked_target(y: Data | None, estimator: Any) -> Numbers:
     """The target as a vector. The refusals are in the words that scikit-learn's checks ask for."""
     if y is None:
         raise ValueError(
@@ -116,7 +124,7 @@ def checked_target(y: Data | None, estimator: Any) -> Floats:
         )
     if np.asarray(y).dtype.kind == "c":
         raise ValueError("Complex data not supported: y must be real.")
-    y = finite_vector(column_or_1d(as_floats(y, "y"), warn=True), "y")
+    y = finite_target(column_or_1d(as_numbers(y, "y"), warn=True), "y")
     if not len(y):
         raise ValueError("y is empty. Pass at least one row.")
     return y
