@@ -261,7 +261,7 @@ def test_squares_are_refused_only_outside_the_range_of_float64():
 
 def test_xarrays_are_refused_unless_names_and_coordinates_agree(rng):
     grid = xr.DataArray(9 * rng.random((3, 3)), {"lat": [0, 1, 2], "lon": [5, 6, 8]})
-    row = grid[:, 0]
+    row, bare = grid[:, 0], xr.DataArray(grid.to_numpy(), dims=("a", "b"))
     assert ip.sera_loss(grid, grid, PH) == ip.sera(row, row, ph=PH) == 0
     for call, message in [
         (lambda: ip.sera(row, row[::-1], ph=PH), "differ in their coordinate 'lat'"),
@@ -270,6 +270,8 @@ def test_xarrays_are_refused_unless_names_and_coordinates_agree(rng):
         (lambda: ip.dask.sera(row.chunk(2), row[::-1].chunk(2), ph=PH), "coordinate 'lat'"),
         (lambda: ip.mse(grid[0], grid[0, ::-1].rename(lon="x")), "different orders"),
         (lambda: ip.mse(grid[0], grid[0].to_series()[::-1]), "different orders"),
+        (lambda: ip.mse(bare.stack(c=("a", "b")), bare.stack(c=("b", "a"))), "different orders"),
+        (lambda: ip.mse(bare.to_series(), bare.T.to_series()), "different orders"),
         (lambda: ip.sera(row, grid.T, ph=PH), "transpose"),
         (lambda: ip.sera_loss(grid, grid.T, PH), "transpose"),
         (lambda: ip.sera_loss(grid, grid[:, ::-1], PH), "coordinate 'lon'"),

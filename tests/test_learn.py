@@ -232,6 +232,17 @@ def test_catboost_stops_on_sera(form, pooled, data, rng):
     assert np.array_equal(np.r_[train.get_weight(), valid.get_weight()], own)
 
 
+@pytest.mark.filterwarnings("ignore:The high control point")
+def test_catboost_keeps_a_floored_target_on_its_jump(data):
+    catboost, X = pytest.importorskip("catboost"), data[0]
+    y = 0.1 + data[1] * (data[1] > 3)
+    learner = catboost.CatBoostRegressor(iterations=3, verbose=0, allow_writing_files=False)
+    model = RelevanceWeightedRegressor(learner, ph=(ph := ip.phi_control(y)), blend=0)
+    found = model.fit(catboost.Pool(X, y), eval_set=(X, y)).estimator_.best_score_["validation"]
+    expected = np.average((y - model.predict(X)) ** 2, weights=ip.sera_weights(y, ph))
+    assert found["RMSE"] ** 2 == pytest.approx(expected, rel=1e-5)
+
+
 def test_catboost_refusals(data):
     catboost = pytest.importorskip("catboost")
     X, y, _ = data

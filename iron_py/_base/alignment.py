@@ -76,7 +76,11 @@ def _refuse_other_coordinates(names: str, first: Any, second: Any) -> None:
 def _is_reordering(mine: Any, theirs: Any) -> bool:
     if isinstance(mine, list) or isinstance(theirs, list):
         return list(mine) != list(theirs) and set(mine) == set(theirs)
-    if len(mine) != len(theirs) or mine.nlevels != theirs.nlevels or mine.equals(theirs):
+    if len(mine) != len(theirs) or mine.nlevels != theirs.nlevels:
+        return False
+    if mine.names != theirs.names and set(mine.names) == set(theirs.names):
+        theirs = theirs.reorder_levels(mine.names)
+    if mine.equals(theirs):
         return False
     return bool(mine.isin(theirs).all() and theirs.isin(mine).all())
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Features, Floats
+from .._base.types import Features, Floats, Numbers
 from ._forwarding import Route
 
 # What a Pool must be told about its columns.
@@ -20,11 +20,14 @@ def is_learner(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("catboost"), "CatBoost", ()))
 
 
-def contents(pool: Any, name: str) -> tuple[Floats, Floats]:
+def contents(pool: Any, name: str) -> tuple[Numbers, Floats]:
     """The target, and the cases' own weights."""
     if not pool.has_label():
         raise ValueError(f"{name} is a Pool without a target. Give it a label.")
-    return np.asarray(pool.get_label(), dtype=float), np.asarray(pool.get_weight(), dtype=float)
+    # A Pool rounds its target to float32. In that type, a value stays on its control point.
+    return np.asarray(pool.get_label(), dtype=np.float32), np.asarray(
+        pool.get_weight(), dtype=float
+    )
 
 
 def reweighted(pool: Any, weights: Floats) -> Any:
