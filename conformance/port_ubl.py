@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from iron_py import phi_control, utility, utility_scores
-from iron_py._metrics.utility import default_tolerance
+from iron_py._scores.utility import loss_control
 
 from .summaries import summary
 from .values import encode
@@ -19,7 +19,7 @@ def util(
     y: Any, ypred: Any, phi_parms: Any = None, event_thr: float = 1, beta: float = 1, **options: Any
 ) -> dict:
     ph = phi_parms or phi_control(y, asym=False)
-    options["tolerance"] = options.pop("tloss") if "tloss" in options else default_tolerance(y)
+    options["tolerance"] = options.pop("tloss") if "tloss" in options else loss_control(y)
     scores = utility_scores(y, ypred, ph, threshold=event_thr, beta=beta, **options)
     return {
         "u": utility(y, ypred, ph, **options),

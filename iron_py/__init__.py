@@ -5,19 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 from ._base.citation import citation
 from ._base.warning import RelevanceWarning
-from ._metrics.accumulator import SeraAccumulator
-from ._metrics.difference import SeraDifference, sera_difference
-from ._metrics.dominance import Dominance, dominance
-from ._metrics.evaluate import Evaluation, evaluate
-from ._metrics.sera import ser, sera, sera_r2
-from ._metrics.standard import bias, corr, eval_stats, mae, mse, rmse, variance
-from ._metrics.summary import TargetSummary, target_summary
-from ._metrics.totals import SeraResult
-from ._metrics.training import sera_loss, sera_weights
-from ._metrics.utility import UtilityScores, utility, utility_scores
 from ._relevance.control import PhiControl
-from ._relevance.fit import phi_control, phi_extremes, phi_range
+from ._relevance.extremes import phi_extremes
+from ._relevance.fit import phi_control
 from ._relevance.phi import phi
+from ._relevance.points import phi_range
+from ._reports.accumulator import SeraAccumulator
+from ._reports.curves import SeraResult
+from ._reports.difference import SeraDifference, sera_difference
+from ._reports.dominance import Dominance, dominance
+from ._reports.evaluate import evaluate
+from ._reports.evaluation import Evaluation
+from ._reports.sera import ser, sera, sera_r2
+from ._reports.standard import bias, corr, eval_stats, mae, mse, rmse, variance
+from ._reports.summary import TargetSummary, target_summary
+from ._reports.training import sera_loss, sera_weights
+from ._reports.utility import UtilityScores, utility, utility_scores
 from ._robust.boxplot import BoxStats, adjbox_stats, boxplot_stats
 from ._robust.medcouple import medcouple
 

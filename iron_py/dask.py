@@ -1,35 +1,42 @@
-"""Lazy `phi`, `ser` and `sera` on Dask arrays and data frames. Needs the `dask` extra.
+"""Lazy `phi`, `ser`, `sera` and `evaluate` on Dask arrays and data frames. Needs the `dask` extra.
 
-The arguments are those of the eager functions. `ser` and `sera` return a `Delayed`; call
-`.compute()` on it. Rows are matched by position, however the inputs are chunked.
+The arguments are those of the eager functions, and any column may be a Dask collection. Rows are
+matched by position, however the inputs are chunked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._base.alignment import refuse_reordered
+from ._base.docs import shares_docs
 from ._base.extras import needs
+from ._base.groups import encode
 from ._base.input import as_column, as_numbers, columns_of
-from ._base.models import model_names
+from ._base.models import by_name, model_names
 from ._base.options import choice, flag, number
-from ._base.types import NanPolicy
-from ._metrics.cases import NAN_POLICIES, Cases, read_cases, relevance_source
-from ._metrics.passes import add_ser, add_sera
-from ._metrics.steps import DEFAULT_STEP, checked_step, cutoffs
-from ._metrics.totals import Totals
+from ._base.types import Data, NanPolicy
+from ._engine.cases import NAN_POLICIES, read_cases, relevance_source
+from ._engine.plan import Plan, Sums
 from ._relevance.control import Relevance, as_relevance
 from ._relevance.fit import phi_control
 from ._relevance.phi import phi as eager_phi
+from ._reports import evaluate as eager
+from ._reports.curves import add_sera, sera_plan, sera_result
+from ._reports.options import DEFAULT_STEP, checked_step, cutoffs
+from ._reports.sera import ser as eager_ser
+from ._reports.sera import sera as eager_sera
+from ._scores import sera as definition
 
 with needs("dask"):
     import dask
     import dask.array as da
     import dask.dataframe as dd
+    import pandas as pd
 
-__all__ = ["phi", "ser", "sera"]
+__all__ = ["evaluate", "phi", "ser", "sera"]
 
 #: A Dask array, Series or data frame, or anything that the eager functions take.
 Lazy: TypeAlias = Any
@@ -37,6 +44,14 @@ Lazy: TypeAlias = Any
 #: The most rows that `phi` gathers on one worker to fit relevance: 800 MB, and five times that
 #: at the peak.
 _MAX_FIT_ROWS = 100_000_000
+#: A task merges the sums of this many others.
+_FAN_IN = 16
+_DELAYED = """
+    Returns
+    -------
+    dask.delayed.Delayed
+        Its `compute()` gives what the eager function does.
+"""
 
 
 def phi(y: Lazy, phi_parms: Relevance | None = None) -> Any:
@@ -95,6 +110,7 @@ def _phi_chunk(chunk: Lazy, relevance: Callable[[Lazy], Any]) -> Any:
     return type(chunk)(relevance(chunk), chunk.index, name=chunk.name)
 
 
+@shares_docs(_DELAYED, eager_ser)
 def ser(
     trues: Lazy,
     preds: Lazy,
@@ -107,16 +123,6 @@ def ser(
 ) -> Any:
     """`iron_py.ser`, delayed.
 
-    Parameters
-    ----------
-    trues, preds, phi_trues, ph, t, nan_policy, sample_weight
-        As for `iron_py.ser`. Any of the columns may be a Dask collection.
-
-    Returns
-    -------
-    dask.delayed.Delayed
-        Its `compute()` gives what `iron_py.ser` does.
-
     Examples
     --------
     >>> import dask.array as da
@@ -125,12 +131,18 @@ def ser(
     >>> ser(y, y + 2, phi_trues=y / 9, t=0.5).compute()
     4.0
     """
-    add = partial(add_ser, t=number(t, "t"))
+    plan = Plan({"ser": definition.ser(number(t, "t"))})
     return _score(
-        trues, preds, phi_trues, ph, nan_policy, sample_weight, add, report=Totals.by_name
+        {"trues": trues, "preds": preds, "phi_trues": phi_trues, "sample_weight": sample_weight},
+        ph,
+        nan_policy,
+        plan,
+        add=plan.add,
+        report=lambda sums: by_name(sums.names, plan.results(sums)["ser"].tolist()),
     )
 
 
+@shares_docs(_DELAYED, eager_sera)
 def sera(
     trues: Lazy,
     preds: Lazy,
@@ -149,17 +161,10 @@ def sera(
 
     Parameters
     ----------
-    trues, preds, phi_trues, ph, return_err, norm, nan_policy, sample_weight
-        As for `iron_py.sera`. Any of the columns may be a Dask collection.
     pl, m_name
         `pl=True` is refused. To draw, compute `return_err=True` and use `plot.ser_curves`.
     step
         As for `iron_py.sera`, but None gives no curve.
-
-    Returns
-    -------
-    dask.delayed.Delayed
-        Its `compute()` gives what `iron_py.sera` does.
 
     Examples
     --------
@@ -178,9 +183,49 @@ def sera(
         )
     if curve:
         cutoffs(step)  # refuses a curve that chunks cannot share
-    add = partial(add_sera, step=step, curve=curve, norm=flag(norm, "norm"))
-    report = partial(Totals.with_curves, step=step) if curve else Totals.by_name
-    return _score(trues, preds, phi_trues, ph, nan_policy, sample_weight, add, report)
+    plan = sera_plan(step, curve, flag(norm, "norm"))
+    return _score(
+        {"trues": trues, "preds": preds, "phi_trues": phi_trues, "sample_weight": sample_weight},
+        ph,
+        nan_policy,
+        plan,
+        add=partial(add_sera, plan),
+        report=partial(sera_result, plan, step=step, curve=curve),
+    )
+
+
+@shares_docs(_DELAYED, eager.evaluate)
+def evaluate(
+    trues: Lazy,
+    preds: Lazy,
+    ph: Relevance,
+    *,
+    by: Lazy | None = None,
+    scores: Mapping[str, eager.OwnScore] | None = None,
+    bands: Data | None = None,
+    sample_weight: Lazy | None = None,
+    step: float | None = DEFAULT_STEP,
+    threshold: float = 1,
+    beta: float = 1,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """`iron_py.evaluate`, delayed. All scores of all groups take one pass over the data.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from iron_py import phi_control
+    >>> from iron_py.dask import evaluate
+    >>> y = da.from_array([1, 2, 3, 4, 5, 7, 30], chunks=4)
+    >>> evaluate(y, 2 * y, phi_control(y.compute()), by=y > 3).compute().to_dict()["mae"]
+    [2.0, 11.5]
+    """
+    board = eager.Leaderboard(ph, scores, bands, step, threshold, beta, p, tolerance)
+    inputs = {"trues": trues, "preds": preds, "by": by, "sample_weight": sample_weight}
+    add = partial(board.add, nan_policy=choice(nan_policy, "nan_policy", NAN_POLICIES))
+    return _delayed(inputs, add, board.plan, report=board.table)
 
 
 class _Unseen:
@@ -191,53 +236,71 @@ class _Unseen:
 
 
 def _score(
-    trues: Lazy,
-    preds: Lazy,
-    phi_trues: Lazy | None,
+    inputs: dict[str, Lazy],
     ph: Relevance | None,
     nan_policy: NanPolicy,
-    sample_weight: Lazy | None,
-    add: Callable[[Cases], Totals],
-    report: Callable[[Totals], Any],
+    plan: Plan,
+    add: Callable[[Any], Sums],
+    report: Callable[[Sums], Any],
 ) -> Any:
     choice(nan_policy, "nan_policy", NAN_POLICIES)
-    refuse_reordered(trues=trues, preds=preds, phi_trues=phi_trues, sample_weight=sample_weight)
-    source = relevance_source(phi_trues, ph)
-    control = source if callable(source) else None
-    # One flat list of named inputs: the target, any relevance and weights, and then the models.
-    named = None if _is_lazy(preds) else columns_of(preds, "preds")
-    if isinstance(preds, dd.DataFrame):
-        named = {name: preds[name] for name in preds.columns}
-    optional = {"phi_trues": None if control else source, "sample_weight": sample_weight}
-    inputs = {"trues": trues} | {name: v for name, v in optional.items() if v is not None}
-    leading = list(inputs)
-    inputs |= {"preds": preds} if named is None else {f"preds[{k!r}]": v for k, v in named.items()}
-    inputs = {name: _lazy_or_scalar(value, name) for name, value in inputs.items()}
-    keys = None if named is None else model_names(preds, named)
+    source = relevance_source(inputs["phi_trues"], ph)
+    control, inputs["phi_trues"] = (source, None) if callable(source) else (None, source)
 
-    def add_chunk(y: Lazy, *rest: Lazy) -> Totals | None:
-        if len({len(chunk) for chunk in (y, *rest) if np.ndim(chunk)}) > 1:
+    def add_chunk(trues: Lazy, preds: Lazy, phi_trues: Lazy, sample_weight: Lazy) -> Sums:
+        return add(read_cases(trues, preds, control or phi_trues, nan_policy, sample_weight))
+
+    return _delayed(inputs, add_chunk, plan, report)
+
+
+def _delayed(
+    inputs: dict[str, Lazy], add: Callable[..., Sums], plan: Plan, report: Callable[[Sums], Any]
+) -> Any:
+    """`report` of the merged sums, which `add` makes from each chunk of the `inputs`."""
+    refuse_reordered(**inputs)
+    # Tables are taken apart, so that each column is cut into the same chunks.
+    columns, keys = dict[str, Lazy](), dict[str, tuple[Any, ...] | None]()
+    for name, value in inputs.items():
+        named = None if _is_lazy(value) or value is None else columns_of(value, name)
+        if isinstance(value, dd.DataFrame):
+            named = {key: value[key] for key in value.columns}
+        keys[name] = None if named is None else model_names(value, named)
+        parts = {name: value} if named is None else {f"{name}[{k!r}]": v for k, v in named.items()}
+        convert = _lazy_labels if name == "by" else _lazy_or_scalar
+        columns |= {
+            key: part if part is None else convert(part, key) for key, part in parts.items()
+        }
+
+    def add_chunk(*chunks: Lazy) -> Sums | None:
+        if len({len(chunk) for chunk in chunks if np.ndim(chunk)}) > 1:
             return None
-        given, columns = dict(zip(leading[1:], rest, strict=False)), rest[len(leading) - 1 :]
-        relevance, own = given.get("phi_trues"), given.get("sample_weight")
-        models: Lazy = columns[0] if keys is None else dict(zip(keys, columns, strict=True))
+        rest = iter(chunks)
+        given = {
+            n: next(rest) if k is None else {c: next(rest) for c in k} for n, k in keys.items()
+        }
         try:
-            return add(read_cases(y, models, relevance, control, nan_policy, own))
+            return add(**given)
         except ValueError as error:
             raise ValueError(f"In one chunk, {error}") from None
 
-    def finish(totals: Totals | None, inputs: _Unseen) -> Any:
-        if totals is None:
+    def merge(*parts: Sums | None) -> Sums | None:
+        aligned = [part for part in parts if part is not None]
+        return plan.merge(aligned) if len(aligned) == len(parts) else None
+
+    def finish(sums: Sums | None, columns: _Unseen) -> Any:
+        if sums is None:
             # The chunks do not line up. Only now can their lengths be had, to cut them alike.
-            sized = {name: _sized(value) for name, value in inputs.value.items()}
-            totals = _add_chunks(add_chunk, sized).compute()
-        return report(totals)
+            sized = {name: _sized(value) for name, value in columns.value.items()}
+            sums = _add_chunks(add_chunk, merge, sized).compute()
+        return report(sums)
 
-    return dask.delayed(finish)(_add_chunks(add_chunk, inputs), _Unseen(inputs))
+    return dask.delayed(finish)(_add_chunks(add_chunk, merge, columns), _Unseen(columns))
 
 
-def _add_chunks(add_chunk: Callable[..., Totals | None], inputs: dict[str, Any]) -> Any:
-    """The delayed totals of all chunks, or None where the inputs' chunks prove to differ."""
+def _add_chunks(
+    add_chunk: Callable[..., Any], merge: Callable[..., Any], inputs: dict[str, Any]
+) -> Any:
+    """The delayed sums of all chunks, or None where the inputs' chunks prove to differ."""
     lazy = {name: value for name, value in inputs.items() if _is_lazy(value)}
     if all(isinstance(v, da.Array) and not np.isnan(v.shape[0]) for v in lazy.values()):
         rows = {name: len(value) for name, value in lazy.items()}
@@ -247,7 +310,7 @@ def _add_chunks(add_chunk: Callable[..., Totals | None], inputs: dict[str, Any])
         ends = reduce(np.union1d, [np.cumsum((0, *value.chunks[0])) for value in lazy.values()])
         chunks = tuple(np.diff(ends).tolist()) or (0,)
         lazy = {name: value.rechunk({0: chunks}) for name, value in lazy.items()}
-    # Unoptimised, so that inputs from one source share its tasks and it is read once.
+    # The graphs are not optimised, so that inputs from one source share its tasks: it is read once.
     pieces = {name: np.ravel(v.to_delayed(optimize_graph=False)) for name, v in lazy.items()}
     counts = {len(delayed) for delayed in pieces.values()}
     if len(counts) > 1:
@@ -258,13 +321,10 @@ def _add_chunks(add_chunk: Callable[..., Totals | None], inputs: dict[str, Any])
         for i in range(max(counts, default=1))
     ]
     while len(parts) > 1:
-        parts = [dask.delayed(_merge)(*parts[i : i + 16]) for i in range(0, len(parts), 16)]
+        parts = [
+            dask.delayed(merge)(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)
+        ]
     return parts[0]
-
-
-def _merge(*parts: Totals | None) -> Totals | None:
-    aligned = [part for part in parts if part is not None]
-    return reduce(Totals.merge, aligned) if len(aligned) == len(parts) else None
 
 
 def _is_lazy(value: Lazy) -> bool:
@@ -284,6 +344,13 @@ def _lazy_or_scalar(value: Lazy, name: str) -> Any:
         value = as_numbers(value, name)
         return da.from_array(value, name=False) if value.ndim else value
     return value.rechunk({1: -1}) if isinstance(value, da.Array) and value.ndim == 2 else value
+
+
+def _lazy_labels(value: Lazy, name: str) -> Any:
+    if dask.is_dask_collection(value := _unwrapped(value)):
+        return value
+    codes, labels = encode(value, name, len(value))
+    return dd.from_pandas(pd.Series(labels, dtype=object)[codes], npartitions=1, sort=False)
 
 
 def _sized(value: Any) -> Any:

@@ -18,8 +18,8 @@ import numpy as np
 from ._base.extras import needs
 from ._base.options import choice
 from ._base.types import Floats
-from ._metrics.training import sera_weights
 from ._relevance.fit import phi_control
+from ._reports.training import sera_weights
 
 __all__ = ["Dataset", "dataset_names", "load_dataset", "make_example"]
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 
 import iron_py as ip
 from iron_py import dask as lazy
-from iron_py._metrics import totals as _totals
+from iron_py._engine.plan import Plan
 from iron_py.study import run_study
 
 
@@ -46,8 +46,8 @@ def test_accumulator_merges_pickles_and_stays_small(skewed):
 
 def test_threads_lose_no_rows(skewed, monkeypatch):
     y, preds, ph = skewed
-    total, merge = ip.SeraAccumulator(ph), _totals.Totals.merge
-    monkeypatch.setattr(_totals.Totals, "merge", lambda *both: time.sleep(1e-4) or merge(*both))
+    total, merge = ip.SeraAccumulator(ph), Plan.merge
+    monkeypatch.setattr(Plan, "merge", lambda *both: time.sleep(1e-4) or merge(*both))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: total.update(y, preds), range(100)))
     assert (total.rows, total.result()) == (100 * len(y), close(100 * ip.sera(y, preds, ph=ph)))
@@ -215,3 +215,39 @@ def test_dask_normalises_a_lone_column_after_an_empty_partition():
     trues, preds = uneven([0.0, 0.0], 0), uneven([1.0, 2.0], 0).to_frame("a")
     job = lazy.sera(trues, preds, uneven([1, 0.5], 0), step=None, norm=True)
     assert job.compute(scheduler="synchronous") == close(3 / 5)
+
+
+@pytest.mark.parametrize("form", ["none", "series", "frame", "eager", "uneven", "array"])
+def test_the_leaderboard_on_workers_is_the_eager_one(form, skewed, client, rng):
+    y, preds, ph = skewed
+    preds[7] = np.nan
+    table = pd.DataFrame({"y": y, "a": preds, "b": 1.2 * y, "own": rng.integers(0, 3, 500)})
+    # One station is absent from the first partitions, and one has no name.
+    table["station"] = [*rng.choice(["z", "k"], 400), *["late", None] * 50]
+    table["year"] = np.arange(500) % 2
+    frame = dd.from_pandas(table, npartitions=5)
+    by, lazy_by = {
+        "none": (None, None),
+        "series": (table["station"], frame["station"]),
+        "frame": (table[["year", "station"]], frame[["year", "station"]]),
+        "eager": (list(table["station"]),) * 2,
+        "uneven": (table["year"], uneven(table["year"].to_numpy(), 9)),
+        "array": (table["year"], da.from_array(table["year"].to_numpy(), 77)),
+    }[form]
+    options = {"bands": [0.4], "step": 0.1, "threshold": 0.6, "beta": 2, "p": 0.8}
+    options |= {"nan_policy": "omit", "scores": {"cube": lambda y, p: abs(p - y) ** 3}}
+    with dask.config.set(scheduler=never):
+        job = lazy.evaluate(
+            frame["y"], frame[["a", "b"]], ph, by=lazy_by, sample_weight=frame["own"], **options
+        )
+    eager = ip.evaluate(y, table[["a", "b"]], ph, by=by, sample_weight=table["own"], **options)
+    pd.testing.assert_frame_equal(job.compute().to_pandas(), eager.to_pandas(), rtol=1e-11, atol=0)
+
+
+def test_the_leaderboard_reads_a_frame_once(skewed):
+    y, preds, ph = skewed
+    table, reads = pd.DataFrame({"y": y, "a": preds, "g": y > 2}), []
+    frame = dd.from_map(lambda i: reads.append(i) or table[i : i + 250], [0, 250], meta=table[:0])
+    job = lazy.evaluate(frame["y"], frame["a"], ph, by=frame["g"])
+    assert job.compute(scheduler="synchronous").to_dict()["n"] == [(y <= 2).sum(), (y > 2).sum()]
+    assert sorted(reads) == [0, 250]

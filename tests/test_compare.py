@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import iron_py as ip
-from iron_py._metrics import interval
+from iron_py._reports import interval
 from tools import coverage
 
 

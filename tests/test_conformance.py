@@ -132,25 +132,25 @@ def test_published_control_and_sera(name, real_folder):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "caught_by"),
     [
-        ("_metrics/definition.py", "step) > relevance", "step) >= relevance", "sera/"),
+        ("_scores/sera.py", "step) > relevance", "step) >= relevance", "sera/"),
         (
-            "_metrics/definition.py",
+            "_scores/sera.py",
             "clipped(k * step",
             "clipped(k / (1 / step)",
             "sera/on-thr",
         ),
-        ("_metrics/definition.py", "relevance >= t", "relevance > t", "ser/"),
+        ("_scores/score.py", "relevance >= t", "relevance > t", "ser/"),
         ("_robust/boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
         ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
         ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
         ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
         (
-            "_metrics/bumps.py",
+            "_scores/bumps.py",
             "count_reached(self.edges[1:-1], y)",
             "self.edges[1:-1].searchsorted(y)",
             "util/",
         ),
-        ("_metrics/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
+        ("_scores/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
         (
             "resample/_bumps.py",
             "round(sum(sizes) / len(sizes))",

@@ -159,3 +159,25 @@ def test_stored_objects_of_the_second_release_open(root):
     assert model.predict(X) == pytest.approx(clone(model).fit(X, Y).predict(X))
     assert scorer(model, X, Y) == ip.utility_scores(Y, model.predict(X), ph, beta=2).f
     assert sampler.fit_resample(X, Y)[1].tolist() == [*Y, 30, 30]
+
+
+def test_a_rescaled_control_gives_the_same_relevance(rng):
+    y = 40 + 9 * rng.lognormal(size=300)
+    sloped = ip.phi_range(None, [[41, 0, 0], [50, 0.3, 0.02], [90, 1, 0]])
+    for ph in (ip.phi_control(y, extr_type="high", coef=2), sloped):
+        scaled = ph.rescale(np.float32(47), 12.5)
+        assert scaled((y - 47) / 12.5) == pytest.approx(ph(y), abs=1e-14)
+        assert (scaled.extr_type, scaled.coef, scaled.rounding) == (ph.extr_type, ph.coef, 0)
+    for centre, spread in ((0, 0), (0, -1), (np.nan, 1), ([1, 2], 1)):
+        with pytest.raises(ValueError, match=r"(centre|spread) must be"):
+            ph.rescale(centre, spread)
+
+
+@pytest.mark.filterwarnings("ignore:The high control point")
+@pytest.mark.parametrize("floor", [0, 0.1, 21.3])
+def test_a_target_standardised_in_float32_stays_on_the_rescaled_jump(floor, rng):
+    for _ in range(20):
+        y = floor + np.r_[np.zeros(85), 1 + rng.lognormal(size=15)]
+        centre, spread = float(y.mean()), float(y.std())
+        ph = ip.phi_control(y).rescale(centre, spread)
+        assert ph((y - centre) / spread).sum() == ph((y.astype("f4") - centre) / spread).sum() == 15

@@ -1,6 +1,7 @@
 """The leaderboard, case weights, and functions as relevance."""
 
 import pickle
+import tracemalloc
 
 import dask.array as da
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 import pytest
 
 import iron_py as ip
+from iron_py._engine import block
 from iron_py.cli import main
 from tools import coverage
 
@@ -152,7 +154,7 @@ def test_any_function_is_a_relevance(skewed):
     expected = ip.sera(y, preds, relevance)
     assert np.array_equal(ph(y), ip.phi(y, ph))
     assert [
-        ip.sera(y, preds, ph=rising),
+        ip.sera(y, preds, rising),
         ip.sera(np.r_[y, np.nan], np.r_[preds, 1], ph=rising, nan_policy="omit"),
         ip.sera_weights(y, rising) @ (y - preds) ** 2,
         500 * ip.sera_loss(y, preds, lambda y: y / (1 + y)),
@@ -165,7 +167,6 @@ def test_any_function_is_a_relevance(skewed):
     for call, message in [
         (lambda: ip.sera(y, preds, ph=np.exp), "result of ph must lie from 0 to 1"),
         (lambda: ip.sera(y, preds, ph=lambda y: y[1:] * 0), "result of ph has 499 rows"),
-        (lambda: ip.sera(y, preds, rising), "Pass it as ph="),
         (lambda: ip.utility(y, preds, rising), "needs control points"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -212,3 +213,87 @@ def test_a_column_of_no_labels_is_refused_under_by(cell, tmp_path, capsys):
     pd.DataFrame({"y": [1, 9], "m": 2, "tags": [cell] * 2}).to_parquet(path := tmp_path / "a.pq")
     assert main(["score", str(path), "--target", "y", "--by", "tags"]) == 2
     assert "column 'tags' holds" in capsys.readouterr().err
+
+
+def test_own_scores_are_weighted_means_in_each_group(skewed, rng):
+    y, preds, ph = skewed
+    own, by = rng.uniform(0, 3, 500), np.arange(500) % 3 == 0
+
+    def pinball(trues, preds):
+        trues -= preds  # in place, which must reach no other score
+        return np.maximum(0.9 * trues, -0.1 * trues)
+
+    scores = {"pinball": pinball, "over": lambda trues, preds: preds > trues}
+    table = ip.evaluate(y, preds, ph, by=by, scores=scores, sample_weight=own)
+    for name, score in scores.items():
+        means = [np.average(score(y[g], preds[g]), weights=own[g]) for g in (by, ~by)]
+        assert table.to_dict()[name] == pytest.approx(means, rel=1e-13)
+    assert "pinball" in repr(table)
+    for bad, message in [
+        ({"mse": pinball}, "'mse', which is taken"),
+        ({"m": ip.mse}, "a term for each case, not their mean"),
+        ({"m": 3}, "must map names to functions"),
+        (pinball, "must map names to functions"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            ip.evaluate(y, preds, ph, scores=bad)
+
+
+def test_one_calling_convention(skewed, rng):
+    y, preds, ph = skewed
+    for given in (ph, ph.to_dict(), rising):
+        for score in (
+            ip.ser,
+            ip.sera,
+            ip.sera_r2,
+            lambda *a, **k: ip.dominance(*a, **k).curves.sera,
+        ):
+            assert score(y, preds, given) == score(y, preds, ph=given)
+        assert ip.sera_difference(y, preds, y, given) == ip.sera_difference(y, preds, y, ph=given)
+        assert ip.dask.sera(y, preds, given).compute() == ip.sera(y, preds, ph=given)
+    own = np.r_[1, rng.integers(0, 4, 499)]
+    gappy, repeats = np.r_[np.nan, preds[1:]], own * (np.arange(500) > 0)
+    for score in (
+        *(ip.mae, ip.mse, ip.rmse, ip.corr, ip.bias),
+        lambda _, preds, **k: ip.variance(preds, **k),
+        lambda y, preds, **k: ip.eval_stats("y", {}, {"y": y}, preds, ph, **k)["overall"],
+    ):
+        found = score(y, gappy, sample_weight=own, nan_policy="omit")
+        assert found == pytest.approx(score(y.repeat(repeats), preds.repeat(repeats)), rel=1e-12)
+
+
+@pytest.mark.parametrize("rows", [900, 300_000])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_large_offsets_lose_nothing_and_constants_have_no_spread(rows, grouped, rng):
+    # These are multiples of 2**-10, so adding the offset rounds none of them.
+    y, noise = np.round(1024 * rng.lognormal(size=(2, rows))) / 1024 + np.arange(rows) // 300
+    by, own = np.arange(rows) % 3 if grouped else None, rng.uniform(0.1, 3, rows)
+
+    def table(evaluate, offset):
+        ph = ip.phi_range(None, [[offset, 0], [offset + 4, 1]])
+        models = {"model": offset + y + noise, "constant": offset + 0.1}
+        return evaluate(offset + y, models, ph, by=by, sample_weight=own).to_pandas()
+
+    def in_chunks(y, *rest, **options):
+        lazy = ip.dask.evaluate(da.from_array(y, rows // 7), *rest, **options)
+        return lazy.compute(scheduler="synchronous")
+
+    names, near = ["sera_r2", "corr", "variance"], table(ip.evaluate, 0).query("model == 'model'")
+    for evaluate in (ip.evaluate, in_chunks):
+        far = table(evaluate, 2**40)
+        found = far.query("model == 'model'")[names].to_numpy()
+        assert found == pytest.approx(near[names].to_numpy(), rel=1e-12)
+        constant = far.query("model == 'constant'")
+        assert constant["corr"].isna().all() and not constant["variance"].any()
+
+
+def test_the_leaderboard_takes_little_memory_and_one_phi_of_the_target(skewed, monkeypatch):
+    y, preds = (np.tile(column, 6000) for column in skewed[:2])
+    seen, relevance = [], block.relevance
+    monkeypatch.setattr(block, "relevance", lambda y, c: seen.append(len(y)) or relevance(y, c))
+    tracemalloc.start()
+    ip.evaluate(y, {"a": preds, "b": preds}, ip.phi_range(None, [[0, 0], [12, 1]]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 32e6
+    assert len(y) <= sum(seen) < 1.2 * len(y)  # The rest is for the few rare cases' utility.

@@ -133,7 +133,7 @@ TABLE = {"y": Y, "my y": Y}
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: ip.sera(Y, Y, PH), "Pass it as ph="),
+        (lambda: ip.ser(Y, Y, PH, 0.5), "ph is given too"),
         (lambda: ip.sera(Y, Y, ph=ip.phi(Y)), "ph must be a relevance control"),
         (lambda: ip.sera(Y, Y, 100 * ip.phi(Y)), "from 0 to 1, but runs from 0 to 100.*ph="),
         (lambda: ip.ser(Y, Y, ip.phi(Y) - 1e-5), "phi_trues must lie from 0 to 1"),

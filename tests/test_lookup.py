@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import iron_py as ip
-from iron_py._metrics import definition, lookup
+from iron_py._engine import lookup
 from iron_py._relevance.control import curve_of
+from iron_py._scores import sera as definition
 
 
 def controls():

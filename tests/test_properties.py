@@ -115,7 +115,7 @@ def test_exact_integral(skewed):
 
 
 def test_long_columns_do_not_depend_on_threads(rng, monkeypatch):
-    y = rng.lognormal(size=3 * _blocks.STRIPE + 12_345)
+    y = rng.lognormal(size=3 * _blocks.STRIPE * _blocks.BLOCK + 12_345)
     preds, results = y + 0.1, []
     for threads in (1, 3):
         monkeypatch.setattr(_blocks, "thread_count", lambda threads=threads: threads)

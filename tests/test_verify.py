@@ -10,8 +10,9 @@ import pytest
 import yaml
 
 import iron_py as ip
-from iron_py._metrics import definition, utility
 from iron_py._relevance import hermite
+from iron_py._scores import sera as definition
+from iron_py._scores import utility
 from iron_py.cli import main
 from iron_py.resample import _samplers
 from iron_py.verify import _report, _stages, r, verify
@@ -95,7 +96,7 @@ def test_listed_differences_pass_and_others_fail(y, options, listed, iron, monke
     found = verify(y, np.add(y, 1), fit_options=options)
     assert found.ok, found
     assert set(found.listed) - {"no-events", "tiny-bump"} == listed
-    monkeypatch.setattr(definition, "trapezoid_weight", lambda j, step: j * step / 2)
+    monkeypatch.setattr(definition, "trapezoids", lambda j, step: j * step / 2)
     assert not verify(y, np.add(y, 1), fit_options=options).ok
 
 
@@ -121,7 +122,7 @@ def test_utility_and_sizes_are_verified(iron, skewed, monkeypatch):
     y, preds, _ = skewed
     assert verify(-y, -preds, fit_options={"extr_type": "low"}).listed == ["low-side-utility"]
     monkeypatch.setattr(_samplers, "new_rows", lambda ratio, size: size)
-    monkeypatch.setattr(utility, "_ratio", lambda part, whole: part / (whole + 1e-9))
+    monkeypatch.setattr(utility, "share", lambda part, whole: part / (whole + 1e-9))
     table = verify(y, preds).to_pandas()
     assert table["stage"][table["verdict"] == "DIFFER"].str[:9].tolist() == [
         "utility p",

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 import iron_py as ip
 from conformance.real_data import BENCHMARK_SETS, dataset
 from iron_py import resample, study
-from iron_py._metrics.utility import default_tolerance
+from iron_py._scores.utility import loss_control
 from iron_py.learn import RelevanceWeightedRegressor, SeraCalibratedRegressor
 from iron_py.plot._style import ABOVE, COLOURS
 from iron_py.study._design import Design
@@ -105,7 +105,7 @@ def score(model: Any, remedy: str, data: Table, split: Split) -> dict[str, float
             "sera": ip.sera(test.y, preds, ph=split.ph),
             "mse": ip.mse(test.y, preds),
             "f": ip.utility_scores(
-                test.y, preds, split.ph, threshold=THRESHOLD, tolerance=default_tolerance(train.y)
+                test.y, preds, split.ph, threshold=THRESHOLD, tolerance=loss_control(train.y)
             ).f,
             "seconds": seconds,
             "refused": refused,

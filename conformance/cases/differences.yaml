@@ -95,7 +95,7 @@
       preds: "@no-outliers"
       phi.trues: "=phi.control/both/seven"
       difference: ignored-arguments
-      ours: {error: Pass it as ph=}
+      ours: {r: "IRon::sera(trues, preds, ph = phi.trues)"}
 
 - function: phi.control
   shared: {y: "@right-101", difference: refit-forgets-settings}

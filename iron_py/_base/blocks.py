@@ -4,20 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from threading import current_thread
 from typing import Any
 
 import numpy as np
 
-from .types import Floats, Numbers
+from .types import Floats
 
 BLOCK = 2**16
-#: A thread's unit of work. It is fixed, so sums do not depend on the number of threads.
-STRIPE = 4 * BLOCK
+#: A thread takes this many blocks at a time. It is fixed, so no sum depends on the thread count.
+STRIPE = 4
 #: Past this the threads mostly wait for the interpreter lock, and each needs its own temporaries.
 MAX_THREADS = 4
 #: Threads pay only for passes of more than this many nanoseconds.
 _WORTH_THREADS = 1.5e6
-#: More than the temporaries of a block ever take at once.
+#: glibc keeps twice this many numbers for reuse, which is more than a block's temporaries take.
 _ROOM = 16 * BLOCK
 #: The allocator keeps the temporaries of this many rows by itself.
 _SMALL = 2048
@@ -30,8 +31,14 @@ def thread_count() -> int:
     return max(1, min(cores or 1, MAX_THREADS, int(limit) if limit.isdigit() else MAX_THREADS))
 
 
-def sum_blocks(rows: int, visit: Callable[[slice], Any], cost: float = 0.5) -> Any:
-    """Add up `visit(block)` over all blocks, in a fixed order.
+def sum_blocks(
+    rows: int,
+    visit: Callable[[slice], Any],
+    cost: float = 0.5,
+    combine: Callable[[list[Any]], Any] = sum,
+    length: int = BLOCK,
+) -> Any:
+    """Combine `visit(block)` over all blocks of `length` rows, in a fixed order.
 
     Floating-point warnings are off: callers look at the result, and search the input only when
     that is not finite. `cost` is about the nanoseconds that a row takes.
@@ -40,15 +47,15 @@ def sum_blocks(rows: int, visit: Callable[[slice], Any], cost: float = 0.5) -> A
         # glibc hands freed memory back to the system after every block, which triples the time,
         # until it has seen a larger piece freed. This one is never touched, so it costs nothing.
         np.empty(_ROOM)
-    if rows < 2 * BLOCK:
+    if rows < 2 * length:
         return _quietly(visit, slice(0, rows))
 
     def stripe(first: int) -> Any:
-        starts = range(first, min(first + STRIPE, rows), BLOCK)
-        return sum(visit(slice(start, start + BLOCK)) for start in starts)
+        starts = range(first, min(first + STRIPE * length, rows), length)
+        return combine([visit(slice(start, start + length)) for start in starts])
 
     run = map_threads if rows * cost > _WORTH_THREADS else map
-    return _quietly(sum, run(partial(_quietly, stripe), range(0, rows, STRIPE)))
+    return _quietly(combine, list(run(partial(_quietly, stripe), range(0, rows, STRIPE * length))))
 
 
 @np.errstate(all="ignore")
@@ -58,13 +65,18 @@ def _quietly(function: Callable[[Any], Any], argument: Any) -> Any:
 
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Kept, as starting threads costs a third of a million rows. A forked process gets its own."""
-    return ThreadPoolExecutor(threads)
+    """The pool is kept between calls, as starting it takes as long as scoring 300,000 rows.
+
+    `process` is part of the cache's key, because a forked process inherits no running threads.
+    """
+    return ThreadPoolExecutor(threads, thread_name_prefix=__name__)
 
 
 def map_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
     """`function` of each part, in order, for work that lets go of the interpreter lock."""
-    threads = thread_count() if len(parts) > 1 else 1
+    # A thread of the pool must not wait for the pool, or all of them could end up waiting.
+    alone = len(parts) < 2 or current_thread().name.startswith(__name__)
+    threads = 1 if alone else thread_count()
     return list((map if threads == 1 else _pool(threads, os.getpid()).map)(function, parts))
 
 
@@ -80,7 +92,3 @@ def join_blocks(rows: int, visit: Callable[[slice], Floats], cost: float) -> Flo
 
     sum_blocks(rows, fill, cost)
     return result
-
-
-def floats_in(column: Numbers, block: slice) -> Floats:
-    return np.asarray(column[block], np.float64)

@@ -20,7 +20,8 @@ def shares_docs(*sources: object) -> Callable[[_Documented], _Documented]:
         entries = _entries(sections)
         for source in sources:
             shared = _sections(source)[1]
-            shared.pop("Examples", None)
+            for heading in ("Examples", "Returns") if inspect.isclass(item) else ("Examples",):
+                shared.pop(heading, None)
             sections, entries = shared | sections, _entries(shared) | entries
         names = [name for name in inspect.signature(item).parameters if name in entries]
         sections["Parameters"] = "\n".join(dict.fromkeys(entries[name] for name in names))

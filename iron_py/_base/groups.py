@@ -1,8 +1,5 @@
-"""Labels as numbered groups, and sums and means within each group."""
+"""Labels as numbered groups."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -10,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import is_tensor, on_host
-from .blocks import BLOCK, sum_blocks
 from .input import columns_of, decoded, same_length
-from .types import Array, Floats, Numbers
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
@@ -83,66 +78,3 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
     if categories is not None:
         levels = [None if level is None else categories[level] for level in levels]
     return same_length(encoded.indices.to_numpy(), name, rows), levels
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Weighted rows in `count` groups. Without `codes`, all are one: results are scalars."""
-
-    rows: int
-    weights: Numbers | None = None
-    codes: Codes | None = None
-    count: int = 1
-
-    def add(self, terms: Floats, block: slice) -> Array:
-        """Each group's weighted sum of a block's terms."""
-        terms = terms if self.weights is None else terms * self.weights[block]
-        if self.codes is None:
-            return np.add.reduce(terms)
-        return np.bincount(self.codes[block], terms, self.count)
-
-    def over_blocks(self, visit: Callable[[slice], Array]) -> Array:
-        if self.count <= BLOCK:
-            return sum_blocks(self.rows, visit, cost=0.5 if self.codes is None else 3)
-        with np.errstate(all="ignore"):  # each block's sums would be longer than the block
-            return visit(slice(None))
-
-    def total(self, terms: Callable[[slice], Numbers]) -> Array:
-        return self.over_blocks(lambda block: self.add(terms(block), block))
-
-    def mean(self, terms: Callable[[slice], Floats]) -> Array:
-        return self.total(terms) / self.size
-
-    def centred(self, x: Floats) -> Callable[[slice], Floats]:
-        """`x` less its group's mean, for any block.
-
-        The mean is taken about one of the values, so a constant or a large offset loses nothing.
-        """
-        anchor = x[self._anchors]
-        with np.errstate(invalid="ignore"):  # of infinite values
-            mean = anchor + self.mean(lambda block: x[block] - self._each(anchor, block))
-        return lambda block: x[block] - self._each(mean, block)
-
-    def times(self, weights: Floats) -> "Groups":
-        return replace(self, weights=weights if self.weights is None else weights * self.weights)
-
-    @cached_property
-    def size(self) -> Array:
-        """Each group's weight, or number of rows. It is NaN for none, and so are its means."""
-        if self.codes is None:
-            return self.rows if self.weights is None else self.weights.sum(dtype=float) or np.nan
-        sizes = np.bincount(self.codes, self.weights, self.count)
-        return np.where(sizes, sizes, np.nan)
-
-    @cached_property
-    def _anchors(self) -> Array:
-        """A row of each group that has weight, if any has."""
-        if self.codes is None:
-            return 0 if self.weights is None else self.weights.argmax()
-        counted = slice(None) if self.weights is None or self.weights.all() else self.weights > 0
-        anchors = np.zeros(self.count, np.intp)
-        anchors[self.codes[counted]] = np.arange(self.rows)[counted]
-        return anchors
-
-    def _each(self, by_group: Array, block: slice) -> Array:
-        return by_group if self.codes is None else by_group.take(self.codes[block], mode="wrap")

@@ -1,7 +1,7 @@
 """`PhiControl`: a relevance function as a value that can be compared, printed and stored."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from inspect import isfunction
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -13,6 +13,7 @@ from .._base.pickling import Public
 from .._base.types import Data, Floats
 from .._base.warning import warn
 from .._robust.order import Ordered
+from .apply import for_each_value, vector_relevance
 from .hermite import Curve, curve_through, excursion, high_on_median
 
 Method: TypeAlias = Literal["extremes", "range"]
@@ -26,6 +27,10 @@ SIDES: dict[ExtrType, tuple[bool, bool]] = {
 }
 #: The settings that R does not store. Their defaults are those of the fields below.
 _SETTINGS = ("asym", "coef", "as_iron", "rounding")
+#: Standardising in float32 moves a value by at most this share of its size and the centre's.
+_FLOAT32_STEPS = 2 * float(np.finfo(np.float32).eps)
+#: A target that float32 would move further than this many spreads must be held in float64.
+_MOST_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +83,7 @@ class PhiControl:
         flat.flags.writeable = False
         _check_points(flat, self.method)
         object.__setattr__(self, "control_pts", flat)
-        object.__setattr__(self, "_curve", curve_through(self.points, self.as_iron))
+        object.__setattr__(self, "_curve", curve_through(self.points, self.as_iron, self.rounding))
 
     @property
     def points(self) -> Floats:
@@ -90,9 +95,37 @@ class PhiControl:
 
     def __call__(self, y: Data) -> Any:
         """`phi(y, self)`."""
-        from .phi import phi
+        return for_each_value(lambda flat: vector_relevance(flat, self._curve), y, "y")
 
-        return phi(y, self)
+    def rescale(self, centre: float, spread: float) -> "PhiControl":
+        """The same relevance, for the target `(y - centre) / spread`.
+
+        Parameters
+        ----------
+        centre, spread
+            Such as the training target's mean and standard deviation. `spread` must be above 0.
+
+        Returns
+        -------
+        PhiControl
+            Where it jumps, its `rounding` allows for a target that is standardised in float32.
+
+        Examples
+        --------
+        >>> from iron_py import phi_control
+        >>> phi_control(method="range", control_pts=[[4, 0], [8, 1]]).rescale(5, 2).points[:, 0]
+        array([-0.5,  1.5])
+        """
+        centre = number(as_floats(centre, "centre").squeeze()[()], "centre")
+        spread = number(as_floats(spread, "spread").squeeze()[()], "spread")
+        if spread <= 0:
+            raise ValueError(f"spread must be above 0, not {spread:g}. Is the target constant?")
+        x, relevance, slope = self.points.T
+        jumps = x[1:][(np.diff(x) == 0) & (np.diff(relevance) != 0)]
+        moved = (abs(jumps) + abs(centre)).max(initial=0) / spread * _FLOAT32_STEPS
+        rounding = self.rounding / spread + min(moved, _MOST_ROUNDING)
+        points = np.c_[(x - centre) / spread, relevance, slope * spread]
+        return replace(self, control_pts=points, rounding=rounding)
 
     def to_dict(self) -> dict[str, Any]:
         """R's list, ready for `json.dump`.
@@ -195,6 +228,30 @@ class PhiControl:
         return "\n".join([f"PhiControl({settings})", header, *rows])
 
 
+#: The options that the ways of fitting a control share.
+FIT_DOCS = """
+    Parameters
+    ----------
+    y
+        The training target; NaN is dropped. Not needed for `method="range"`.
+    extr_type
+        The side that matters: "both" (the default), "high" or "low". "auto" takes the sides that
+        have cases past the fences, or both if none has; the control, and a refit from it, keep
+        the sides that were found.
+    control_pts
+        Rows of (value, relevance) or (value, relevance, slope), in any order.
+    asym
+        Use the adjusted boxplot's fences. False uses the standard boxplot's whiskers, on
+        sides that have outliers.
+    coef
+        The fences' distance from the box, in interquartile ranges.
+    as_iron
+        Give IRon's numbers also where they leave [0, 1] or mark the median as extreme.
+
+    References
+    ----------
+    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
+"""
 #: A control, or a mapping with R's keys.
 Control: TypeAlias = PhiControl | Mapping[str, Any]
 #: A function that gives each value of a target vector a relevance from 0 to 1.

@@ -25,6 +25,8 @@ class Curve(NamedTuple):
     clipped: bool
     #: A fitted control's median, if the high point fell on it and it is to stay ordinary.
     ordinary: float | None
+    #: A value this near to a control point is at that point.
+    rounding: float
 
 
 def relevance(y: Array, curve: Curve) -> Array:
@@ -47,7 +49,7 @@ def relevance(y: Array, curve: Curve) -> Array:
     return clipped(phi, 0.0, 1.0) if curve.clipped else phi
 
 
-def curve_through(points: Floats, as_iron: bool) -> Curve:
+def curve_through(points: Floats, as_iron: bool, rounding: float) -> Curve:
     r"""The cubics through rows of (value $x$, relevance $r$, slope $m$).
 
     On a segment of width $h$ and secant $S$, with the slopes $m$ and $m'$ at its ends,
@@ -73,7 +75,7 @@ def curve_through(points: Floats, as_iron: bool) -> Curve:
             d[k] = (m[k] - 2 * secant + m[k + 1]) / (widths[k] * widths[k])
     pieces = np.array([[x[0], *x], [r[0], *r], [m[0], *m], [0.0, *c], [0.0, *d]])
     ordinary = x[1] if high_on_median(points) and not as_iron else None
-    return Curve(pieces, clipped=not as_iron, ordinary=ordinary)
+    return Curve(pieces, clipped=not as_iron, ordinary=ordinary, rounding=rounding)
 
 
 def _repair(left: float, right: float, secant: float) -> tuple[float, float]:

@@ -1,37 +1,16 @@
-"""`phi`: applying a relevance function to arrays of any shape and library."""
+"""`phi`: the relevance of values, under a control or the user's own function."""
 
-import math
-from collections.abc import Callable
-from itertools import pairwise
 from typing import cast, overload
 
-import numpy as np
-
-from .._base.arrays import is_tensor, like, namespace, narrowed, widened
-from .._base.blocks import join_blocks
-from .._base.input import (
-    as_floats,
-    as_numbers,
-    as_vector,
-    columns_of,
-    finite_vector,
-    refuse_missing,
-    same_length,
-)
+from .._base.arrays import is_tensor, like, widened
+from .._base.input import as_floats, as_vector, finite_vector, refuse_missing, same_length
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
+from .apply import for_each_value, in_shape, snapped
 from .control import Function, PhiControl, Relevance, as_relevance, curve_of
 from .fit import phi_control
-from .hermite import relevance
-from .precision import on_points
 
-#: About the nanoseconds that the relevance of a value takes.
-PHI_COST = 4
 #: How far past 0 or 1 rounding may take a relevance, also in float32.
 _ROUNDING = 1e-6
-#: The widths of segment whose cubics keep their precision in float32.
-_FLOAT32_WIDTHS = (1e-11, 1e11)
-#: A segment narrower than this share of its position holds only about a hundred float32 values.
-_FLOAT32_SHARE = 1e-5
 
 
 def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
@@ -71,12 +50,17 @@ def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     [0.0, 0.0, 0.5, 1.0, 1.0]
     """
     ph = phi_control(y) if phi_parms is None else as_relevance(phi_parms, "phi_parms")
-    if is_tensor(y):
-        return narrowed(tensor_relevance(y, ph), y)
     if isinstance(ph, PhiControl):
-        return for_each_value(lambda block: relevance(on_points(block, ph), curve_of(ph)), y, "y")
+        return ph(y)
+    if is_tensor(y):
+        return for_each_value(lambda flat: like(ph(wide := widened(flat)), wide), y, "y")
     values = as_floats(y, "y")
-    return _in_shape(_by_function(ph, values.reshape(-1)), values, y)
+    return in_shape(_by_function(ph, values.reshape(-1)), values, y)
+
+
+def on_points(y: Numbers, ph: Function) -> Floats:
+    """A vector as float64, in which each value has the relevance that it has in its own type."""
+    return snapped(y, curve_of(ph), widened(y)) if isinstance(ph, PhiControl) else widened(y)
 
 
 def _by_function(function: Function, y: Floats) -> Floats:
@@ -96,48 +80,6 @@ def check_relevance(relevance: Numbers, name: str, missing: str, outside: str) -
             f"{name} must lie from 0 to 1, but runs from {relevance.min():g} to "
             f"{relevance.max():g}. {outside}"
         )
-
-
-def for_each_value(function: Callable[[Numbers], Floats], y: object, name: str) -> Floats:
-    """A function of the target, in the target's shape. A data frame of one column is a vector."""
-    values = as_numbers(y, name)
-    flat = values.reshape(-1)
-
-    def checked(block: slice) -> Floats:
-        found = function(flat[block])
-        if not math.isfinite(np.add.reduce(found)):
-            finite_vector(flat, name)
-            raise ValueError(f"{name} lies too far from the control points. Rescale both.")
-        return found
-
-    return _in_shape(join_blocks(len(flat), checked, PHI_COST), values, y)
-
-
-def _in_shape(result: Floats, values: Numbers, y: object) -> Floats:
-    is_vector = values.ndim < 2 or (values.shape[1:] == (1,) and columns_of(y, "y"))
-    return result if is_vector else result.reshape(values.shape)
-
-
-def tensor_relevance(y: Array, ph: Function) -> Array:
-    """Relevance in the widest floats of `y`'s device. No value is read, so NaN gives NaN."""
-    xp = namespace(y)
-    flat = xp.reshape(y, (-1,))
-    if not isinstance(ph, PhiControl):
-        return xp.reshape(like(ph(wide := widened(flat)), wide), y.shape)
-    wide = on_points(flat, ph)
-    if wide.dtype != xp.float64:
-        _refuse_beyond_float32(ph)
-    return xp.reshape(relevance(wide, curve_of(ph)), y.shape)
-
-
-def _refuse_beyond_float32(control: PhiControl) -> None:
-    for (start, before, _), (stop, after, _) in pairwise(control.points.tolist()):
-        width, least = stop - start, max(_FLOAT32_WIDTHS[0], _FLOAT32_SHARE * abs(start))
-        if width and before != after and not least <= width <= _FLOAT32_WIDTHS[1]:
-            raise ValueError(
-                f"The control points {start!r} and {stop!r} are out of float32's range, and this "
-                "device or library has no float64. Standardise the target, or enable float64."
-            )
 
 
 class _Phi:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from .._base.citation import citation
-from .._metrics.dominance import Dominance, dominance
-from .._metrics.evaluate import Evaluation, evaluate
-from .._metrics.summary import target_summary
 from .._relevance.fit import phi_control
+from .._reports.dominance import Dominance, dominance
+from .._reports.evaluate import evaluate
+from .._reports.evaluation import Evaluation
+from .._reports.summary import target_summary
 from . import _options, _output
 from ._input import read_features, read_input
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.types import Floats
-from .._metrics.summary import target_summary
 from .._relevance.control import PhiControl
+from .._reports.summary import target_summary
 from ._sheet import Sheet
 
 

@@ -1,7 +1,7 @@
 """Scoring, training and splitting by relevance with scikit-learn. Needs the `learn` extra."""
 
 from .._base.extras import needs
-from .._metrics.training import sera_weights
+from .._reports.training import sera_weights
 
 with needs("learn"):
     from ._calibrated import SeraCalibratedRegressor

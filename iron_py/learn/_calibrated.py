@@ -17,9 +17,9 @@ from .._base.alignment import refuse_reordered
 from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
-from .._metrics.steps import DEFAULT_STEP, checked_step
-from .._metrics.training import sera_weights
 from .._relevance.control import Relevance
+from .._reports.options import DEFAULT_STEP, checked_step
+from .._reports.training import sera_weights
 from ._forwarding import open_route
 from ._shift import Cases, Fold, Rows, best_shifts, support
 from ._weights import case_weights

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from .._base.alignment import refuse_reordered
 from .._base.options import number
 from .._base.types import Data, Features
-from .._metrics.steps import DEFAULT_STEP
-from .._metrics.training import sera_weights
 from .._relevance.control import Relevance
+from .._reports.options import DEFAULT_STEP
+from .._reports.training import sera_weights
 from . import _catboost
 from ._forwarding import open_route
 from ._validation import shield_scorers, validation_weights

@@ -10,10 +10,10 @@ from .._base.input import as_column
 from .._base.options import choice
 from .._base.types import Data
 from .._base.warning import RelevanceWarning
-from .._metrics.sera import sera
-from .._metrics.steps import DEFAULT_STEP, checked_step
-from .._metrics.utility import UtilityScores, utility_scores
 from .._relevance.control import Control, Relevance, as_control, as_relevance
+from .._reports.options import DEFAULT_STEP, checked_step
+from .._reports.sera import sera
+from .._reports.utility import UtilityScores, utility_scores
 
 
 def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:

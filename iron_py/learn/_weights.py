@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from .._base.input import finite_vector, same_length
 from .._base.types import Data, Floats
-from .._metrics.training import sera_weights
 from .._relevance.control import Function
+from .._reports.training import sera_weights
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from .._base.input import as_numbers, finite_target
 from .._base.types import Data, Features, Floats, Numbers
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
-from .._relevance.phi import phi
-from .._relevance.precision import on_points
+from .._relevance.phi import on_points, phi
 from ._scorer import weighted_sera
 
 
@@ -31,7 +30,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def _fit_relevance(self, y: Numbers, own: Floats) -> tuple[Function, Floats]:
         """The relevance function, and the target in float64 with each case's relevance kept."""
         ph = self._relevance(y[own > 0])
-        return ph, on_points(y, ph) if isinstance(ph, PhiControl) else y.astype(float, copy=False)
+        return ph, on_points(y, ph)
 
     def _relevance(self, y: Numbers) -> Function:
         ph: Function

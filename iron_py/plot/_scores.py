@@ -11,13 +11,14 @@ from matplotlib.axes import Axes
 from .._base.alignment import refuse_reordered
 from .._base.input import as_column, finite_vector, same_length, sorted_sample
 from .._base.types import Data, Floats
-from .._metrics.cases import refuse_no_cases
-from .._metrics.dominance import Dominance
-from .._metrics.evaluate import NOTABLE_ZERO_SHARE
-from .._metrics.totals import SeraResult
-from .._metrics.utility import default_tolerance, utility
+from .._engine.cases import refuse_no_cases
 from .._relevance.control import Control, Relevance, as_relevance
 from .._relevance.phi import phi
+from .._reports.curves import SeraResult
+from .._reports.dominance import Dominance
+from .._reports.evaluation import NOTABLE_ZERO_SHARE
+from .._reports.utility import utility
+from .._scores.utility import loss_control
 from ._scale import scale_of
 from ._style import COLOURS, LITERAL, MANY_POINTS, axes, legend, line_style, visible
 
@@ -244,7 +245,7 @@ def utility_surface(
     grid = np.union1d(np.quantile(sample, spread), scale.spaced(sample[0], sample[-1], _GRID // 2))
     trues, preds = (part.ravel() for part in np.meshgrid(grid, grid))
     if as_uba and tolerance is None:  # which would otherwise be taken from the grid
-        tolerance = default_tolerance(sample)
+        tolerance = loss_control(sample)
     values = utility(trues, preds, ph, p=p, as_uba=as_uba, tolerance=tolerance)
     ax = axes(ax, size=(5.6, 4.4))
     levels = np.linspace(-1.05, 1.05, 22)

@@ -14,8 +14,9 @@ from .._base.options import choice, number, whole_number
 from .._base.types import Data, Features, Floats
 from .._base.warning import warn
 from .._relevance.control import Function, Relevance, as_relevance
-from .._relevance.fit import phi_control, phi_range
+from .._relevance.fit import phi_control
 from .._relevance.phi import phi
+from .._relevance.points import phi_range
 from ._bumps import Bump, Rows, split
 from ._columns import Columns, take_apart
 from ._rows import NewRows, Sample

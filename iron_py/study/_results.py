@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.options import choice
-from .._metrics.dominance import Dominance, compare_curves
-from .._metrics.steps import DEFAULT_STEP, cutoffs
-from .._metrics.totals import SeraResult
+from .._reports.curves import SeraResult
+from .._reports.dominance import Dominance, compare_curves
+from .._reports.options import DEFAULT_STEP, cutoffs
 from ._bayes import SignTest, bayes_sign_test, percent_difference
 from ._tasks import describe
 

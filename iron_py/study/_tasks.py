@@ -12,9 +12,9 @@ from sklearn.exceptions import FitFailedWarning
 from .._base.input import as_vector, finite_vector
 from .._base.types import Floats
 from .._base.warning import RelevanceWarning
-from .._metrics.sera import sera
-from .._metrics.standard import mse
 from .._relevance.control import Function
+from .._reports.sera import sera
+from .._reports.standard import mse
 from ..learn import sera_scorer
 from ._hyperband import HyperbandSearchCV
 

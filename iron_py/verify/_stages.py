@@ -17,15 +17,16 @@ from .._base.input import as_floats, finite_vector
 from .._base.models import Models, as_models
 from .._base.types import Data, Floats, Predictions
 from .._base.warning import RelevanceWarning
-from .._metrics import standard
-from .._metrics.sera import sera
-from .._metrics.utility import default_tolerance, utility_scores
 from .._relevance.control import Control, PhiControl, as_control
 from .._relevance.fit import phi_control
 from .._relevance.hermite import high_on_median
 from .._relevance.phi import phi
+from .._reports import standard
+from .._reports.sera import sera
+from .._reports.utility import utility_scores
 from .._robust.boxplot import adjbox_stats, boxplot_stats
 from .._robust.medcouple import has_near_ties, medcouple
+from .._scores.utility import loss_control
 from . import r
 from ._report import AGREE, DIFFER, LISTED, Stage, Verification, own_versions
 from .tolerances import FUSED, FUSED_PHI, TOLERANCES, agree, distance, floats
@@ -185,7 +186,7 @@ class _Comparison:
 
     def _utility(self, name: Any, y: Floats, preds: Floats, ph: PhiControl) -> None:
         theirs = r.run(f"{_UBL}\nutil(y, preds, ph)", y=y, preds=preds, ph=_in_r(ph))
-        ours = utility_scores(y, preds, ph, tolerance=default_tolerance(y))
+        ours = utility_scores(y, preds, ph, tolerance=loss_control(y))
         as_r = utility_scores(y, preds, replace(ph, as_iron=True), as_uba=True)
         own = "low-side-utility" if np.diff(ph.points[:, 0]).all() else "zero-tolerance"
         no_events = {"P": theirs["P"] == _NO_EVENTS, "R": theirs["R"] == _NO_EVENTS}

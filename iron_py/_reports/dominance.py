@@ -1,27 +1,31 @@
 """Which models are better at every relevance cut-off, and where the others cross."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, cast
 
 import numpy as np
 
-from .._base.models import as_models
+from .._base.docs import shares_docs
+from .._base.models import Models
 from .._base.table import Part, Tabular
 from .._base.types import Data, Floats, NanPolicy, Predictions
+from .._engine.cases import read_cases, relevance_source
 from .._relevance.control import Relevance
-from .cases import read_cases
-from .passes import add_sera
-from .steps import DEFAULT_STEP, checked_step
-from .totals import SeraResult
+from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
 #: Among more models than this, the printout has a row for each model, not for each pair.
 _FEW_MODELS = 5
+#: A name that no model of the user's has.
+_ZERO = object()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dominance(Tabular):
     """How each pair of SER curves compares. It prints as a table, and becomes a data frame.
+
+    That has a row for each pair: "model", "relation", "other" and "at", where they cross.
 
     Attributes
     ----------
@@ -50,14 +54,9 @@ class Dominance(Tabular):
     def _by_sera(self) -> dict[Any, float]:
         return dict(sorted(cast(dict[Any, float], self.curves.sera).items(), key=lambda m: m[1]))
 
+    @shares_docs(Tabular.to_dict)
     def to_dict(self) -> dict[str, list[Any]]:
-        """The table as plain lists, with a row for each pair.
-
-        Returns
-        -------
-        dict
-            The columns "model", "relation", "other" and "at", the cut-offs at which they cross.
-        """
+        """The table as plain lists."""
         rows: list[Any] = [(a, "dominates", b, []) for a, b in self.pairs]
         rows += [(a, "ties with", b, []) for a, b in self.ties]
         rows += [(a, "crosses", b, list(at)) for (a, b), at in self.crossings.items()]
@@ -91,10 +90,11 @@ def _where(a: Any, b: Any, at: list[float]) -> str:
     return f"at {', '.join(f'{t:.4g}' for t in at[:3])}{more}; then {(a, b)[len(at) % 2]} leads"
 
 
+@shares_docs(SCORE_DOCS, PAPER)
 def dominance(
     trues: Data,
     preds: Predictions,
-    phi_trues: Data | None = None,
+    phi_trues: Data | Relevance | None = None,
     ph: Relevance | None = None,
     *,
     step: float | None = DEFAULT_STEP,
@@ -109,19 +109,10 @@ def dominance(
 
     at every cut-off $t$, and strictly at some. Values that differ only by rounding are equal.
 
-    Parameters
-    ----------
-    trues, preds, phi_trues, ph, step, nan_policy, sample_weight
-        As for `sera`.
-
     Returns
     -------
     Dominance
         Each pair as a dominance, a tie or a crossing.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
 
     Examples
     --------
@@ -134,12 +125,15 @@ def dominance(
     a      crosses    b      at 0.251; then b leads
     """
     step = checked_step(step)
-    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
-    totals = add_sera(cases, step, curve=True)
-    curves = totals._replace(names=totals.names or ("Model",)).with_curves(step)
+    cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
+    cases.refuse_bad_values()
     # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.
-    zero = cases._replace(models=as_models(0.0, totals.rows))
-    return compare_curves(curves, add_sera(zero, step, curve=True).curves[0])
+    names, zero = cases.models.names or ("Model",), np.broadcast_to(0.0, len(cases.trues))
+    cases = cases._replace(models=Models((*names, _ZERO), [*cases.models.columns, zero]))
+    plan = sera_plan(step, curve=True, norm=False)
+    both = cast(SeraResult, sera_result(plan, add_sera(plan, cases), step, True, cases))
+    cast(dict[Any, float], both.sera).pop(_ZERO)
+    return compare_curves(replace(both, errors=both.errors[:-1]), magnitude=both.errors[-1])
 
 
 def compare_curves(curves: SeraResult, magnitude: Floats | float = 0.0) -> Dominance:

@@ -15,10 +15,9 @@ from .._relevance.control import (
     side_of,
 )
 from .._relevance.fit import phi_control
-from .._relevance.phi import phi
-from .._relevance.precision import on_points
-from . import definition
-from .steps import DEFAULT_STEP
+from .._relevance.phi import on_points, phi
+from .._scores.sera import weight
+from .options import DEFAULT_STEP
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +85,7 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
     """
     threshold, y = number(threshold, "threshold", 0, 1), as_column(y, "y")
     control = phi_control(y) if ph is None else as_relevance(ph, "ph")
-    sample = sorted_sample(on_points(y, control) if isinstance(control, PhiControl) else y, "y")
+    sample = sorted_sample(on_points(y, control), "y")
     relevance = phi(sample, control)
     middle = sample[relevance.argmin()]
     if isinstance(control, PhiControl):
@@ -94,7 +93,7 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
         middle = values[len(values) // 2 if control.method == "extremes" else levels.argmin()]
     sides = np.split(relevance, [sample.searchsorted(middle)])
     low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
-    below, above = (float(definition.weight(side, DEFAULT_STEP).sum()) for side in sides)
+    below, above = (float(weight(side, DEFAULT_STEP).sum()) for side in sides)
     return TargetSummary(
         n=len(sample),
         low=low,

@@ -2,54 +2,51 @@
 
 import math
 import re
-from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from .._base.alignment import refuse_reordered
-from .._base.groups import Groups
+from .._base.docs import shares_docs
 from .._base.input import (
     as_column,
-    as_floats,
-    as_vector,
     columns_of,
-    finite_target,
-    finite_vector,
-    refuse_missing,
 )
 from .._base.models import as_models, by_name
 from .._base.options import number
-from .._base.types import Array, Data, Floats, Predictions, Scores, Table, by_model
+from .._base.types import (
+    Data,
+    NanPolicy,
+    Numbers,
+    Predictions,
+    Scores,
+    Table,
+    by_model,
+)
+from .._engine.cases import read_cases
+from .._engine.plan import Plan, refuse_out_of_range
 from .._relevance.control import PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
-from .cases import refuse_no_cases
-from .moments import (
-    correlation,
-    mean_absolute_error,
-    mean_squared_deviation,
-    mean_squared_error,
-    squared_mean_error,
-    standard_metrics,
-)
-from .passes import TINY, refuse_out_of_range
-from .sera import sera
+from .._scores import sera, standard
+from .options import DEFAULT_STEP, SCORE_DOCS
+
+#: The metrics that IRon has, in its order.
+_NAMES = ("mae", "mse", "rmse", "corr", "bias", "variance")
+_PLANS = {name: Plan({name: standard.columns()[name]}) for name in _NAMES}
 
 
 @by_model
-def mae(trues: Data, preds: Predictions) -> Scores:
+@shares_docs(SCORE_DOCS)
+def mae(
+    trues: Data,
+    preds: Predictions,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores:
     r"""The mean absolute error.
 
     $$\mathrm{MAE} = \frac1n \sum_i |\hat y_i - y_i|$$
-
-    Parameters
-    ----------
-    trues, preds
-        As for `sera`, with no value missing.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
 
     Examples
     --------
@@ -57,24 +54,21 @@ def mae(trues: Data, preds: Predictions) -> Scores:
     >>> mae([1, 2, 3, 4], [1, 2, 3, 8])
     1.0
     """
-    return _each_model(trues, preds, mean_absolute_error)
+    return _metric("mae", trues, preds, nan_policy, sample_weight)
 
 
 @by_model
-def mse(trues: Data, preds: Predictions) -> Scores:
+@shares_docs(SCORE_DOCS)
+def mse(
+    trues: Data,
+    preds: Predictions,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores:
     r"""The mean squared error.
 
     $$\mathrm{MSE} = \frac1n \sum_i (\hat y_i - y_i)^2$$
-
-    Parameters
-    ----------
-    trues, preds
-        As for `sera`, with no value missing.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
 
     Examples
     --------
@@ -82,24 +76,21 @@ def mse(trues: Data, preds: Predictions) -> Scores:
     >>> mse([1, 2, 3, 4], [1, 2, 3, 8])
     4.0
     """
-    return _each_model(trues, preds, mean_squared_error)
+    return _metric("mse", trues, preds, nan_policy, sample_weight)
 
 
 @by_model
-def rmse(trues: Data, preds: Predictions) -> Scores:
+@shares_docs(SCORE_DOCS)
+def rmse(
+    trues: Data,
+    preds: Predictions,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores:
     r"""The square root of `mse`.
 
     $$\mathrm{RMSE} = \sqrt{\frac1n \sum_i (\hat y_i - y_i)^2}$$
-
-    Parameters
-    ----------
-    trues, preds
-        As for `sera`, with no value missing.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
 
     Examples
     --------
@@ -107,24 +98,21 @@ def rmse(trues: Data, preds: Predictions) -> Scores:
     >>> rmse([1, 2, 3, 4], [1, 2, 3, 8])
     2.0
     """
-    return _each_model(trues, preds, lambda *both: math.sqrt(mean_squared_error(*both)))
+    return _metric("rmse", trues, preds, nan_policy, sample_weight)
 
 
 @by_model
-def corr(trues: Data, preds: Predictions) -> Scores:
+@shares_docs(SCORE_DOCS)
+def corr(
+    trues: Data,
+    preds: Predictions,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores:
     r"""Pearson's correlation. It is NaN where either side is constant, as R's is NA.
 
     $$r = \frac{\mathrm{cov}(y, \hat y)}{\mathrm{sd}(y)\,\mathrm{sd}(\hat y)}$$
-
-    Parameters
-    ----------
-    trues, preds
-        As for `sera`, with no value missing.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
 
     Examples
     --------
@@ -132,24 +120,21 @@ def corr(trues: Data, preds: Predictions) -> Scores:
     >>> round(corr([1, 2, 3], [1, 3, 2]), 6)
     0.5
     """
-    return _each_model(trues, preds, correlation)
+    return _metric("corr", trues, preds, nan_policy, sample_weight)
 
 
 @by_model
-def bias(trues: Data, preds: Predictions) -> Scores:
+@shares_docs(SCORE_DOCS)
+def bias(
+    trues: Data,
+    preds: Predictions,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Scores:
     r"""The square of the mean error.
 
     $$\mathrm{bias} = \Big(\frac1n \sum_i (\hat y_i - y_i)\Big)^2$$
-
-    Parameters
-    ----------
-    trues, preds
-        As for `sera`, with no value missing.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
 
     Examples
     --------
@@ -157,10 +142,13 @@ def bias(trues: Data, preds: Predictions) -> Scores:
     >>> bias([1, 2, 3, 4], [1, 2, 3, 8])
     1.0
     """
-    return _each_model(trues, preds, squared_mean_error)
+    return _metric("bias", trues, preds, nan_policy, sample_weight)
 
 
-def variance(preds: Data) -> float:
+@shares_docs(SCORE_DOCS)
+def variance(
+    preds: Data, *, nan_policy: NanPolicy = "raise", sample_weight: Data | None = None
+) -> float:
     r"""The variance of one model's predictions, with the divisor n.
 
     $$\mathrm{variance} = \frac1n \sum_i \big(\hat y_i - \mathrm{mean}(\hat y)\big)^2$$
@@ -168,7 +156,7 @@ def variance(preds: Data) -> float:
     Parameters
     ----------
     preds
-        The predictions, with none missing.
+        One model's predictions.
 
     Returns
     -------
@@ -181,16 +169,15 @@ def variance(preds: Data) -> float:
     >>> variance([1, 2, 3, 4])
     1.25
     """
-    values = as_vector(preds, "preds")
+    refuse_reordered(preds=preds, sample_weight=sample_weight)
+    values = as_column(preds, "preds")
     if not len(values):
         raise ValueError("preds is empty. Pass at least one prediction.")
-    result = float(mean_squared_deviation(values, Groups(len(values))))
-    if not TINY < result < math.inf:
-        refuse_missing(values, "preds")
-        refuse_out_of_range(result, values)
-    return result
+    zeros = np.broadcast_to(0.0, len(values))  # The variance needs no target.
+    return cast(float, _metric("variance", zeros, values, nan_policy, sample_weight))
 
 
+@shares_docs(SCORE_DOCS)
 def eval_stats(
     formula: str,
     train: Table,
@@ -198,6 +185,9 @@ def eval_stats(
     y_pred: Data,
     phi_parms: Relevance | None = None,
     cf: float = PhiControl.coef,
+    *,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
 ) -> dict[str, dict[str, float]]:
     """One model's standard metrics and SERA, as IRon's `eval.stats` gives them.
 
@@ -228,20 +218,21 @@ def eval_stats(
     >>> round(eval_stats("y ~ .", table, table, table["y"] + 1)["overall"]["sera"], 3)
     2.387
     """
-    refuse_reordered(test=test, y_pred=y_pred)
-    trues = finite_target(_response(formula, test, "test"), "test's target")
-    models = as_models(y_pred, len(trues), "y_pred")
-    if len(models.columns) > 1:
+    refuse_reordered(test=test, y_pred=y_pred, sample_weight=sample_weight)
+    trues = _response(formula, test, "test")
+    preds, *more = as_models(y_pred, len(trues), "y_pred").columns
+    if more:
         raise ValueError("y_pred holds several models. Call eval_stats once for each.")
-    refuse_missing(preds := as_floats(models.columns[0], "y_pred"), "y_pred")
     if phi_parms is None:
         phi_parms = phi_control(_response(formula, train, "train"), coef=number(cf, "cf", 0))
-    score = sera(trues, preds, ph=as_relevance(phi_parms, "phi_parms"))
-    standard = standard_metrics(as_floats(trues, "test"), preds, Groups(len(trues)))
-    return {"overall": {name: float(value) for name, value in standard.items()} | {"sera": score}}
+    cases = read_cases(
+        trues, preds, as_relevance(phi_parms, "phi_parms"), nan_policy, sample_weight
+    )
+    found = Plan({"sera": sera.sera(DEFAULT_STEP)} | standard.columns()).run(cases)
+    return {"overall": {name: found[name].item() for name in (*_NAMES, "sera")}}
 
 
-def _response(formula: str, table: Table, name: str) -> Floats:
+def _response(formula: str, table: Table, name: str) -> Numbers:
     columns = columns_of(table, name)
     if columns is None:
         raise ValueError(f"{name} must be a data frame or a mapping, not {type(table).__name__}.")
@@ -259,20 +250,15 @@ def _response(formula: str, table: Table, name: str) -> Floats:
     raise ValueError(f"formula names {left!r}, but {name} has the columns {list(columns)}.")
 
 
-def _each_model(
-    trues: Data, preds: Predictions, metric: Callable[[Floats, Floats, Groups], Array]
+def _metric(
+    name: str, trues: Data, preds: Predictions, nan_policy: NanPolicy, sample_weight: Data | None
 ) -> Scores:
-    refuse_reordered(trues=trues, preds=preds)
-    trues = as_vector(trues, "trues")
-    models = as_models(preds, len(trues))
-    refuse_no_cases(len(trues))
-    groups = Groups(len(trues))
-    scores = [float(metric(trues, as_floats(column, "preds"), groups)) for column in models.columns]
-    for score, column in zip(scores, models.columns, strict=True):
-        if not 1e-140 < abs(score) < math.inf:
-            finite_vector(trues, "trues")
-            models.refuse_missing()
-            # A correlation that is NaN for want of spread is no overflow.
-            if not (math.isnan(score) and (np.ptp(trues) == 0 or column.min() == column.max())):
-                refuse_out_of_range(score * score, trues, column)
-    return by_name(models.names, scores)
+    cases = read_cases(trues, preds, None, nan_policy, sample_weight)
+    scores = _PLANS[name].run(cases)[name].tolist()
+    # A rule may leave float64's range where its sums did not.
+    for score, column in zip(scores, cases.models.columns, strict=True):
+        if not standard.TINY < score * score < math.inf:
+            constant = any(part.min() == part.max() for part in (cases.trues, column))
+            if not (name == "corr" and constant):
+                refuse_out_of_range(score, cases.trues, column)
+    return by_name(cases.models.names, scores)

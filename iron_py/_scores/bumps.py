@@ -1,5 +1,6 @@
 """The bumps of a relevance function, which say how large an error utility forgives."""
 
+from functools import lru_cache
 from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
@@ -24,10 +25,6 @@ class Bumps(NamedTuple):
     #: -1 if these are the bumps of the mirror image.
     direction: int
 
-    @property
-    def lack_tolerance(self) -> bool:
-        return bool(np.isnan(self.tolerances).any())
-
     def losses(self, trues: Floats, preds: Floats) -> tuple[Floats, Floats]:
         r"""$\Gamma_B$ and $\Gamma_C$: the error as a share of its limit, and at most 1.
 
@@ -45,21 +42,25 @@ class Bumps(NamedTuple):
         return share(self.edges[g + above]), share(self.peaks[g + 2 * above])
 
 
-#: It has no tolerance of its own.
+#: One bump over all values. It has no tolerance of its own.
 _LONE = Bumps(np.r_[-np.inf, np.inf], np.r_[-np.inf, 0, np.inf], np.r_[np.nan], direction=1)
 
 
-def relevance_bumps(control: PhiControl, as_uba: bool, tolerance: float | None) -> Bumps:
-    """The bumps, of which any without a tolerance of its own gets the given one, or the least."""
+def relevance_bumps(control: PhiControl, as_uba: bool, tolerance: float | None) -> Bumps | None:
+    """The bumps. One without a tolerance gets the given one, or else the others' least.
+
+    If there is neither, the result is None.
+    """
     bumps = _bumps(control, as_uba)
     own = bumps.tolerances
     # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.
     lacking = np.isnan(own) | ((own == 0) & (not as_uba))
     least = min(own[~lacking], default=np.nan)
     given = least if tolerance is None else number(tolerance, "tolerance", 0)
-    return bumps._replace(tolerances=np.where(lacking, given, own))
+    return None if np.isnan(given) else bumps._replace(tolerances=np.where(lacking, given, own))
 
 
+@lru_cache
 def _bumps(control: PhiControl, as_uba: bool) -> Bumps:
     """Each local minimum of the level control points starts a bump."""
     # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.

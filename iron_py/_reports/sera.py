@@ -1,25 +1,27 @@
 """Squared error over the relevant cases (SER), and its area over all cut-offs (SERA)."""
 
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
-from .._base.groups import Groups
-from .._base.input import as_floats
+import numpy as np
+
+from .._base.docs import shares_docs
 from .._base.models import by_name
 from .._base.options import flag, number
 from .._base.types import Data, NanPolicy, OneModel, Predictions, Scores, Table, by_model
+from .._engine.cases import read_cases, relevance_source
+from .._engine.plan import Plan
 from .._relevance.control import Relevance
-from .cases import read_cases
-from .moments import mean_squared_deviation
-from .passes import add_ser, add_sera, weights_of
-from .steps import DEFAULT_STEP, checked_step
-from .totals import SeraResult
+from .._scores import sera as definition
+from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
 
 @by_model
+@shares_docs(SCORE_DOCS, PAPER)
 def ser(
     trues: Data,
     preds: Predictions,
-    phi_trues: Data | None = None,
+    phi_trues: Data | Relevance | None = None,
     ph: Relevance | None = None,
     t: float = 0,
     *,
@@ -32,19 +34,8 @@ def ser(
 
     Parameters
     ----------
-    trues, preds, phi_trues, ph, nan_policy, sample_weight
-        As for `sera`.
     t
         The relevance cut-off.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
 
     Examples
     --------
@@ -52,8 +43,9 @@ def ser(
     >>> ser([1, 2, 9], [2, 2, 6], phi_trues=[0, 0.5, 1], t=0.5)
     9.0
     """
-    t = number(t, "t")
-    return add_ser(read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight), t).by_name()
+    plan = Plan({"ser": definition.ser(number(t, "t"))})
+    cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
+    return by_name(cases.models.names, plan.run(cases)["ser"].tolist())
 
 
 class _Options(TypedDict, total=False):
@@ -61,32 +53,36 @@ class _Options(TypedDict, total=False):
     sample_weight: Data | None
 
 
+_Phi: TypeAlias = Data | Relevance | None
+
+
 # fmt: off
 @overload
-def sera(trues: Data, preds: OneModel, phi_trues: Data | None = ..., ph: Relevance | None = ...,
+def sera(trues: Data, preds: OneModel, phi_trues: _Phi = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> float: ...
 @overload
-def sera(trues: Data, preds: Table, phi_trues: Data | None = ..., ph: Relevance | None = ...,
+def sera(trues: Data, preds: Table, phi_trues: _Phi = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: Literal[False] = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> dict[Any, float]: ...
 @overload
-def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Relevance | None = ...,
+def sera(trues: Data, preds: Predictions, phi_trues: _Phi = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          *, return_err: Literal[True], norm: bool = ..., **options: Unpack[_Options],
          ) -> SeraResult: ...
 @overload
-def sera(trues: Data, preds: Predictions, phi_trues: Data | None = ..., ph: Relevance | None = ...,
+def sera(trues: Data, preds: Predictions, phi_trues: _Phi = ..., ph: Relevance | None = ...,
          pl: bool = ..., m_name: str = ..., step: float | None = ...,
          return_err: bool = ..., norm: bool = ..., **options: Unpack[_Options],
          ) -> Scores | SeraResult: ...
 # fmt: on
+@shares_docs(SCORE_DOCS, PAPER)
 def sera(
     trues: Data,
     preds: Predictions,
-    phi_trues: Data | None = None,
+    phi_trues: Data | Relevance | None = None,
     ph: Relevance | None = None,
     pl: bool = False,
     m_name: str = "Model",
@@ -107,40 +103,19 @@ def sera(
 
     Parameters
     ----------
-    trues
-        The observed target.
-    preds
-        One model (a vector, a single column or a scalar), which gives a float; or several (a
-        data frame, a mapping or an `(n, k)` array), which give a dict by name. Rows are
-        matched by position.
-    phi_trues
-        The relevance of each case. It wins over `ph`.
-    ph
-        The relevance function: a control, usually fitted on the training target, or any function
-        that maps each value of a vector to [0, 1].
     pl
         Draw the SER curves on a new pyplot figure.
     m_name
         A lone model's name in that figure.
-    step
-        The spacing of the cut-offs, from 1e-9 to 0.5. None gives the exact integral.
     return_err
         Return a `SeraResult`, which also holds the curves.
     norm
         Divide by the first model's SER at 0.
-    nan_policy
-        "raise", or "omit" to drop incomplete rows for all models.
-    sample_weight
-        The cases' own weights, which multiply their squared errors.
 
     Returns
     -------
     float, dict or SeraResult
         A float for one model, or a dict by name for several. With `return_err`, a `SeraResult`.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction".
 
     Examples
     --------
@@ -150,25 +125,24 @@ def sera(
     >>> round(sera(y, y + 1, ph=phi_control(y)), 3)
     2.387
     """
-    step, norm = checked_step(step), flag(norm, "norm")
-    curve = flag(pl, "pl") | flag(return_err, "return_err")
-    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
-    totals = add_sera(cases, step, curve=curve, norm=norm)
-    if not curve:
-        return totals.by_name()
-    result = totals.with_curves(step)
-    if pl:
+    step, curve = checked_step(step), flag(pl, "pl") | flag(return_err, "return_err")
+    plan = sera_plan(step, curve, flag(norm, "norm"))
+    cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
+    result = sera_result(plan, add_sera(plan, cases), step, curve, cases)
+    if pl and isinstance(result, SeraResult):
         from ..plot import ser_curves
 
         ser_curves(result, name=m_name)
-    return result if return_err else result.sera
+        return result if return_err else result.sera
+    return result
 
 
 @by_model
+@shares_docs(SCORE_DOCS, PAPER)
 def sera_r2(
     trues: Data,
     preds: Predictions,
-    phi_trues: Data | None = None,
+    phi_trues: Data | Relevance | None = None,
     ph: Relevance | None = None,
     *,
     step: float | None = DEFAULT_STEP,
@@ -182,37 +156,18 @@ def sera_r2(
     $$R^2 = 1 - \frac{\sum w\,(\hat y - y)^2}{\sum w\,(c - y)^2}, \qquad
     c = \frac{\sum w\,y}{\sum w}.$$
 
-    Parameters
-    ----------
-    trues, preds, phi_trues, ph, step, nan_policy, sample_weight
-        As for `sera`.
-
-    Returns
-    -------
-    float or dict
-        For several models, by name.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
-    SERA.
-
     Examples
     --------
     >>> from iron_py import sera_r2
     >>> sera_r2([0, 2, 4], [1, 2, 3], phi_trues=[1, 1, 1])
     0.75
     """
-    step = checked_step(step)
-    cases = read_cases(trues, preds, phi_trues, ph, nan_policy, sample_weight)
-    totals = add_sera(cases, step).checked()
-    y, weights = as_floats(cases.trues, "trues"), weights_of(cases, step)
-    counted = y[weights > 0]
-    if not len(counted) or counted.min() == counted.max():
+    plan = Plan({"r2": definition.columns(checked_step(step))["sera_r2"]})
+    cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
+    scores = plan.run(cases)["r2"]
+    if np.isnan(scores).any():
         raise ValueError(
             "trues has fewer than two different values that count, so a constant is already "
             "perfect. Use sera itself."
         )
-    weighted = Groups(len(y), weights)
-    baseline = weighted.size * mean_squared_deviation(y, weighted)
-    return by_name(totals.names, (1 - totals.scores / baseline).tolist())
+    return by_name(cases.models.names, scores.tolist())

@@ -5,19 +5,21 @@ from typing import Any, Literal, Self, cast, overload
 
 import numpy as np
 
+from .._base.docs import shares_docs
 from .._base.options import flag
 from .._base.pickling import Public
 from .._base.types import Data, NanPolicy, Predictions, Scores
+from .._engine.cases import read_cases, refuse_no_cases
+from .._engine.plan import Plan, Sums
 from .._relevance.control import Relevance, as_relevance
-from .cases import read_cases, refuse_no_cases
-from .passes import add_sera
-from .steps import DEFAULT_STEP, checked_step, cutoffs
-from .totals import SeraResult, Totals, from_the_top
+from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .options import DEFAULT_STEP, SCORE_DOCS, checked_step, cutoffs
 
 #: Threads score their batches side by side, and only take turns to add them.
 _MERGING = Lock()
 
 
+@shares_docs(SCORE_DOCS)
 class SeraAccumulator:
     """SERA and its curve over any number of batches, in constant memory.
 
@@ -26,8 +28,8 @@ class SeraAccumulator:
 
     Parameters
     ----------
-    ph, step
-        As for `sera`. With `step=None` there is the exact integral, but no curve.
+    step
+        The spacing of the cut-offs. None gives the exact integral, but no curve.
 
     Attributes
     ----------
@@ -48,13 +50,18 @@ class SeraAccumulator:
         self.ph, self.step = as_relevance(ph, "ph"), checked_step(step)
         if step is not None:
             cutoffs(step)  # refuses a curve too long to keep
-        self._totals: Totals | None = None
+        self._sums: Sums | None = None
 
     @property
     def rows(self) -> int:
         """The number of cases so far."""
-        return self._totals.rows if self._totals else 0
+        return self._sums.rows if self._sums else 0
 
+    @property
+    def _plan(self) -> Plan:
+        return sera_plan(self.step, curve=True, norm=False)
+
+    @shares_docs(SCORE_DOCS)
     def update(
         self,
         trues: Data,
@@ -63,20 +70,15 @@ class SeraAccumulator:
         nan_policy: NanPolicy = "raise",
         sample_weight: Data | None = None,
     ) -> Self:
-        """Add a batch. A refused batch changes nothing.
-
-        Parameters
-        ----------
-        trues, preds, nan_policy, sample_weight
-            As for `sera`. Every batch must have the same models.
+        """Add a batch, with the same models as the others. A refused batch changes nothing.
 
         Returns
         -------
         SeraAccumulator
             This one.
         """
-        cases = read_cases(trues, preds, None, self.ph, nan_policy, sample_weight)
-        return self._merge(add_sera(cases, self.step, curve=self.step is not None))
+        cases = read_cases(trues, preds, self.ph, nan_policy, sample_weight)
+        return self._merge(add_sera(self._plan, cases))
 
     @overload
     def result(self, *, return_err: Literal[False] = ...) -> Scores: ...
@@ -96,14 +98,12 @@ class SeraAccumulator:
             As for `sera`.
         """
         refuse_no_cases(self.rows)
-        totals = cast(Totals, self._totals)
-        if not flag(return_err, "return_err"):
-            return totals.by_name()
-        return totals._replace(cutoffs=cutoffs(self.step)).with_curves(self.step)
+        curve = flag(return_err, "return_err")
+        return sera_result(self._plan, cast(Sums, self._sums), self.step, curve)
 
-    def _merge(self, totals: Totals) -> Self:
+    def _merge(self, sums: Sums) -> Self:
         with _MERGING:
-            self._totals = self._totals.merge(totals) if self._totals else totals
+            self._sums = self._plan.merge([self._sums, sums]) if self._sums else sums
         return self
 
     def __add__(self, other: "SeraAccumulator") -> "SeraAccumulator":
@@ -112,8 +112,8 @@ class SeraAccumulator:
         if (self.ph, self.step) != (other.ph, other.step):
             raise ValueError("These accumulators differ in ph or step. Give both the same.")
         merged = SeraAccumulator(self.ph, step=self.step)
-        for totals in filter(None, (self._totals, other._totals)):
-            merged._merge(totals)
+        for sums in filter(None, (self._sums, other._sums)):
+            merged._merge(sums)
         return merged
 
     def __radd__(self, other: int) -> "SeraAccumulator":
@@ -121,21 +121,20 @@ class SeraAccumulator:
 
     # Pickles hold plain values, so they depend on no private class and on no version of NumPy.
     def __reduce__(self) -> tuple[Any, ...]:
-        now = self._totals
-        sums = now and (now.names, now.rows, now.scores.tolist(), now.curves.tolist(), now.relevant)
-        return (
-            Public("SeraAccumulator"),
-            (self.ph,),
-            {"ph": self.ph, "step": self.step, "sums": sums},
-        )
+        state: dict[str, Any] = {"ph": self.ph, "step": self.step, "sums": None}
+        if now := self._sums:
+            scores = self._plan.results(now._replace(rows=1, relevant=True))["sera"].tolist()
+            curves = now.values[:, 1:] if self.step else now.values[:, :0]
+            state["sums"] = now.names, now.rows, scores, curves.tolist(), now.relevant
+        return Public("SeraAccumulator"), (self.ph,), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.ph, self.step, self._totals = state["ph"], state["step"], None
+        self.ph, self.step, self._sums = state["ph"], state["step"], None
         if sums := state["sums"] if "sums" in state else _from_first_release(state):
             names, rows, scores, curves, relevant = sums
-            self._merge(
-                Totals(names, rows, np.array(scores), np.array(curves), np.empty(0), relevant)
-            )
+            # Without a step, the plan's second sum only says whether SERA is infinite.
+            values = np.column_stack([scores, curves if self.step else scores])
+            self._sums = Sums(names, rows, values, relevant)
 
     def __repr__(self) -> str:
         return f"SeraAccumulator(rows={self.rows}, step={self.step})"
@@ -147,4 +146,5 @@ def _from_first_release(state: dict[str, Any]) -> tuple[Any, ...] | None:
         return None
     names, rows, sums = state["totals"]
     sums = np.array(sums)
-    return names, rows, sums[:, 0] * (state["step"] or 1), from_the_top(sums[:, 2:]), True
+    curves = sums[:, :1:-1].cumsum(axis=1)[:, ::-1]
+    return names, rows, sums[:, 0] * (state["step"] or 1), curves, True

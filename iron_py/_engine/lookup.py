@@ -9,28 +9,26 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 import numpy as np
 
 from .._base.blocks import join_blocks
-from .._base.types import Floats, Numbers
+from .._base.types import Floats
+from .._relevance.apply import PHI_COST
 from .._relevance.control import PhiControl, curve_of
 from .._relevance.hermite import Curve, relevance
-from .._relevance.phi import PHI_COST
-from .._relevance.precision import on_points
-
-#: A function of relevance and the step that never falls as relevance rises.
-Staircase = Callable[[Floats, float], Floats]
+from .._scores.score import Staircase, reaches
 
 #: The most cells in a table. There are over half as many, as their width is a power of two.
 _CELLS = 2**18
+#: A table of a single step needs few cells, and then stays in the processor's nearest cache.
+_CELLS_FOR_ONE_STEP = 2**11
 #: A table is built once this many rows have been asked for, which then pay for it.
 _ROWS_THAT_PAY = 4 * _CELLS
 #: Shorter calls would gain nothing, as some case of nearly every call needs the definition.
 _SHORT = 4096
-_TABLES_KEPT = 4
-#: For the tails, and for rounding outward at both ends.
+_TABLES_KEPT = 8
+#: These cells are set aside for the two tails, and for rounding outward at both ends.
 _SPARE_CELLS = 5
 #: A generous bound on the cubic's rounding error, as a share of the sum of its terms' sizes.
 _ROUNDING = 32 * np.finfo(float).eps
@@ -38,32 +36,26 @@ _ROUNDING = 32 * np.finfo(float).eps
 _ROUNDER = 1.5 * 2**52
 
 
-def of_target(
-    staircase: Staircase, control: PhiControl, step: float | None, rows: int
-) -> Callable[[Numbers], Floats]:
-    """The function `staircase(relevance(y), step)` of `y`, for use on about `rows` values."""
-    function: Callable[[Floats], Floats]
-    if step is None or rows < _SHORT:
-        function = partial(_by_definition, staircase, curve_of(control), step)
-    else:
-        function = _demand(staircase, control, step).function_for(rows)
-    return lambda y: function(on_points(y, control))
+def table_for(
+    staircase: Staircase, control: PhiControl, step: float | None, rows: int, expected: int
+) -> "Lookup | None":
+    """The table for a block of `rows` out of `expected`, if it has paid or will pay to build it."""
+    if step is None or min(rows, expected) < _SHORT:
+        return None
+    demand = _demand(staircase, control, step)
+    demand.rows += rows
+    return demand.table if max(demand.rows, expected) >= _ROWS_THAT_PAY else None
 
 
-def _by_definition(staircase: Any, curve: Curve, step: float | None, y: Floats) -> Floats:
+def _by_definition(staircase: Staircase, curve: Curve, step: float, y: Floats) -> Floats:
     return staircase(relevance(y, curve), step)
 
 
 class _Demand:
-    """Counts the rows asked for under one control and step, and builds the table in time."""
+    """Counts the rows that have been asked for under one control and step, and keeps its table."""
 
     def __init__(self, staircase: Staircase, control: PhiControl, step: float) -> None:
         self.arguments, self.rows = (staircase, curve_of(control), step), 0
-
-    def function_for(self, rows: int) -> Callable[[Floats], Floats]:
-        self.rows += rows
-        plain = partial(_by_definition, *self.arguments)
-        return (self.rows >= _ROWS_THAT_PAY and self.table) or plain
 
     @cached_property
     def table(self) -> "Lookup | None":
@@ -77,7 +69,7 @@ _demand = lru_cache(_TABLES_KEPT)(_Demand)
 class Lookup:
     """Cell `i` holds the values nearest to `i * width`. The first and last also hold the tails."""
 
-    #: Cell `i` is at `i % _CELLS`. It is NaN where the definition must be asked.
+    #: Cell `i` is at `i % len(values)`. It is NaN where the definition must be asked.
     values: Floats
     first: int
     last: int
@@ -89,7 +81,7 @@ class Lookup:
         rounded = y.clip(self.first * self.width, self.last * self.width)
         rounded += _ROUNDER * self.width
         cell = rounded.view(np.int64)
-        cell &= _CELLS - 1
+        cell &= len(self.values) - 1
         result = self.values.take(cell, mode="wrap")
         asked = np.isnan(result).nonzero()[0]
         result[asked] = self.definition(y[asked])
@@ -103,7 +95,8 @@ class Lookup:
         if not len(bent) or m[0] or m[-1]:
             return None
         start, stop = x[bent[0]], x[bent[-1] + 1]
-        width = 2.0 ** math.ceil(math.log2((stop - start) / (_CELLS - _SPARE_CELLS)))
+        cells = _CELLS_FOR_ONE_STEP if staircase is reaches else _CELLS
+        width = 2.0 ** math.ceil(math.log2((stop - start) / (cells - _SPARE_CELLS)))
         if max(-start, stop) > 2**48 * width:
             return None
         first, last = math.floor(start / width) - 1, math.ceil(stop / width) + 1
@@ -129,6 +122,6 @@ class Lookup:
         joints = x[(edges[0] <= x) & (x <= edges[-1]) | (h == 0) & (np.diff(r, append=r[-1]) != 0)]
         for cell in (edges.searchsorted(joints, "left"), edges.searchsorted(joints, "right")):
             values[(cell - 1).clip(0, len(values) - 1)] = np.nan
-        table = np.zeros(_CELLS)
-        table[np.arange(first, last + 1) % _CELLS] = values
+        table = np.zeros(cells)
+        table[np.arange(first, last + 1) % cells] = values
         return cls(table, first, last, width, partial(_by_definition, staircase, curve, step))

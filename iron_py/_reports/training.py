@@ -8,13 +8,13 @@ from .._base.alignment import refuse_reordered
 from .._base.arrays import is_tensor, like, namespace, narrowed, widened
 from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing, same_length
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
-from .._relevance.control import PhiControl, Relevance, as_relevance
-from .._relevance.phi import for_each_value, phi, tensor_relevance
-from .._relevance.precision import on_points
-from . import definition
-from .cases import check_phi_trues, relevance_source
-from .lookup import of_target
-from .steps import DEFAULT_STEP, checked_step
+from .._engine.block import Values
+from .._engine.cases import check_phi_trues, relevance_source
+from .._relevance.apply import for_each_value, vector_relevance
+from .._relevance.control import PhiControl, Relevance, as_relevance, curve_of
+from .._relevance.phi import on_points, phi
+from .._scores.sera import weight
+from .options import DEFAULT_STEP, checked_step
 
 
 class _Options(TypedDict, total=False):
@@ -82,23 +82,25 @@ def sera_weights(
             phi(cast(Data, trues), source) if callable(source) else source, trues, step
         )
     if is_tensor(trues):
-        return narrowed(definition.weight(tensor_relevance(trues, source), step), trues)
+        return for_each_value(
+            lambda y: weight(vector_relevance(y, curve_of(source)), step), trues, "trues"
+        )
     y = as_numbers(trues, "trues").reshape(-1)
     refuse_missing(y, "trues")
     refuse_infinite(y, "trues")
-    return for_each_value(of_target(definition.weight, source, step, len(y)), trues, "trues")
+    return for_each_value(
+        lambda part: Values(part, source, len(y)).by_relevance(weight, step), trues, "trues"
+    )
 
 
 def _weights_of_relevance(relevance: Array, trues: Array, step: float | None) -> Array:
     if is_tensor(relevance):
-        return narrowed(definition.weight(widened(relevance), step), relevance)
+        return narrowed(weight(widened(relevance), step), relevance)
     values = as_numbers(relevance, "phi_trues").reshape(-1)
     if trues is not None:
         same_length(values, "phi_trues", as_numbers(trues, "trues").size)
     check_phi_trues(values)
-    return for_each_value(
-        lambda block: definition.weight(widened(block), step), relevance, "phi_trues"
-    )
+    return for_each_value(lambda block: weight(widened(block), step), relevance, "phi_trues")
 
 
 @overload
@@ -170,9 +172,14 @@ def sera_loss(
     y, wide = namespace(y).reshape(y, (-1,)), xp.reshape(wide, (-1,))
     at = y
     if not is_tensor(trues):
-        at = on_points(y, ph) if isinstance(ph, PhiControl) else y
+        at = on_points(y, ph)
         # Copies, as PyTorch wants arrays that it may write to.
         at, y = (like(np.array(values, np.float64), wide) for values in (at, y))
-    weights = definition.weight(tensor_relevance(at, ph), step)
-    squares = definition.squared_errors(like(y, wide), wide)
-    return narrowed(definition.sera(squares, weights) / y.shape[0], p)
+    weights = weight(
+        vector_relevance(at, curve_of(ph))
+        if isinstance(ph, PhiControl)
+        else like(ph(widened(at)), wide),
+        step,
+    )
+    squares = (wide - like(y, wide)) ** 2
+    return narrowed(xp.sum(weights * squares) / y.shape[0], p)

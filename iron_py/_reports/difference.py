@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.alignment import refuse_reordered
+from .._base.docs import shares_docs
 from .._base.groups import Codes, encode
-from .._base.input import as_column, as_floats
+from .._base.input import as_column
 from .._base.options import number, whole_number
 from .._base.types import Data, Labels, NanPolicy, Table
+from .._engine.cases import read_cases, relevance_source
+from .._engine.plan import Plan, each_case
 from .._relevance.control import Relevance
-from . import definition
-from .cases import read_cases
+from .._scores.score import OfRelevance, squared_error
+from .._scores.sera import sera, weight
 from .interval import margin_of_sum
-from .passes import add_sera, weights_of
-from .steps import DEFAULT_STEP, checked_step
+from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class SeraDifference:
     confidence_level: float
 
 
+@shares_docs(SCORE_DOCS)
 def sera_difference(
     trues: Data,
     first: Data,
     second: Data,
-    phi_trues: Data | None = None,
+    phi_trues: Data | Relevance | None = None,
     ph: Relevance | None = None,
     *,
     groups: Labels | Table | None = None,
@@ -63,8 +66,6 @@ def sera_difference(
 
     Parameters
     ----------
-    trues, phi_trues, ph, step, nan_policy, sample_weight
-        As for `sera`.
     first, second
         The two models' predictions.
     groups
@@ -101,16 +102,15 @@ def sera_difference(
     refuse_reordered(trues=trues, first=first, second=second, groups=groups)
     models = {"first": first, "second": second}
     codes = _units(len(as_column(trues, "trues")), groups, block)
-    cases = read_cases(trues, models, phi_trues, ph, nan_policy, sample_weight, codes)
-    step = checked_step(step)
-    totals = add_sera(cases, step).checked()
-    if totals.rows < 2 or not all(np.isfinite(p).all() for p in cases.models.columns):
+    source, step = relevance_source(phi_trues, ph), checked_step(step)
+    cases = read_cases(trues, models, source, nan_policy, sample_weight, codes)
+    scores = Plan({"sera": sera(step)}).run(cases._replace(codes=None))["sera"]
+    if len(cases.trues) < 2 or not np.isfinite(scores).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
-    y, (a, b) = as_floats(cases.trues, "trues"), cases.models.columns
     # SERA is a sum over cases, so resampling these terms resamples both models in pairs.
-    gaps = definition.squared_errors(y, a) - definition.squared_errors(y, b)
-    weights = weights_of(cases, step)
-    terms, rng = weights * gaps, np.random.default_rng(random_state)
+    weights = each_case(cases, OfRelevance(weight, step))[0]
+    terms = weights * np.subtract(*each_case(cases._replace(own=None), squared_error))
+    rng = np.random.default_rng(random_state)
     resamples = whole_number(n_resamples, "n_resamples", 2)
     margin = margin_of_sum(terms, weights, cases.codes, level=level, resamples=resamples, rng=rng)
     difference = float(terms.sum())

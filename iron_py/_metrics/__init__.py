@@ -1,1 +1,0 @@
-"""Scores of predictions. `definition.py` holds the definitions of SER and SERA."""

@@ -1,0 +1,192 @@
+"""The leaderboard: every score, for each model and group."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import pairwise, product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._base.alignment import refuse_reordered
+from .._base.docs import shares_docs
+from .._base.groups import encode
+from .._base.input import as_column, as_floats, as_vector
+from .._base.options import number
+from .._base.types import Data, Floats, Labels, NanPolicy, Predictions, Table
+from .._engine.cases import read_cases
+from .._engine.plan import Plan, Sums
+from .._relevance.control import PhiControl, Relevance, as_relevance
+from .._scores import sera, standard, utility
+from .._scores.bumps import relevance_bumps
+from .._scores.score import Case, OfRelevance, Score, Sum, mean, reaches
+from .evaluation import KEYS, Evaluation
+from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
+from .utility import utility_scores
+
+MAX_TABLE_ROWS = 2_000_000
+#: A function of the targets and the predictions that gives a term for each case.
+OwnScore: TypeAlias = Callable[[Floats, Floats], Data]
+
+
+@shares_docs(SCORE_DOCS, utility_scores)
+def evaluate(
+    trues: Data,
+    preds: Predictions,
+    ph: Relevance,
+    *,
+    by: Labels | Table | None = None,
+    scores: Mapping[str, OwnScore] | None = None,
+    bands: Data | None = None,
+    sample_weight: Data | None = None,
+    step: float | None = DEFAULT_STEP,
+    threshold: float = 1,
+    beta: float = 1,
+    p: float = 0.5,
+    tolerance: float | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Evaluation:
+    r"""Score each model in every way, on all cases or on each group.
+
+    SERA is a sum, so it grows with a group's size and with its share of rare cases. To compare
+    groups, use the errors under SERA's weights $w$:
+
+    $$\text{weighted RMSE} = \sqrt{\frac{\sum w\,(\hat y - y)^2}{\sum w}}, \qquad
+    \text{weighted MAE} = \frac{\sum w\,|\hat y - y|}{\sum w}.$$
+
+    Parameters
+    ----------
+    by
+        A label for each case, such as its station or fold, or several columns of labels. Groups
+        come in order of first appearance.
+    scores
+        More columns, by name. Each is the mean of `f(trues, preds)`, which gives a term for each
+        case. It is called on a block of rows at a time, so a term must not depend on other cases.
+    bands
+        Relevance cut-offs, such as `[0.5, 1]`, at which to split each group's cases.
+    threshold
+        A value is rare, and an event for precision and recall, from this relevance up.
+
+    Returns
+    -------
+    Evaluation
+        A row for each group, band and model. Its columns are "model", "group", "band", "n",
+        "rare", "sera", "sera_r2", "weighted_rmse", "weighted_mae", "precision", "recall", "f",
+        "mae", "mse", "rmse", "corr", "bias" and "variance"; and "zero_share" and "exact_sera",
+        which are the share of SERA from cases below the first cut-off above 0, and SERA under
+        `step=None`. Precision and recall are 0 without events, as in `utility_scores`, and NaN if
+        `ph` has no control points or needs a `tolerance`. Any other undefined score is NaN.
+
+    Examples
+    --------
+    >>> from iron_py import evaluate, phi_control
+    >>> y = [1, 2, 3, 4, 5, 7, 30]
+    >>> table = evaluate(y, [2, 3, 4, 5, 6, 8, 28], phi_control(y), by=list("aabbbbb")).to_dict()
+    >>> table["group"], table["n"], table["mse"]
+    (['a', 'b'], [2, 5], [1.0, 1.6])
+    """
+    board = Leaderboard(ph, scores, bands, step, threshold, beta, p, tolerance)
+    return board.table(board.add(trues, preds, by, nan_policy, sample_weight))
+
+
+class Leaderboard:
+    """The checked options of `evaluate`, with which any part of the rows can be summed."""
+
+    def __init__(
+        self,
+        ph: Relevance,
+        scores: Mapping[str, OwnScore] | None,
+        bands: Data | None,
+        step: float | None,
+        threshold: float,
+        beta: float,
+        p: float,
+        tolerance: float | None,
+    ) -> None:
+        self.ph, threshold = as_relevance(ph, "ph"), number(threshold, "threshold", 0, 1)
+        beta, p, u = number(beta, "beta", 0), number(p, "p", 0, 1), None
+        if isinstance(self.ph, PhiControl) and (
+            bumps := relevance_bumps(self.ph, False, tolerance)
+        ):
+            u = utility.Utility(bumps, p)
+        columns = sera.columns(checked_step(step))
+        columns |= utility.columns(u, threshold, beta) | standard.columns()
+        rare = Sum((OfRelevance(reaches, threshold),), weighted=False)
+        columns |= {"n": Score((Sum(weighted=False),)), "rare": Score((rare,))}
+        columns |= _own_scores(scores, taken=[*KEYS, *columns])
+        self.names = list(columns)
+        # The exact SERA goes first, as the others' weights follow from the phi that it computes.
+        self.plan = Plan({"exact_sera": columns["exact_sera"]} | columns)
+        self.cuts, self.bands = None, list[str | None]([None])
+        if bands is not None:
+            cuts = np.unique([number(t, "Each of bands", 0, 1) for t in as_vector(bands, "bands")])
+            edges = [0, *(cuts := cuts[cuts > 0])]
+            self.bands = [*(f"[{a:g}, {b:g})" for a, b in pairwise(edges)), f"[{edges[-1]:g}, 1]"]
+            self.cuts = cuts
+
+    def add(
+        self, trues: Data, preds: Predictions, by: Any, nan_policy: NanPolicy, sample_weight: Any
+    ) -> Sums:
+        codes, labels = None, [None]
+        if by is not None:
+            refuse_reordered(trues=trues, preds=preds, by=by, sample_weight=sample_weight)
+            codes, labels = encode(by, "by", len(as_column(trues, "trues")))
+        cases = read_cases(trues, preds, self.ph, nan_policy, sample_weight, codes)
+        if by is not None or self.cuts is not None:
+            _refuse_long_table(len(labels) * len(self.bands), len(cases.models.columns))
+            cases = cases._replace(groups=list(product(labels, self.bands)), bands=self.cuts)
+        sums = self.plan.add(cases)
+        if not np.isfinite(sums.values).all():
+            cases.refuse_bad_values(finite=True)
+        return sums
+
+    def table(self, sums: Sums) -> Evaluation:
+        """A row for each model in each group that has cases, with the lowest SERA first."""
+        models, groups = sums.names or ("Model",), sums.groups or [(None, None)]
+        _refuse_long_table(len(groups), len(models))
+        results = self.plan.results(sums)
+        found = {name: results[name].reshape(len(models), -1) for name in self.names}
+        found = {name: found.pop(name).astype(int) for name in ("n", "rare")} | found
+        filled = np.flatnonzero(found["n"][0])
+        group = filled.repeat(len(models))
+        model = found["sera"].T[filled].argsort(kind="stable").ravel()
+        return Evaluation(
+            {
+                "model": [models[k] for k in model.tolist()],
+                "group": [groups[g][0] for g in group.tolist()],
+                "band": [groups[g][1] for g in group.tolist()],
+                **{name: values[model, group].tolist() for name, values in found.items()},
+            }
+        )
+
+
+def _own_scores(scores: Mapping[str, OwnScore] | None, taken: list[str]) -> dict[str, Score]:
+    if scores is None:
+        return {}
+    if not isinstance(scores, Mapping) or not all(map(callable, scores.values())):
+        raise ValueError(
+            "scores must map names to functions, as {'over': lambda y, p: p > y} does."
+        )
+    for name in scores:
+        if name in taken or not isinstance(name, str):
+            raise ValueError(f"scores has the name {name!r}, which is taken or no text. Rename it.")
+    return {name: mean(partial(_own_term, name, score)) for name, score in scores.items()}
+
+
+def _own_term(name: str, score: OwnScore, case: Case) -> Floats:
+    trues, label = case.true.value, f"The result of scores[{name!r}]"
+    # The function gets copies, which it may change.
+    terms = as_floats(score(trues.copy(), case.pred.value.copy()), label) if len(trues) else trues
+    if terms.shape != trues.shape:
+        raise ValueError(
+            f"{label} has shape {terms.shape} for {len(trues):,} cases. Return a term for each "
+            "case, not their mean."
+        )
+    return terms
+
+
+def _refuse_long_table(groups: int, models: int) -> None:
+    if groups * models > MAX_TABLE_ROWS:
+        raise ValueError(
+            f"by has {groups:,} groups, which gives a table of {groups * models:,} rows. The limit "
+            f"is {MAX_TABLE_ROWS:,}. Is it a column of identifiers? Pass coarser labels."
+        )

@@ -1,0 +1,127 @@
+"""The words in which scores are defined: a case, its terms, their sums, and a rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from .._base.types import Array
+
+#: A function of relevance and one parameter, which never falls as relevance rises.
+Staircase: TypeAlias = Callable[[Array, Any], Array]
+
+
+class Value(Protocol):
+    """A target or a prediction. The engine supplies many at once, so each attribute is a vector."""
+
+    value: Array
+    #: The same, but exactly on a control point if only its rounding had moved it off one.
+    position: Array
+    phi: Array
+
+    def by_relevance(self, staircase: Staircase, parameter: Any) -> Array:
+        """`staircase(phi, parameter)`."""
+
+
+class Case(Protocol):
+    true: Value
+    pred: Value
+
+    def __getitem__(self, term: "Term") -> Array:
+        """`term(self)`, which is computed once however many scores ask for it."""
+
+
+Term: TypeAlias = Callable[[Case], Array]
+
+
+@dataclass(frozen=True)
+class OfRelevance:
+    """The term `staircase(phi, parameter)`, for the relevance of the target or the prediction."""
+
+    staircase: Staircase
+    parameter: Any
+    of_prediction: bool = False
+
+    def __call__(self, case: Case) -> Array:
+        value = case.pred if self.of_prediction else case.true
+        return value.by_relevance(self.staircase, self.parameter)
+
+
+class Sum(NamedTuple):
+    """The sum over cases of the product of `factors`, and of the cases' own weights."""
+
+    factors: tuple[Term, ...] = ()
+    #: If given, only the cases for which this term is true are summed.
+    among: Term | None = None
+    #: False counts rows, whatever their own weights.
+    weighted: bool = True
+    #: The terms have both signs, so they are added with extra precision, as R adds them.
+    cancels: bool = False
+
+
+class Comoment(NamedTuple):
+    r"""$\sum w\,(u - \bar u)(v - \bar v)$, where $w$ is the product of `weights` and the own."""
+
+    u: Term
+    v: Term
+    weights: tuple[Term, ...] = ()
+
+
+class Cumulative(NamedTuple):
+    """For each `k` in `range(length)`, the sum of `term` over the cases with `level >= k`."""
+
+    term: Term
+    level: Term
+    length: int
+
+
+Total: TypeAlias = Sum | Comoment | Cumulative
+
+
+class Score(NamedTuple):
+    """`rule` gets the value of each of `totals`, in their order."""
+
+    totals: tuple[Total, ...]
+    rule: Callable[..., Array] = np.asarray
+
+
+#: The number of cases, or the sum of their own weights.
+SIZE = Sum()
+
+
+def total(*factors: Term) -> Score:
+    return Score((Sum(factors),))
+
+
+def mean(term: Term) -> Score:
+    return Score((Sum((term,)), SIZE), np.divide)
+
+
+def share(part: Array, whole: Array) -> Array:
+    """A ratio that is 0 where there is no whole."""
+    return part / np.where(whole, whole, 1)
+
+
+def reaches(relevance: Array, t: float) -> Array:
+    return relevance >= t
+
+
+def target(case: Case) -> Array:
+    return case.true.value
+
+
+def prediction(case: Case) -> Array:
+    return case.pred.value
+
+
+def error(case: Case) -> Array:
+    return case.pred.value - case.true.value
+
+
+def absolute_error(case: Case) -> Array:
+    return abs(case[error])
+
+
+def squared_error(case: Case) -> Array:
+    return (case.pred.value - case.true.value) ** 2

@@ -1,0 +1,38 @@
+"""The standard metrics that IRon reports beside SERA, under its names and in its order."""
+
+import numpy as np
+
+from .._base.types import Array
+from .score import (
+    SIZE,
+    Comoment,
+    Score,
+    Sum,
+    absolute_error,
+    error,
+    mean,
+    prediction,
+    squared_error,
+    target,
+)
+
+#: A sum of squares below this may have lost its terms to underflow.
+TINY = 1e-280
+
+
+def _correlation(both: Array, of_trues: Array, of_preds: Array) -> Array:
+    varied = (np.minimum(of_trues, of_preds) > TINY) & (np.maximum(of_trues, of_preds) < np.inf)
+    return np.where(varied, both / (np.sqrt(of_trues) * np.sqrt(of_preds)), np.nan).clip(-1, 1)
+
+
+def columns() -> dict[str, Score]:
+    squares, errors = Sum((squared_error,)), Sum((error,), cancels=True)
+    of_trues, of_preds = Comoment(target, target), Comoment(prediction, prediction)
+    return {
+        "mae": mean(absolute_error),
+        "mse": mean(squared_error),
+        "rmse": Score((squares, SIZE), lambda squares, n: np.sqrt(squares / n)),
+        "corr": Score((Comoment(target, prediction), of_trues, of_preds), _correlation),
+        "bias": Score((errors, SIZE), lambda errors, n: (errors / n) ** 2),
+        "variance": Score((of_preds, SIZE), np.divide),
+    }

@@ -1,0 +1,62 @@
+"""Utility, and the precision, recall and F built on it (Ribeiro, 2011), as R's uba has them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .._base.types import Array
+from .bumps import Bumps
+from .score import SIZE, Case, OfRelevance, Score, Sum, reaches, share
+
+#: What uba puts in place of a threshold of 0, which would make every value an event.
+_THRESHOLD_FOR_ZERO = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Utility:
+    r"""The term $u = \phi(y)\,(1 - \Gamma_B) - (p\,\phi(y) + (1 - p)\,\phi(\hat y))\,\Gamma_C$."""
+
+    bumps: Bumps
+    p: float
+
+    def __call__(self, case: Case) -> Array:
+        lost, incurred = self.bumps.losses(case.true.position, case.pred.position)
+        cost = self.p * case.true.phi + (1 - self.p) * case.pred.phi
+        return case.true.phi * (1 - lost) - cost * incurred
+
+    def gain(self, case: Case) -> Array:
+        # Under as_iron, relevance may leave [0, 1], and then u may fall below -1.
+        return abs(1 + case[self])
+
+
+def events(threshold: float) -> tuple[OfRelevance, OfRelevance]:
+    """Whether an event is predicted, and whether one is true."""
+    threshold = threshold or _THRESHOLD_FOR_ZERO
+    return OfRelevance(reaches, threshold, of_prediction=True), OfRelevance(reaches, threshold)
+
+
+def columns(u: Utility | None, threshold: float, beta: float) -> dict[str, Score]:
+    """Each divides the events' gain by the most that it could be. Without `u`, all are NaN."""
+    if u is None:
+        return dict.fromkeys(("precision", "recall", "f"), Score((SIZE,), lambda n: n * np.nan))
+    predicted, true = events(threshold)
+    precision = Sum((u.gain,), predicted), Sum((lambda case: 1 + case.pred.phi,), predicted)
+    recall = Sum((u.gain,), true), Sum((lambda case: 1 + case.true.phi,), true)
+    return {
+        "precision": Score(precision, share),
+        "recall": Score(recall, share),
+        "f": Score((*precision, *recall), partial(_f, beta=beta)),
+    }
+
+
+def _f(*sums: Array, beta: float) -> Array:
+    precision, recall = share(*sums[:2]), share(*sums[2:])
+    return share((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+
+
+def loss_control(y: Array) -> float:
+    r"""uba's `tloss`: $3\,\mathrm{sd}(|y - \bar y|) \sqrt{\ln n / n}$."""
+    if len(y) < 2:
+        raise ValueError("One case gives no default for tolerance. Pass it, or more cases.")
+    return float(3 * np.abs(y - y.mean()).std(ddof=1) * np.sqrt(np.log(len(y)) / len(y)))
