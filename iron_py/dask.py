@@ -4,6 +4,7 @@ The arguments are those of the eager functions, and any column may be a Dask col
 matched by position, however the inputs are chunked.
 """
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any, TypeAlias
@@ -274,7 +275,8 @@ def _delayed(
     def add_chunk(*chunks: Lazy) -> Sums | None:
         if len({len(chunk) for chunk in chunks if np.ndim(chunk)}) > 1:
             return None
-        rest = iter(chunks)
+        # Of all libraries, only pandas can tell labels apart that are any kind of object.
+        rest = (pd.array(c, object) if getattr(c, "dtype", "") == "O" else c for c in chunks)
         given = {
             n: next(rest) if k is None else {c: next(rest) for c in k} for n, k in keys.items()
         }
@@ -350,13 +352,14 @@ def _lazy_labels(value: Lazy, name: str) -> Any:
     if dask.is_dask_collection(value := _unwrapped(value)):
         return value
     codes, labels = encode(value, name, len(value))
-    return dd.from_pandas(pd.Series(labels, dtype=object)[codes], npartitions=1, sort=False)
+    return da.from_array(np.fromiter(labels, object)[codes], chunks=-1, name=False)
 
 
 def _sized(value: Any) -> Any:
     """The same input as an array with known chunk lengths, which takes a pass over it."""
     if isinstance(value, dd.Series | dd.DataFrame):
-        return value.to_dask_array(lengths=True)
+        with warnings.catch_warnings(action="ignore"):  # that text becomes objects
+            return value.to_dask_array(lengths=True)
     return value.copy().compute_chunk_sizes() if _is_lazy(value) and np.isnan(value.size) else value
 
 

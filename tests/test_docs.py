@@ -49,7 +49,7 @@ def run_recipe(library, change="pass"):
     """Run a page's first block, with `change` made to its data, and then the library's block."""
     pytest.importorskip("sklearn" if library == "FrozenEstimator" else library)
     (_, setup), *recipes = examples.blocks(DOCS / RECIPES[library], "python")
-    (recipe,) = (code for _, code in recipes if f"import {library}" in code)
+    recipe = "".join(code for _, code in recipes if f"import {library}" in code)
     assert setup.count("\nX_train, ") == 1
     names = {}
     exec(setup.replace("\nX_train, ", f"\n{change}\nX_train, ") + recipe, names)

@@ -50,8 +50,8 @@ class Plan:
         """Sum over `cases`. Their values are searched for faults only if a sum shows one."""
         values, relevant = self._pass(cases, infinite=False)
         # Every case's values enter the first score's first total.
-        witness = self.slots[first := next(iter(self.scores.values())).totals[0]]
-        sizes = values[:, witness + (_MOMENT - 1) * isinstance(first, Comoment)]
+        first = next(iter(self.scores.values())).totals[0]
+        sizes = values[:, self.slots[first] + _width(first) - 1]
         sizes = (sizes if cases.groups is None else abs(sizes).sum(axis=1)).tolist()
         if not all(map(math.isfinite, sizes)):
             cases.refuse_bad_values()
