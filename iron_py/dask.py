@@ -25,7 +25,7 @@ from ._relevance.control import Relevance, as_relevance
 from ._relevance.fit import phi_control
 from ._relevance.phi import phi as eager_phi
 from ._reports import evaluate as eager
-from ._reports.curves import add_sera, sera_plan, sera_result
+from ._reports.curves import sera_plan, sera_result
 from ._reports.options import DEFAULT_STEP, checked_step, cutoffs
 from ._reports.sera import ser as eager_ser
 from ._reports.sera import sera as eager_sera
@@ -133,14 +133,12 @@ def ser(
     4.0
     """
     plan = Plan({"ser": definition.ser(number(t, "t"))})
-    return _score(
-        {"trues": trues, "preds": preds, "phi_trues": phi_trues, "sample_weight": sample_weight},
-        ph,
-        nan_policy,
-        plan,
-        add=plan.add,
-        report=lambda sums: by_name(sums.names, plan.results(sums)["ser"].tolist()),
-    )
+
+    def report(sums: Sums) -> Any:
+        return by_name(sums.names, plan.results(sums)["ser"].tolist())
+
+    source = relevance_source(phi_trues, ph)
+    return _score(trues, preds, source, nan_policy, sample_weight, plan, report)
 
 
 @shares_docs(_DELAYED, eager_sera)
@@ -183,16 +181,11 @@ def sera(
             "give the computed result to iron_py.plot.ser_curves."
         )
     if curve:
-        cutoffs(step)  # refuses a curve that chunks cannot share
+        cutoffs(step)  # This refuses a curve that has no fixed length, or is too long.
     plan = sera_plan(step, curve, flag(norm, "norm"))
-    return _score(
-        {"trues": trues, "preds": preds, "phi_trues": phi_trues, "sample_weight": sample_weight},
-        ph,
-        nan_policy,
-        plan,
-        add=partial(add_sera, plan),
-        report=partial(sera_result, plan, step=step, curve=curve),
-    )
+    report = partial(sera_result, plan, step=step, curve=curve)
+    source = relevance_source(phi_trues, ph)
+    return _score(trues, preds, source, nan_policy, sample_weight, plan, report)
 
 
 @shares_docs(_DELAYED, eager.evaluate)
@@ -237,21 +230,22 @@ class _Unseen:
 
 
 def _score(
-    inputs: dict[str, Lazy],
-    ph: Relevance | None,
+    trues: Lazy,
+    preds: Lazy,
+    source: Lazy,
     nan_policy: NanPolicy,
+    own: Lazy,
     plan: Plan,
-    add: Callable[[Any], Sums],
-    report: Callable[[Sums], Any],
+    report: Any,
 ) -> Any:
     choice(nan_policy, "nan_policy", NAN_POLICIES)
-    source = relevance_source(inputs["phi_trues"], ph)
-    control, inputs["phi_trues"] = (source, None) if callable(source) else (None, source)
+    control, phi_trues = (source, None) if callable(source) else (None, source)
 
-    def add_chunk(trues: Lazy, preds: Lazy, phi_trues: Lazy, sample_weight: Lazy) -> Sums:
-        return add(read_cases(trues, preds, control or phi_trues, nan_policy, sample_weight))
+    def add(trues: Lazy, preds: Lazy, phi_trues: Lazy, sample_weight: Lazy) -> Sums:
+        return plan.add(read_cases(trues, preds, control or phi_trues, nan_policy, sample_weight))
 
-    return _delayed(inputs, add_chunk, plan, report)
+    inputs = {"trues": trues, "preds": preds, "phi_trues": phi_trues, "sample_weight": own}
+    return _delayed(inputs, add, plan, report)
 
 
 def _delayed(
@@ -275,7 +269,7 @@ def _delayed(
     def add_chunk(*chunks: Lazy) -> Sums | None:
         if len({len(chunk) for chunk in chunks if np.ndim(chunk)}) > 1:
             return None
-        # Of all libraries, only pandas can tell labels apart that are any kind of object.
+        # Labels may be objects, such as periods, that only pandas can number.
         rest = (pd.array(c, object) if getattr(c, "dtype", "") == "O" else c for c in chunks)
         given = {
             n: next(rest) if k is None else {c: next(rest) for c in k} for n, k in keys.items()

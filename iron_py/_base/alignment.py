@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -23,20 +22,27 @@ def refuse_reordered(*, grids: bool = False, **inputs: Any) -> None:
         for name, value in inputs.items()
         for key, part in (value.items() if isinstance(value, Mapping) else [(None, value)])
     ]
-    labelled = [(name, part, axes) for name, part in parts if (axes := _axes(part, grids))]
-    for (a, first, own), (b, second, other) in combinations(labelled, 2):
-        if hasattr(type(first), "coords") and hasattr(type(second), "coords"):
-            _refuse_other_coordinates(f"{a} and {b}", first, second)
-            continue
-        for mine, theirs in zip(own, other, strict=False):
-            if mine is None or theirs is None or not _is_reordering(mine, theirs):
-                continue
-            fault = f"{a} and {b} have the same labels in different orders"
+    distinct: list[tuple[str, Any, list[Any]]] = []
+    for name, part in parts:
+        axes = _axes(part, grids)
+        if axes and not any(
+            _compare(f"{a} and {name}", b, part, own, axes) for a, b, own in distinct
+        ):
+            distinct.append((name, part, axes))
+
+
+def _compare(names: str, first: Any, second: Any, own: list[Any], other: list[Any]) -> bool:
+    """Refuse two inputs that disagree. If their labels are the same, one may stand for both."""
+    if named := hasattr(type(first), "coords") and hasattr(type(second), "coords"):
+        _refuse_other_coordinates(names, first, second)
+    for mine, theirs in zip(own, other, strict=False):
+        if mine is not None and theirs is not None and _is_reordering(mine, theirs):
+            fault = f"{names} have the same labels in different orders"
             mend = "Reindex one to match by label, or pass .to_numpy() to match by position."
-            if not (_is_default(mine) or _is_default(theirs)):
+            if named or not (_is_default(mine) or _is_default(theirs)):
                 raise ValueError(f"{fault}. {mend}")
             warn(f"{fault}. One has the default index, so they are matched by position. {mend}")
-            return
+    return len(own) == len(other) == 1 and own[0] is not None and own[0].identical(other[0])
 
 
 def _is_bare(value: Any) -> bool:
@@ -67,10 +73,6 @@ def _refuse_other_coordinates(names: str, first: Any, second: Any) -> None:
                 f"{names} differ in their coordinate {name!r}. Match them with xarray.align or "
                 ".reindex_like(), or pass .to_numpy() to match by position."
             )
-    # Dimensions of different names may still carry the same labels.
-    for mine, theirs in zip(_axes(first, False), _axes(second, False), strict=False):
-        if mine is not None and theirs is not None and _is_reordering(mine, theirs):
-            raise ValueError(f"{names} have the same labels in different orders. Sort both.")
 
 
 def _is_reordering(mine: Any, theirs: Any) -> bool:

@@ -20,7 +20,7 @@ MAX_THREADS = 4
 _WORTH_THREADS = 1.5e6
 #: glibc keeps twice this many numbers for reuse, which is more than a block's temporaries take.
 _ROOM = 16 * BLOCK
-#: The allocator keeps the temporaries of this many rows by itself.
+#: Up to this many rows, temporaries are so small that glibc keeps their memory anyway.
 _SMALL = 2048
 
 

@@ -29,12 +29,12 @@ def encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
 
 
 def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
-    import pyarrow as pa  # its hashing is some ten times as fast as NumPy's sort
+    import pyarrow as pa  # Arrow numbers labels by hashing, ten times as fast as NumPy's sort.
 
     if isinstance(labels, str):
         raise ValueError(f"{name} takes a label for each case, not a name. Pass that column.")
     if type(labels).__module__.partition(".")[0] == "pandas":
-        import pandas as pd  # which also knows its periods and intervals
+        import pandas as pd  # Unlike Arrow, pandas can also number its periods and intervals.
 
         codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
         levels = [
@@ -42,7 +42,7 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
             for level, gap in zip(found, np.asarray(pd.isna(found)), strict=True)
         ]
         return same_length(codes, name, rows), levels
-    if hasattr(labels, "dims"):  # an xarray
+    if hasattr(labels, "dims"):  # Arrow does not read xarrays.
         labels = labels.to_numpy()
     if isinstance(labels, list | tuple) and labels and isinstance(labels[0], np.generic):
         labels = np.array(labels) if len(set(map(type, labels))) == 1 else labels
@@ -64,7 +64,7 @@ def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
         else:
             labels = pa.array(on_host(labels) if is_tensor(labels) else labels, from_pandas=True)
         categories = None
-        if pa.types.is_dictionary(labels.type):  # whose own numbers are in another order
+        if pa.types.is_dictionary(labels.type):  # Its own numbers follow no order of appearance.
             labels = labels.combine_chunks() if isinstance(labels, pa.ChunkedArray) else labels
             labels, categories = labels.indices, labels.dictionary.to_pylist()
         encoded = labels.dictionary_encode(null_encoding="encode")

@@ -56,7 +56,7 @@ def _array(values: Any, name: str) -> NDArray[Any]:
         return on_host(values)
     values = decoded(values)
     try:
-        # Left to itself, NumPy first asks a Series for attributes that are slow to refuse.
+        # NumPy would first ask a Series for attributes that it lacks, which is slow in pandas.
         foreign = hasattr(values, "__array__") and not isinstance(values, np.ndarray)
         return np.asanyarray(values.__array__() if foreign else values)
     except ValueError:
@@ -128,7 +128,7 @@ def sorted_sample(values: object, name: str) -> Floats:
 
 
 def refuse_missing(values: Numbers, name: str, mend: str = "Drop or fill those rows.") -> None:
-    if math.isnan(values.max(initial=0)):  # which needs no memory
+    if math.isnan(values.max(initial=0)):  # Unlike isnan(values), this needs no memory.
         _refuse(np.isnan(values), name, "missing (NaN)", mend)
 
 

@@ -77,29 +77,30 @@ Scores: TypeAlias = float | dict[Any, float]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 
 _Options = ParamSpec("_Options")
+_Result = TypeVar("_Result")
 
 
-class _Score(Protocol[_Options]):
+class _Score(Protocol[_Options, _Result]):  # type: ignore[misc]
     def __call__(
         self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> Scores: ...
+    ) -> _Result | dict[Any, _Result]: ...
 
 
-class _ScoreByModel(Protocol[_Options]):
+class _ScoreByModel(Protocol[_Options, _Result]):
     @overload
     def __call__(
         self, trues: Data, preds: OneModel, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> float: ...
+    ) -> _Result: ...
     @overload
     def __call__(
         self, trues: Data, preds: Table, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> dict[Any, float]: ...
+    ) -> dict[Any, _Result]: ...
     @overload
     def __call__(
         self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> Scores: ...
+    ) -> _Result | dict[Any, _Result]: ...
 
 
-def by_model(score: _Score[_Options]) -> _ScoreByModel[_Options]:
-    """Tell type checkers that one model gives a float, and several a dict. It changes nothing."""
-    return cast(_ScoreByModel[_Options], score)
+def by_model(score: _Score[_Options, _Result]) -> _ScoreByModel[_Options, _Result]:
+    """Tell type checkers that several models give a dict of results. It changes nothing."""
+    return cast(_ScoreByModel[_Options, _Result], score)

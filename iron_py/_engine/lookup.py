@@ -19,13 +19,13 @@ from .._relevance.control import PhiControl, curve_of
 from .._relevance.hermite import Curve, relevance
 from .._scores.score import Staircase, reaches
 
-#: The most cells in a table. There are over half as many, as their width is a power of two.
+#: A table has room for this many cells. At least half are used, as widths are powers of two.
 _CELLS = 2**18
 #: A table of a single step needs few cells, and then stays in the processor's nearest cache.
 _CELLS_FOR_ONE_STEP = 2**11
-#: A table is built once this many rows have been asked for, which then pay for it.
+#: Building a table costs about as much as it saves on this many rows, so it waits for them.
 _ROWS_THAT_PAY = 4 * _CELLS
-#: Shorter calls would gain nothing, as some case of nearly every call needs the definition.
+#: Shorter calls gain nothing: a few cases still need the definition, and calling it is the cost.
 _SHORT = 4096
 _TABLES_KEPT = 8
 #: These cells are set aside for the two tails, and for rounding outward at both ends.

@@ -14,6 +14,8 @@ from .._scores.standard import TINY
 from .block import ROWS_PER_GROUP
 from .cases import Cases, refuse_no_cases
 
+#: Cut-offs times models in one set of SER curves: 160 MB.
+MAX_CURVE = 20_000_000
 #: A comoment is kept as the weight, two centres, and three sums of deviations from those.
 _MOMENT = 6
 #: A constant's comoment is only rounding, which is below this share of its centres' product.
@@ -48,6 +50,7 @@ class Plan:
 
     def add(self, cases: Cases) -> Sums:
         """Sum over `cases`. Their values are searched for faults only if a sum shows one."""
+        refuse_long_curves(self.width, len(cases.models.columns))
         values, relevant = self._pass(cases, infinite=False)
         # Every case's values enter the first score's first total.
         first = next(iter(self.scores.values())).totals[0]
@@ -164,4 +167,12 @@ def refuse_out_of_range(total: float, *columns: Any) -> None:
         raise ValueError(
             f"trues and preds reach {largest:g}, so their squares are out of float64's range. "
             "Rescale them."
+        )
+
+
+def refuse_long_curves(count: int, models: int) -> None:
+    if count * models > MAX_CURVE:
+        raise ValueError(
+            f"This step gives {count:,} thresholds for each of {models} model(s), and SER "
+            f"curves hold at most {MAX_CURVE:,} values in memory. Use a larger step, such as 0.001."
         )

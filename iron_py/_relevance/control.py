@@ -141,7 +141,7 @@ class PhiControl:
         >>> phi_control(method="range", control_pts=[[0, 0], [10, 1]]).to_dict()
         {'method': 'range', 'npts': 2, 'control.pts': [0.0, 0.0, 0.0, 10.0, 1.0, 0.0]}
         """
-        # IRon flattens the whole list to doubles, so R's keys come first and no setting is text.
+        # IRon reads the list by position and as numbers, so R's keys come first, and no text after.
         saved = {"method": self.method, "npts": self.npts, "control.pts": self.control_pts.tolist()}
         if not self.asym:
             saved["sides"] = list(SIDES[self.extr_type])
@@ -286,7 +286,7 @@ def as_control(control: Any, name: str) -> PhiControl:
 
 def as_relevance(ph: Any, name: str) -> Function:
     """A control, or else the user's own function."""
-    if isfunction(ph) and "control" in vars(ph):  # which only phi has
+    if isfunction(ph) and "control" in vars(ph):  # No other function has that attribute.
         raise ValueError(
             f"{name} is the function phi itself, which would fit anew on whatever it is "
             "given. Pass a control, such as phi_control(y_train)."

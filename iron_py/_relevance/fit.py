@@ -9,16 +9,7 @@ from .._base.docs import shares_docs
 from .._base.options import choice
 from .._base.types import Data
 from .._base.warning import warn
-from .control import (
-    FIT_DOCS,
-    METHODS,
-    Control,
-    ExtrType,
-    Method,
-    PhiControl,
-    as_control,
-    unboxed,
-)
+from .control import FIT_DOCS, METHODS, Control, ExtrType, Method, PhiControl, as_control, unboxed
 from .extremes import phi_extremes
 from .points import phi_range
 

@@ -12,7 +12,7 @@ from .._base.types import Data, NanPolicy, Predictions, Scores
 from .._engine.cases import read_cases, refuse_no_cases
 from .._engine.plan import Plan, Sums
 from .._relevance.control import Relevance, as_relevance
-from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .curves import SeraResult, sera_plan, sera_result
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step, cutoffs
 
 #: Threads score their batches side by side, and only take turns to add them.
@@ -78,7 +78,7 @@ class SeraAccumulator:
             This one.
         """
         cases = read_cases(trues, preds, self.ph, nan_policy, sample_weight)
-        return self._merge(add_sera(self._plan, cases))
+        return self._merge(self._plan.add(cases))
 
     @overload
     def result(self, *, return_err: Literal[False] = ...) -> Scores: ...

@@ -9,10 +9,10 @@ import numpy as np
 from .._base.models import by_name
 from .._base.types import Floats, Scores
 from .._engine.cases import Cases
-from .._engine.plan import Plan, Sums, each_case
+from .._engine.plan import Plan, Sums, each_case, refuse_long_curves
 from .._scores.score import squared_error
 from .._scores.sera import ser, sera, sera_and_curve
-from .options import cutoffs, refuse_long_curves
+from .options import cutoffs
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,6 @@ class SeraResult:
 def sera_plan(step: float | None, curve: bool, norm: bool) -> Plan:
     scores = sera_and_curve(step) if curve and step else {"sera": sera(step)}
     return Plan(scores | {"norm": ser(0)} if norm else scores)
-
-
-def add_sera(plan: Plan, cases: Cases) -> Sums:
-    if "curve" in plan.scores:
-        refuse_long_curves(plan.width, len(cases.models.columns))
-    return plan.add(cases)
 
 
 def sera_result(

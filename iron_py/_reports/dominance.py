@@ -12,7 +12,7 @@ from .._base.table import Part, Tabular
 from .._base.types import Data, Floats, NanPolicy, Predictions
 from .._engine.cases import read_cases, relevance_source
 from .._relevance.control import Relevance
-from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .curves import SeraResult, sera_plan, sera_result
 from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
 #: Among more models than this, the printout has a row for each model, not for each pair.
@@ -131,7 +131,7 @@ def dominance(
     names, zero = cases.models.names or ("Model",), np.broadcast_to(0.0, len(cases.trues))
     cases = cases._replace(models=Models((*names, _ZERO), [*cases.models.columns, zero]))
     plan = sera_plan(step, curve=True, norm=False)
-    both = cast(SeraResult, sera_result(plan, add_sera(plan, cases), step, True, cases))
+    both = cast(SeraResult, sera_result(plan, plan.add(cases), step, True, cases))
     cast(dict[Any, float], both.sera).pop(_ZERO)
     return compare_curves(replace(both, errors=both.errors[:-1]), magnitude=both.errors[-1])
 

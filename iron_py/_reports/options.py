@@ -4,11 +4,10 @@ import numpy as np
 
 from .._base.options import number
 from .._base.types import Floats
+from .._engine.plan import refuse_long_curves
 from .._scores.sera import cutoff, last_cutoff
 
 DEFAULT_STEP = 0.001
-#: Cut-offs times models in one set of SER curves: 160 MB.
-MAX_CURVE = 20_000_000
 
 SCORE_DOCS = """
     Parameters
@@ -56,11 +55,3 @@ def cutoffs(step: float | None, models: int = 1) -> Floats:
     count = last_cutoff(step) + 1
     refuse_long_curves(count, models)
     return cutoff(np.arange(count, dtype=float), step)
-
-
-def refuse_long_curves(count: int, models: int) -> None:
-    if count * models > MAX_CURVE:
-        raise ValueError(
-            f"This step gives {count:,} thresholds for each of {models} model(s), and SER "
-            f"curves hold at most {MAX_CURVE:,} values in memory. Use a larger step, such as 0.001."
-        )

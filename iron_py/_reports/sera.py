@@ -12,7 +12,7 @@ from .._engine.cases import read_cases, relevance_source
 from .._engine.plan import Plan
 from .._relevance.control import Relevance
 from .._scores import sera as definition
-from .curves import SeraResult, add_sera, sera_plan, sera_result
+from .curves import SeraResult, sera_plan, sera_result
 from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
 
@@ -128,7 +128,7 @@ def sera(
     step, curve = checked_step(step), flag(pl, "pl") | flag(return_err, "return_err")
     plan = sera_plan(step, curve, flag(norm, "norm"))
     cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
-    result = sera_result(plan, add_sera(plan, cases), step, curve, cases)
+    result = sera_result(plan, plan.add(cases), step, curve, cases)
     if pl and isinstance(result, SeraResult):
         from ..plot import ser_curves
 

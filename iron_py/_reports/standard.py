@@ -8,21 +8,10 @@ import numpy as np
 
 from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
-from .._base.input import (
-    as_column,
-    columns_of,
-)
+from .._base.input import as_column, columns_of
 from .._base.models import as_models, by_name
 from .._base.options import number
-from .._base.types import (
-    Data,
-    NanPolicy,
-    Numbers,
-    Predictions,
-    Scores,
-    Table,
-    by_model,
-)
+from .._base.types import Data, NanPolicy, Numbers, Predictions, Scores, Table, by_model
 from .._engine.cases import read_cases
 from .._engine.plan import Plan, refuse_out_of_range
 from .._relevance.control import PhiControl, Relevance, as_relevance

@@ -1,12 +1,12 @@
 """Utility, and the precision, recall and F built on it (Ribeiro, 2011), as R's uba has them."""
 
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack, cast, overload
+from typing import Any, cast
 
 from .._base.docs import shares_docs
 from .._base.models import by_name
 from .._base.options import flag, number
-from .._base.types import Data, Floats, NanPolicy, OneModel, Predictions, Table
+from .._base.types import Data, Floats, NanPolicy, Predictions, by_model
 from .._base.warning import warn
 from .._engine.cases import Cases, read_cases, refuse_no_cases
 from .._engine.plan import Plan, each_case
@@ -38,25 +38,7 @@ class UtilityScores:
     f: float
 
 
-class _Options(TypedDict, total=False):
-    p: float
-    tolerance: float | None
-    as_uba: bool
-    nan_policy: NanPolicy
-
-
-class _ScoreOptions(_Options, total=False):
-    threshold: float
-    beta: float
-    sample_weight: Data | None
-
-
-@overload
-def utility(trues: Data, preds: OneModel, ph: Control, **options: Unpack[_Options]) -> Floats: ...
-@overload
-def utility(
-    trues: Data, preds: Table, ph: Control, **options: Unpack[_Options]
-) -> dict[Any, Floats]: ...
+@by_model
 @shares_docs(SCORE_DOCS)
 def utility(
     trues: Data,
@@ -111,14 +93,7 @@ def utility(
     return by_name(cases.models.names, each_case(cases, _utility(cases, p, tolerance, as_uba)))
 
 
-@overload
-def utility_scores(
-    trues: Data, preds: OneModel, ph: Control, **options: Unpack[_ScoreOptions]
-) -> UtilityScores: ...
-@overload
-def utility_scores(
-    trues: Data, preds: Table, ph: Control, **options: Unpack[_ScoreOptions]
-) -> dict[Any, UtilityScores]: ...
+@by_model
 @shares_docs(utility, SCORE_DOCS)
 def utility_scores(
     trues: Data,
