@@ -178,3 +178,15 @@ def test_any_function_is_drawn_within_the_target():
         assert (x[0], x[-1], points) == (0, 1, [])
         assert np.array_equal(drawn, np.sqrt(x))
     assert np.array_equal(plot.predictions(y, y, np.sqrt).collections[0].get_array(), np.sqrt(y))
+
+
+def test_predictions_computes_relevance_only_for_the_points_it_draws(rng):
+    y, asked = rng.lognormal(size=200_000), []
+
+    def ph(values):
+        asked.extend(values)
+        return values / y.max()
+
+    drawn = plot.predictions(y, 0.8 * y, ph).collections[0].get_offsets()[:, 0]
+    assert len(drawn) < len(y) / 100
+    assert sorted(asked) == sorted(drawn)

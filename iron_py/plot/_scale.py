@@ -14,7 +14,8 @@ from ._style import LITERAL
 
 #: The quantiles between which the bulk lies.
 _BULK = (0.1, 0.9)
-#: Of the 35 published data sets, forestFires' bulk fills 0.02 of the range, and the next 0.11.
+#: An axis is compressed if the bulk fills less than this share of the range. Of the 35 published
+#: data sets that is true only of forestFires, at 0.02; the next lowest share is 0.11.
 _SQUASHED_SHARE = 0.1
 #: A compressed axis is about linear within this share of the bulk's width from the median.
 _LINEAR_SHARE = 0.05
@@ -57,7 +58,7 @@ class Scale:
 
 
 def scale_of(sample: Floats) -> Scale:
-    # Where most cases share one value, it is the other values that must stay apart.
+    # If most cases share one value, the bulk has no width, so that of the distinct values is used.
     bulk = np.ptp(np.quantile(sample, _BULK)) or np.ptp(np.quantile(np.unique(sample), _BULK))
     if bulk >= _SQUASHED_SHARE * np.ptp(sample):
         return Scale()
@@ -115,6 +116,7 @@ class _RoundTicks(Locator):
 
 
 def _roundest(low: float, high: float) -> float:
+    """A number in the range that is a multiple of the largest of ..., 10, 5, 1, 0.5, ..."""
     for power in count(math.ceil(math.log10(max(-low, high))) + 1, -1):
         for unit in (10.0**power, 10.0**power / 2):
             if math.ceil(low / unit) <= high / unit:

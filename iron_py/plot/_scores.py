@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from .._base.alignment import refuse_reordered
+from .._base.docs import shares_docs
 from .._base.input import as_column, finite_vector, same_length, sorted_sample
 from .._base.types import Data, Floats
 from .._engine.cases import refuse_no_cases
@@ -20,7 +21,7 @@ from .._reports.evaluation import NOTABLE_ZERO_SHARE
 from .._reports.utility import utility
 from .._scores.utility import loss_control
 from ._scale import scale_of
-from ._style import COLOURS, LITERAL, MANY_POINTS, axes, legend, line_style, visible
+from ._style import COLOURS, LITERAL, MANY_POINTS, PLOT_DOCS, axes, legend, line_style, visible
 
 #: Points along each side of the utility surface.
 _GRID = 300
@@ -31,12 +32,13 @@ _GREY: dict[str, Any] = {"color": "0.75", "linewidth": 0.6, "zorder": 1}
 _TOWERING = 10
 #: Grey curves may raise the top to this many times the height of the coloured ones.
 _GREY_ROOM = 3
-#: The top of the plot, at most, over the highest curve that it holds.
+#: The top of the plot is at most this many times the highest curve that fits in it.
 _HEADROOM = 1.3
 #: More marks of crossings than this would hide the curves.
 _MAX_MARKS = 12
 
 
+@shares_docs(PLOT_DOCS)
 def ser_curves(
     result: SeraResult | Dominance, *, name: str = "Model", ax: Axes | None = None
 ) -> Axes:
@@ -53,12 +55,6 @@ def ser_curves(
         From `dominance`, whose crossings are marked if few, or from `sera(..., return_err=True)`.
     name
         The name of a lone, unnamed model.
-    ax
-        Where to draw.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -90,10 +86,9 @@ def ser_curves(
     labels = [_label(model, scores[model], errors[model], curves.step, top) for model in named]
     if others:
         above = sum(_peak(errors[model]) > top for model in others)
+        note = f" ({above} reaching above the plot)" if above else ""
         handles.append(grey[0])
-        labels.append(
-            f"{len(others)} others" + (f" ({above} reaching above the plot)" if above else "")
-        )
+        labels.append(f"{len(others)} others{note}")
     if isinstance(result, Dominance):
         spots = [
             (t, _meeting(errors[a][k - 1 : k + 1], errors[b][k - 1 : k + 1]))
@@ -120,9 +115,7 @@ def _peak(curve: Floats) -> float:
 
 def _top(errors: dict[Any, Floats], named: list[Any], automatic: float) -> float:
     """The top of the plot, which no spike or towering curve may raise."""
-    peaks = {
-        model: peak for model, curve in errors.items() if 0 < (peak := _peak(curve)) < math.inf
-    }
+    peaks = {model: _peak(curve) for model, curve in errors.items() if 0 < _peak(curve) < math.inf}
     if not peaks:
         return automatic
     leading = [peaks[model] for model in named if model in peaks] or list(peaks.values())
@@ -134,7 +127,8 @@ def _top(errors: dict[Any, Floats], named: list[Any], automatic: float) -> float
 def _label(model: Any, score: float, curve: Floats, step: float | None, top: float) -> str:
     notes = [f"SERA {score:.5g}"]
     if step is not None and score > 0:
-        # Cases that reach no cut-off but 0 fill half of the first trapezoid.
+        # Cases of no relevance count only at the cut-off 0. Their part of the area is therefore
+        # the triangle between the curve's first two points.
         at_zero = (float(curve[0]) - float(curve[1])) * step / 2
         share = 1 if at_zero == math.inf else at_zero / score
         if share >= NOTABLE_ZERO_SHARE:
@@ -151,6 +145,7 @@ def _meeting(a: Floats, b: Floats) -> float:
         return float((a[0] * after + a[1] * before) / (before + after))
 
 
+@shares_docs(PLOT_DOCS)
 def predictions(
     trues: Data, preds: Data, ph: Relevance, *, name: str = "", ax: Axes | None = None
 ) -> Axes:
@@ -166,12 +161,6 @@ def predictions(
         A control, or any function from the target to [0, 1].
     name
         The title.
-    ax
-        Where to draw.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -182,7 +171,7 @@ def predictions(
     y = finite_vector(trues, "trues")
     p = same_length(finite_vector(preds, "preds"), "preds", len(y))
     refuse_no_cases(len(y))
-    scale = scale_of(y)
+    scale = scale_of(np.sort(y))  # Sorting first is faster than finding quantiles in unsorted data.
     shown = visible(scale.forward(y), scale.forward(p))
     weight = phi(as_column(trues, "trues")[shown], as_relevance(ph, "ph"))
     order = weight.argsort()  # the relevant cases go on top
@@ -198,7 +187,8 @@ def predictions(
         linewidths=0,
         rasterized=many,
     )
-    # A compressed axis takes no slope, and a constant target gives no second point.
+    # Matplotlib refuses a slope on a compressed axis, so there the diagonal gets a second point.
+    # A linear axis gets a slope, because a constant target has no second point to give.
     direction: dict[str, Any] = {"xy2": (y.max(), y.max())} if scale.width else {"slope": 1}
     ax.axline((y.min(), y.min()), color="0.4", linewidth=0.8, **direction)
     scale.apply(ax, "x", "True value")
@@ -208,6 +198,7 @@ def predictions(
     return ax
 
 
+@shares_docs(PLOT_DOCS)
 def utility_surface(
     y: Data,
     ph: Control,
@@ -221,16 +212,8 @@ def utility_surface(
 
     Parameters
     ----------
-    y
-        The target; NaN is dropped.
     ph, p, tolerance, as_uba
         As for `utility`.
-    ax
-        Where to draw.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -244,7 +227,8 @@ def utility_surface(
     spread, scale = np.linspace(0, 1, _GRID // 2), scale_of(sample)
     grid = np.union1d(np.quantile(sample, spread), scale.spaced(sample[0], sample[-1], _GRID // 2))
     trues, preds = (part.ravel() for part in np.meshgrid(grid, grid))
-    if as_uba and tolerance is None:  # which would otherwise be taken from the grid
+    if as_uba and tolerance is None:
+        # `utility` would derive the tolerance from the grid, but it must come from the real cases.
         tolerance = loss_control(sample)
     values = utility(trues, preds, ph, p=p, as_uba=as_uba, tolerance=tolerance)
     ax = axes(ax, size=(5.6, 4.4))

@@ -1,4 +1,4 @@
-"""What all plots share: colours, axes, legends, and the thinning of points."""
+"""What all plots share: documentation, colours, axes, legends, and the thinning of points."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,10 +11,28 @@ from .._base.types import Floats
 
 #: Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+#: Text options under which a user's name is drawn as written, even if it holds dollar signs.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+#: Legend options that put it in a row above the plot.
 ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 #: More points than this are thinned.
 MANY_POINTS = 5000
+
+PLOT_DOCS = """
+Parameters
+----------
+y
+    The target; NaN is dropped.
+xlab
+    The target's name.
+ax
+    The axes to draw on. By default they are those of a new pyplot figure.
+
+Returns
+-------
+matplotlib.axes.Axes
+    The axes drawn on.
+"""
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
@@ -48,9 +66,9 @@ def visible(*coordinates: Floats, cells: int = 400) -> Any:
         return np.arange(len(coordinates[0]))
     cell = np.zeros(len(coordinates[0]), dtype=int)
     for values in coordinates:
-        cell = cell * (cells + 1) + (
-            (values - values.min()) * (cells / (np.ptp(values) or 1))
-        ).astype(int)
+        place = (values - values.min()) * (cells / (np.ptp(values) or 1))
+        cell = cell * (cells + 1) + place.astype(int)
+    # Each point writes its index into its cell, so one index is left in every occupied cell.
     owner = np.full((cells + 1) ** len(coordinates), -1)
     owner[cell] = np.arange(len(cell))
     return owner[owner >= 0]

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from .._base.docs import shares_docs
 from .._base.input import finite_vector, sorted_sample
 from .._base.types import Data, Floats
 from .._base.warning import warn
@@ -16,14 +17,17 @@ from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from .._robust.boxplot import adjbox_stats
 from ._scale import Scale, bin_edges, scale_of
-from ._style import ABOVE, axes, legend, line_style, visible
+from ._style import ABOVE, PLOT_DOCS, axes, legend, line_style, visible
 
 #: Points of a relevance curve between two control points, and over the whole target.
 _SEGMENT_POINTS, _CURVE_POINTS = 80, 600
 #: The room beside the outermost value, as a share of the axis.
 _MARGIN = 0.03
+#: Matplotlib's names for the five numbers of a boxplot, from the lowest.
+_BOX_PARTS = ("whislo", "q1", "med", "q3", "whishi")
 
 
+@shares_docs(PLOT_DOCS)
 def phi_plot(
     ds: Data,
     phi_parms: Relevance | None = None,
@@ -44,16 +48,8 @@ def phi_plot(
         `phi_control(ds, **fit_options)`.
     limits
         Target values to mark with dashed lines.
-    xlab
-        The target's name.
-    ax
-        Where to draw.
     **fit_options
         As for `phi_control`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -75,9 +71,7 @@ def phi_plot(
         rows = place.subgridspec(2, 1, height_ratios=(1, 6), hspace=0)
         ax.set_subplotspec(rows[1])
         top = ax.figure.add_subplot(rows[0], sharex=ax)
-    stats: dict[str, Any] = dict(
-        zip(("whislo", "q1", "med", "q3", "whishi"), box.stats, strict=True)
-    )
+    stats: dict[str, Any] = dict(zip(_BOX_PARTS, box.stats, strict=True))
     top.bxp(
         [stats | {"fliers": box.out[visible(scale.forward(box.out))]}],
         orientation="horizontal",
@@ -94,6 +88,7 @@ def phi_plot(
     return ax
 
 
+@shares_docs(PLOT_DOCS)
 def relevance(
     y: Data, controls: Mapping[Any, Relevance], *, xlab: str = "y", ax: Axes | None = None
 ) -> Axes:
@@ -101,18 +96,8 @@ def relevance(
 
     Parameters
     ----------
-    y
-        The target; NaN is dropped.
     controls
         Controls, or any functions from the target to [0, 1], by name.
-    xlab
-        The target's name.
-    ax
-        Where to draw.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -124,9 +109,8 @@ def relevance(
         raise ValueError("controls must map names to controls, such as {'boxplot': ph}.")
     checked = [as_relevance(control, f"controls[{name!r}]") for name, control in controls.items()]
     ax, scale = axes(ax), scale_of(sample)
-    counts, edges = np.histogram(
-        sample, bins=bin_edges(sample, scale, low=sample[0], high=sample[-1])
-    )
+    edges = bin_edges(sample, scale, low=sample[0], high=sample[-1])
+    counts = np.histogram(sample, edges)[0]
     bars = ax.stairs(counts / counts.max(), edges, fill=True, color="0.86")
     bars.sticky_edges.y.clear()  # leave room under the points of relevance 0
     lines = _draw_relevance(ax, checked, sample, scale, xlab)
@@ -136,6 +120,7 @@ def relevance(
     return ax
 
 
+@shares_docs(PLOT_DOCS)
 def resampling(before: Data, after: Data, *, xlab: str = "y", ax: Axes | None = None) -> Axes:
     """Draw the target's histogram before and after resampling.
 
@@ -143,14 +128,6 @@ def resampling(before: Data, after: Data, *, xlab: str = "y", ax: Axes | None = 
     ----------
     before, after
         The target that went into `fit_resample`, and the one that came out.
-    xlab
-        The target's name.
-    ax
-        Where to draw.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -176,12 +153,12 @@ def _draw_relevance(
     knots = np.concatenate([y[[0, -1]], *points])
     places = scale.forward(knots)
     margin = _MARGIN * np.ptp(places) or 1.0
-    knots = np.union1d(
-        knots, scale.inverse(np.array([places.min() - margin, places.max() + margin]))
-    )
-    # A user's function may be undefined beyond the target, as a logarithm is below 0.
+    ends = np.array([places.min() - margin, places.max() + margin])
+    knots = np.union1d(knots, scale.inverse(ends))
+    # A user's function is drawn only over the target's range, because it may be undefined beyond.
     inside = scale.spaced(y[0], y[-1], _CURVE_POINTS)
-    # Sampled between the points too, so that a long tail does not thin out the part that bends.
+    # A control is also sampled between each pair of its points, where it bends, or a long tail
+    # would take most of the samples. A sample on each side of a point keeps any jump upright.
     grid = np.union1d(inside, np.linspace(knots[:-1], knots[1:], _SEGMENT_POINTS))
     grid = np.union1d(grid, [np.nextafter(knots, -np.inf), np.nextafter(knots, np.inf)])
     lines: list[Artist] = []

@@ -108,7 +108,8 @@ def bayes_sign_test(
     if not len(values):
         raise ValueError("differences is empty. Pass one for each data set.")
     low, high = ends
-    # 100 * (1.01 - 1) / 1 rounds to just over 1, and is meant to be on the ROPE's end.
+    # Rounding can push a difference just past the ROPE's end: 1.01 against 1 gives slightly more
+    # than 1%. The slack keeps such a difference a draw.
     slack = 1e-12 * max(-low, high)
     wins, losses = int((values < low - slack).sum()), int((values > high + slack).sum())
     counts = (wins, len(values) - wins - losses, losses)
@@ -118,7 +119,11 @@ def bayes_sign_test(
 
 
 def _chance_of_largest(alpha: Floats, k: int) -> float:
-    """A Dirichlet share is the largest when its gamma variable is."""
+    """The probability that share `k` of a Dirichlet distribution is the largest.
+
+    The shares are independent gamma variables divided by their sum. So this is the chance that all
+    other variables lie below variable `k`, averaged over the quantiles of that one.
+    """
     if not alpha[k]:
         return 0.0
     others = [a for i, a in enumerate(alpha) if i != k and a]
@@ -173,11 +178,8 @@ def plot_sign_tests(
     for k, (colour, ink) in enumerate([(COLOURS[0], "w"), ("0.8", "k"), (COLOURS[1], "w")]):
         part = ax.barh(rows, sizes[:, k], 0.7, sizes[:, :k].sum(axis=1), color=colour)
         wide = sizes[:, k] > 0.07 * sizes.sum(axis=1).max()
-        texts = [
-            f"{s:{'d' if show == 'counts' else '.2f'}}" * w
-            for s, w in zip(sizes[:, k], wide.tolist(), strict=True)
-        ]
-        ax.bar_label(part, texts, label_type="center", color=ink)
+        texts = np.char.mod("%d" if show == "counts" else "%.2f", sizes[:, k])
+        ax.bar_label(part, np.where(wide, texts, ""), label_type="center", color=ink)
         bars.append(part[0])
     ax.set_yticks(rows, list(map(str, tests)), **LITERAL)
     ax.set(xlabel=caption, xlim=(0, sizes.sum(axis=1).max()), ylim=(len(tests) - 0.5, -0.5))

@@ -30,7 +30,7 @@ class Design(NamedTuple):
     seed: int
 
     def relevance(self, rows: NDArray[np.intp]) -> Function:
-        # Any warning has come once for the data set, and need not for each of its parts.
+        # `run_study` has already warned about the whole data set, so its parts do not repeat that.
         with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
             return self.ph or phi_control(self.y[rows], **self.fit_options)
 
@@ -39,22 +39,20 @@ class Design(NamedTuple):
         rows = np.arange(len(self.y)) if within is None else within.train
         groups = None if self.groups is None else self.groups[rows]
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")  # refused below
+            # A splitter that ignores the groups warns. If it does divide one, that is raised below.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
             splitter = self._splitter()
             try:
-                pairs = [
-                    (rows[a], rows[b])
-                    for a, b in splitter.split(rows[:, None], self.y[rows], groups)
-                ]
+                positions = splitter.split(rows[:, None], self.y[rows], groups)
+                pairs = [(rows[train], rows[test]) for train, test in positions]
             except (ValueError, IndexError) as error:
                 part = "all" if within is None else "the 70% that optimisation trains on"
                 raise ValueError(
                     f"cv cannot split {part} of {self.label} ({error}). Pass fewer or smaller "
                     "folds, or optimise=False."
                 ) from error
-        if self.groups is not None and any(
-            np.isin(self.groups[b], self.groups[a]).any() for a, b in pairs
-        ):
+        codes = self.groups
+        if codes is not None and any(np.isin(codes[b], codes[a]).any() for a, b in pairs):
             raise ValueError(
                 f"cv puts a group of {self.label} in both a training and a test fold. Pass folds "
                 "that keep groups whole, such as GroupKFold(), or no groups."
@@ -64,6 +62,7 @@ class Design(NamedTuple):
     def holdout(self, folds: list[Split]) -> Split:
         """A 70/30 split that keeps what the folds keep: time order with its gap, and groups."""
         rows = np.arange(len(self.y))
+        # The step is positive only if every fold tests on later rows than it trains on.
         step = min(fold.test.min() - fold.train.max() for fold in folds)
         if step > 0:
             train, test = train_test_split(rows, test_size=_TEST_SHARE, shuffle=False)

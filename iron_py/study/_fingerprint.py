@@ -11,12 +11,12 @@ import pandas as pd
 from .. import __version__
 from .._relevance.control import PhiControl
 
-#: The draws that stand for a SciPy distribution, whose own state differs between processes.
+#: A SciPy distribution's state differs between processes, so this many seeded draws describe it.
 _DRAWS = 256
 
 
 def fingerprint(value: Any) -> str:
-    """A digest that is the same in every process. It does not see code: tasks probe that."""
+    """A digest that is the same in every process. Edits to code are left to a `Task`'s probe."""
     return hashlib.sha256(repr([__version__, _describe(value)]).encode()).hexdigest()[:32]
 
 

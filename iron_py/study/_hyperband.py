@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from math import ceil
 from typing import Any, Self
@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, ParameterSampler, RandomizedSe
 from sklearn.utils import check_random_state, indexable
 from sklearn.utils.metadata_routing import process_routing
 
+from .._base.docs import shares_docs
 from .._base.options import whole_number
 from .._base.types import Data, Features, Floats
 
@@ -81,6 +82,8 @@ class _Folds:
         return [(np.sort(train[: self.limit]), test) for train, test in self.pairs]
 
 
+@shares_docs(hyperband_schedule)
+@dataclass(eq=False, repr=False)
 class HyperbandSearchCV(RandomizedSearchCV):
     """Random search that gives most of its budget to the candidates that start well.
 
@@ -99,8 +102,6 @@ class HyperbandSearchCV(RandomizedSearchCV):
     min_resources
         The least that a rung may get. The default is 1 for a parameter. For rows it is 1/81 of
         the most, raised toward 30 rows but not above a ninth.
-    eta
-        Each rung keeps one candidate in `eta`, and gives it `eta` times the resource.
     random_state
         Seeds the candidates and the rows drawn.
 
@@ -114,11 +115,6 @@ class HyperbandSearchCV(RandomizedSearchCV):
     schedule_
         The brackets, as `hyperband_schedule` gives them.
 
-    References
-    ----------
-    Li, Jamieson, DeSalvo, Rostamizadeh and Talwalkar (2017), "Hyperband: a novel bandit-based
-    approach to hyperparameter optimization".
-
     Examples
     --------
     >>> import numpy as np
@@ -130,58 +126,32 @@ class HyperbandSearchCV(RandomizedSearchCV):
     {'alpha': 0.01}
     """
 
-    # The base class reads these, and here they never vary.
+    # scikit-learn's search reads these four settings, which this class does not offer.
     verbose, pre_dispatch, return_train_score, multimetric_ = 0, "2*n_jobs", False, False
 
-    def __init__(
-        self,
-        estimator: Any,
-        param_distributions: Any,
-        *,
-        resource: str = "n_samples",
-        max_resources: int | None = None,
-        min_resources: int | None = None,
-        eta: int = 3,
-        scoring: Any = None,
-        cv: Any = 5,
-        refit: bool | Callable[[dict[str, Any]], int] = True,
-        n_jobs: int | None = None,
-        error_score: Any = np.nan,
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.param_distributions = param_distributions
-        self.resource = resource
-        self.max_resources = max_resources
-        self.min_resources = min_resources
-        self.eta = eta
-        self.scoring = scoring
-        self.cv = cv
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.error_score = error_score
-        self.random_state = random_state
+    estimator: Any
+    param_distributions: Any
+    _: KW_ONLY
+    resource: str = "n_samples"
+    max_resources: int | None = None
+    min_resources: int | None = None
+    eta: int = 3
+    scoring: Any = None
+    cv: Any = 5
+    refit: bool | Callable[[dict[str, Any]], int] = True
+    n_jobs: int | None = None
+    error_score: Any = np.nan
+    random_state: Any = 0
 
+    @shares_docs(RandomizedSearchCV.fit)
     def fit(self, X: Features, y: Data | None = None, **params: Any) -> Self:
-        """Search, and refit the winner on all rows.
-
-        Parameters
-        ----------
-        X, y
-            The features and the target.
-        **params
-            They go where `GridSearchCV` sends them.
-
-        Returns
-        -------
-        HyperbandSearchCV
-            This one, fitted.
-        """
+        """Search, and refit the winner on all rows."""
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(ONE_METRIC)
         for stale in ("best_estimator_", "best_score_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        if isinstance(self.cv, Iterator):  # it is read here, and again by the base class
+        if isinstance(self.cv, Iterator):
+            # An iterator can be read only once, but the base class reads the folds again.
             self.cv = list(self.cv)
         if get_config()["enable_metadata_routing"]:
             split_params = process_routing(self, "fit", **params)["splitter"]["split"]
@@ -190,12 +160,13 @@ class HyperbandSearchCV(RandomizedSearchCV):
         X, y = indexable(X, y)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         rng = check_random_state(self.random_state)
-        # Shuffled once, so that a rung's rows include those of the rung before.
-        # The rows have their own stream, so that the candidates do not depend on the folds.
+        # Each fold's training rows are shuffled once, so that a rung's rows include those of the
+        # rung before. A separate generator does it, so the candidates do not depend on the folds.
         shuffler = check_random_state(rng.randint(2**31 - 1))
         folds = [(shuffler.permutation(a), b) for a, b in splitter.split(X, y, **split_params)]
         self.schedule_ = self._schedule(min(len(train) for train, _ in folds))
-        self._plan = folds, rng  # _run_search is not shown the data
+        # The base class calls `_run_search` without the data, so the folds are left here for it.
+        self._plan = folds, rng
         try:
             return super().fit(X, y, **params)
         except _NoWinner as error:
@@ -211,7 +182,8 @@ class HyperbandSearchCV(RandomizedSearchCV):
         folds, rng = self._plan
         most, results, failure = self.schedule_[0][-1][1], None, None
         for bracket, rungs in enumerate(self.schedule_):
-            with warnings.catch_warnings(action="ignore"):  # of a grid smaller than the bracket
+            # The sampler warns if the grid is smaller than the bracket, which is harmless here.
+            with warnings.catch_warnings(action="ignore"):
                 sampler = ParameterSampler(self.param_distributions, rungs[0][0], random_state=rng)
                 candidates = list(sampler)
             for rung, (keep, amount) in enumerate(rungs):
@@ -229,7 +201,7 @@ class HyperbandSearchCV(RandomizedSearchCV):
                 except ValueError as error:
                     if self.error_score == "raise" or "fits failed" not in str(error):
                         raise
-                    # Too few rows for every candidate, say. The next rung may still work.
+                    # All fits may have failed for lack of rows, so the next rung is still tried.
                     warnings.warn(str(error), FitFailedWarning, stacklevel=2)
                     failure = str(error)
                     continue
@@ -242,7 +214,7 @@ class HyperbandSearchCV(RandomizedSearchCV):
         losses = np.where(may_win, _losses(results), np.inf)
         if losses.min() == np.inf:
             raise _NoWinner(candidates[0])
-        # The base class keeps this very dict, and picks the winner by its rank.
+        # The base class picks the winner from this same dict, so new ranks change its choice.
         results["rank_test_score"] = rankdata(losses, method="min")
 
     def _schedule(self, rows: int) -> list[list[tuple[int, int]]]:

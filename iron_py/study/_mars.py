@@ -17,7 +17,7 @@ _ALPHA = 0.05
 _INTERACTION_ENDSPAN = 2
 #: What generalised cross-validation charges for a knot, without and with interactions.
 _ADDITIVE_PENALTY, _INTERACTION_PENALTY = 2, 3
-#: A column adds nothing if a smaller share of its sum of squares lies outside the model.
+#: A column adds nothing if the model leaves less than this share of its squares unexplained.
 _DEPENDENT = 1e-9
 #: A knot needs this share of its hinge's variance outside the model, as runs of earth show.
 #: Near copies of the model's terms would be fitted with huge weights that cancel only in training.
@@ -68,7 +68,8 @@ class Mars(RegressorMixin, BaseEstimator):
         terms = _grow(features, target, steps, degree, self.thresh)
         basis = _basis(terms, features)
         largest = basis.max(axis=0)
-        basis /= largest  # or least squares would take a term in small units for rounding
+        # Terms are scaled alike, or least squares would mistake one in tiny units for rounding.
+        basis /= largest
         kept = _prune(basis, target, _INTERACTION_PENALTY if degree > 1 else _ADDITIVE_PENALTY)
         weights = np.linalg.lstsq(basis[:, kept], target)[0] / largest[kept]
         self.model_ = _Spline([terms[i] for i in kept], weights, largest[kept])
@@ -127,7 +128,7 @@ class _Parent:
         self.linear = column * (X - self.lowest).T
         self.linear[[factor.feature for factor in term]] = 0  # no feature multiplies itself
 
-        # A feature of two values has no knot, so indicators cost little.
+        # A feature of only two values has no place for a knot. Skipping it makes indicators cheap.
         bends = (np.greater(X, self.lowest) & np.less(X, X.max(axis=0))).any(axis=0)
         self.features = np.flatnonzero(bends & self.linear.any(axis=1))
         order, support = order[self.features], np.count_nonzero(column)
@@ -136,6 +137,7 @@ class _Parent:
         x, self.values = X[self.rows, self.features[:, None]], column[self.rows]
         self.gaps = x[:, :-1] - x[:, 1:]
 
+        # Knots stay `endspan` rows from a feature's ends, and `minspan` rows from each other.
         endspan = int(3 - math.log2(_ALPHA / p)) * (_INTERACTION_ENDSPAN if term else 1)
         minspan = int(-math.log2(-math.log1p(-_ALPHA) / (p * support)) / 2.5)
         spare = (n - 2 * endspan) % minspan or minspan  # shared by both ends, to centre the knots
@@ -144,7 +146,8 @@ class _Parent:
         self.owners, self.places = np.nonzero(allowed[:, 1:])
         self.knots = x[self.owners, self.places + 1]
 
-        # Each hinge's sum of squares, built up from one row to the next without a subtraction.
+        # Each hinge's sum of squares is built up from one row to the next. Expanding the square
+        # instead would subtract large sums from each other, and lose precision.
         mass = (self.values**2).cumsum(axis=1)[:, :-1]
         moment = (self.gaps * mass).cumsum(axis=1)
         squares = (self.gaps * (2 * moment - self.gaps * mass)).cumsum(axis=1)
@@ -188,7 +191,7 @@ class _Parent:
 def _prune(basis: Floats, y: Floats, penalty: int) -> list[int]:
     """The backward pass: drop the least useful term in turn, and keep the set of lowest GCV."""
     n, kept, scored = len(y), list(range(basis.shape[1])), []
-    # The triangle has the same sums of squares as the rows, so each refit is small.
+    # The small triangle of a QR decomposition gives the same least-squares fits as all the rows.
     triangle = np.linalg.qr(np.c_[basis, y], mode="r")
     while True:
         inverse = np.linalg.pinv(triangle[:, kept])

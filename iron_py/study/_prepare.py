@@ -32,20 +32,21 @@ class Prepare(TransformerMixin, BaseEstimator):
         self.numeric_ = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
         numbers, labels = self._parts(frame)
         empty = np.isnan(numbers).all(axis=0)
-        median = np.nanmedian if np.isnan(numbers).any() else np.median  # which is much faster
+        # The plain median is much faster, so it is used whenever no number is missing.
+        median = np.nanmedian if np.isnan(numbers).any() else np.median
         self.medians_ = median(np.where(empty, 0, numbers), axis=0)
         filled = np.where(np.isnan(numbers), self.medians_, numbers)
         self.means_ = filled.mean(axis=0)
         self.scales_ = np.where(np.ptp(filled, axis=0) > 0, filled.std(axis=0), 1)
 
-        # Standardised, as trees compare features in single precision.
+        # Trees read features in single precision, where means with a large offset would look equal.
         scores = (target - target.mean()) / (target.std() or 1)
         self.encodings_ = []
         for column in labels:
             common = Counter(column).most_common(_MAX_LEVELS)
             levels = {label: code for code, (label, _) in enumerate(common)}
             codes = _codes(column, levels)
-            # A row for each level, and a last one for pooled and unseen labels.
+            # The table has a row for each level, and a last one for pooled and unseen labels.
             if self.ordered:
                 sums, counts = (np.bincount(codes, w, len(levels) + 1) for w in (scores, None))
                 table = (sums / np.maximum(counts, 1))[:, None]

@@ -1,6 +1,7 @@
 """The paper's two experiments: selection by MSE or SERA, and optimisation of SERA."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -115,7 +116,9 @@ def run_study(
         label = f"datasets[{name!r}]"
         table, codes = _table(label, data, labels.get(name), cap, seed)
         own = as_relevance(controls[name], "ph") if name in controls else None
-        if not phi(table.y, own or phi_control(table.y, **options)).any() and own:
+        if own is None:
+            phi_control(table.y, **options)  # The folds are silent, so any warning must come here.
+        elif not phi(table.y, own).any():
             raise ValueError(
                 f"ph gives relevance 0 to every case of {label}. Pass one in its units."
             )
@@ -129,20 +132,16 @@ def run_study(
     return study_of(selection, tested, run.failures)
 
 
+@dataclass
 class _Run:
     """Runs the stages of one study, and collects what fails in them."""
 
-    def __init__(
-        self,
-        learners: dict[str, Learner],
-        seed: int,
-        folder: Path | None,
-        n_jobs: int | None,
-        progress: bool,
-    ) -> None:
-        self.learners, self.seed = learners, seed
-        self.folder, self.n_jobs, self.progress = folder, n_jobs, progress
-        self.failures: list[tuple[str, ...]] = []
+    learners: dict[str, Learner]
+    seed: int
+    folder: Path | None
+    n_jobs: int | None
+    progress: bool
+    failures: list[tuple[str, ...]] = field(default_factory=list)
 
     def stage(self, stage: str, tasks: Mapping[Key, Task]) -> dict[Key, Any]:
         """The results of the tasks that worked."""
@@ -211,10 +210,8 @@ def _optimise(
     }
     leaders: dict[str, tuple[Any, ...]] = {}
     for (name, learner, _), found in run.stage("Hyperband", searches).items():
-        if found["failed"]:
-            run.failures.append(
-                (name, learner, "", "Hyperband", f"{found['failed']} evaluations failed")
-            )
+        if failed := found["failed"]:
+            run.failures.append((name, learner, "", "Hyperband", f"{failed} evaluations failed"))
         if name not in leaders or found["cv_sera"] < leaders[name][-1]["cv_sera"]:
             leaders[name] = name, "hyperband", learner, found["params"], found
     return rows + list(leaders.values())

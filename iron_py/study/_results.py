@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._base.docs import shares_docs
 from .._base.options import choice
 from .._reports.curves import SeraResult
 from .._reports.dominance import Dominance, compare_curves
@@ -105,13 +106,9 @@ class Study:
                     tests[f"{method} vs {baseline}"] = bayes_sign_test(differences, rope)
         return tests
 
+    @shares_docs(sign_tests)
     def sign_test_table(self, rope: float = 1.0) -> Any:
         """`sign_tests` as a table.
-
-        Parameters
-        ----------
-        rope
-            As for `bayes_sign_test`, in percent.
 
         Returns
         -------
@@ -170,9 +167,8 @@ def _frame(rows: list[Any], columns: str) -> Any:
 
 
 def _with_scores(rows: list[Any], keys: str) -> Any:
-    return _frame(
-        [(*key, scores["mse"], scores["sera"]) for *key, scores in rows], f"{keys} mse sera"
-    )
+    flat = [(*key, scores["mse"], scores["sera"]) for *key, scores in rows]
+    return _frame(flat, f"{keys} mse sera")
 
 
 def _compare(curves: dict[str, Any], seras: list[float]) -> Dominance:

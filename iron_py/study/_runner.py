@@ -17,16 +17,12 @@ from ._fingerprint import fingerprint
 #: as plain JSON. No digest can see all that a learner's code depends on, so a saved result is
 #: used only if the task still gives the probe that was saved with it.
 Task = Callable[[], Iterator[Any]]
-#: Learners that add on several threads do not repeat their last bits.
+#: Probes may differ by this share, because a sum over several threads rounds differently each time.
 _ROUNDING = 1e-12
 
 
 class Failure(str):
     """Why a task or a candidate gave no result."""
-
-    @classmethod
-    def of(cls, error: Exception) -> "Failure":
-        return cls(f"{type(error).__name__}: {error}".strip())
 
 
 def run_tasks(
@@ -38,12 +34,14 @@ def run_tasks(
         folder.mkdir(parents=True, exist_ok=True)
         paths = {key: folder / f"{fingerprint([key, task])}.json" for key, task in tasks.items()}
     pending = (joblib.delayed(_attempt)(k, task, _saved(paths.get(k))) for k, task in tasks.items())
-    # One task at a time, or a kill would lose the finished ones in a batch.
+    # joblib returns a batch only when all of it is done, so an interruption would lose its finished
+    # tasks. Batches of one task avoid that.
     done = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(pending)
     for key, result, new_probe in tqdm(done, desc=label, total=len(tasks), disable=label is None):
         results[key] = result
         if folder is not None and new_probe is not None:
-            # Written here, as workers may be on other machines; renamed only once whole.
+            # This process saves the result, because a worker may be on another machine. The file
+            # gets its real name last, so that an interruption cannot leave half a result.
             with NamedTemporaryFile("w", dir=folder, suffix=".part", delete=False) as file:
                 json.dump({"probe": new_probe, "result": result}, file)
             os.replace(file.name, paths[key])
@@ -67,7 +65,7 @@ def _attempt(key: Any, task: Task, saved: tuple[list[float], Any] | None) -> tup
             return key, saved[1], None
         return key, next(steps), probe
     except Exception as error:
-        return key, Failure.of(error), None
+        return key, Failure(f"{type(error).__name__}: {error}".strip()), None
 
 
 def _alike(a: list[float], b: list[float]) -> bool:

@@ -45,13 +45,14 @@ def fit(model: Any, data: Table, split: Split) -> Any:
 def score(fitted: Any, data: Table, split: Split) -> dict[str, Any]:
     test = data.rows(split.test)
     preds = finite_vector(fitted.predict(test.X), "The prediction")
-    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):  # of a dull fold
+    # A small fold may hold no relevant case by chance, which is not worth a warning.
+    with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
         result = sera(test.y, preds, ph=split.ph, return_err=True)
     return {"mse": mse(test.y, preds), "sera": result.sera, "ser": result.errors.tolist()}
 
 
 def cross_validate(model: Any, data: Table, splits: list[Split]) -> Iterator[Any]:
-    """The mean scores. One failure leaves no mean that could win.
+    """The mean scores. If any split fails, the whole task does, so a partial mean cannot win.
 
     The probe is the first split's model: its scores, and its predictions for the most extreme
     targets, where an edit such as a clip shows.
@@ -106,7 +107,7 @@ def configured(estimator: Any, params: dict[str, Any], seed: int) -> Any:
         k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
     ]
     model.set_params(**dict.fromkeys(unseeded, seed))
-    return model  # which a FrozenEstimator's set_params does not give back
+    return model  # The result of set_params is not used, because a FrozenEstimator's is None.
 
 
 def describe(params: dict[str, Any]) -> str:

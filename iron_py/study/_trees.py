@@ -1,5 +1,6 @@
 """scikit-learn's regression tree, set up and averaged as rpart, ipred and randomForest do it."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ _NODE_SIZE = 5
 
 
 class _Trees(RegressorMixin, BaseEstimator):
-    """The mean of some trees. The rows are checked once, which is most of a small tree's time."""
+    """The mean of some trees. The rows are checked only once, as checks would take most time."""
 
     random_state: Any
 
@@ -55,15 +56,13 @@ class _Trees(RegressorMixin, BaseEstimator):
         return total / len(self.trees_)
 
 
+@dataclass(eq=False, repr=False)
 class Tree(_Trees):
     """rpart's tree, where `min_samples_split` is minsplit and `ccp_alpha` is cp."""
 
-    def __init__(
-        self, min_samples_split: int = 20, ccp_alpha: float = 0.01, random_state: Any = None
-    ) -> None:
-        self.min_samples_split = min_samples_split
-        self.ccp_alpha = ccp_alpha
-        self.random_state = random_state
+    min_samples_split: int = 20
+    ccp_alpha: float = 0.01
+    random_state: Any = None
 
     def samples(self, n: int, random: np.random.RandomState) -> Any:
         return [np.arange(n)]
@@ -78,27 +77,25 @@ class Tree(_Trees):
         )
 
 
+@dataclass(eq=False, repr=False)
 class Bagging(_Trees):
     """ipred's bagging of a `Tree`."""
 
-    def __init__(self, estimator: Tree, n_estimators: int = 25, random_state: Any = None) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    estimator: Tree
+    n_estimators: int = 25
+    random_state: Any = None
 
     def unfitted(self, X: Any, y: Floats) -> Any:
         return self.estimator.unfitted(X, y)
 
 
+@dataclass(eq=False, repr=False)
 class Forest(_Trees):
     """randomForest's forest, where `max_features` is mtry and `n_estimators` is ntree."""
 
-    def __init__(
-        self, max_features: int = 5, n_estimators: int = 500, random_state: Any = None
-    ) -> None:
-        self.max_features = max_features
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    max_features: int = 5
+    n_estimators: int = 500
+    random_state: Any = None
 
     def unfitted(self, X: Any, y: Floats) -> Any:
         mtry = min(whole_number(self.max_features, "max_features", 1), X.shape[1])
