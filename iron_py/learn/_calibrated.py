@@ -1,36 +1,36 @@
 """Making any regressor predict for SERA, by shifting its predictions."""
 
-from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, check_cv, cross_validate
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from .._base.alignment import refuse_reordered
+from .._base.docs import shares_docs
 from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.types import Data, Features, Floats, Labels
-from .._relevance.control import Relevance
-from .._reports.options import DEFAULT_STEP, checked_step
+from .._reports.options import checked_step
 from .._reports.training import sera_weights
-from ._forwarding import open_route
+from ._forwarding import groups_name, weights_name
 from ._shift import Cases, Fold, Rows, best_shifts, support
 from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
 
-#: The parts in which the shift is tried, where `cv` does not give them.
+#: Where the folds of `cv` cannot test the shift, the predicted rows are split into this many parts.
 _TRIALS = 5
 #: Fewer rows or groups than this cannot be divided into trials.
 _FEWEST_UNITS = 3
 
 
+@shares_docs(Wrapper)
+@dataclass(eq=False, repr=False)
 class SeraCalibratedRegressor(Wrapper):
     r"""Shift any regressor's predictions toward those that minimise SERA. `score` is minus SERA.
 
@@ -48,8 +48,6 @@ class SeraCalibratedRegressor(Wrapper):
     estimator
         Any regressor. One in a `FrozenEstimator` is not refitted; give `fit` rows that it has not
         been trained on.
-    ph, fit_options, step
-        As for `RelevanceWeightedRegressor`.
     cv
         The folds that give the residuals and try the shift: a splitter, or a number of shuffled
         folds, which keep any `groups` whole. For a time series, pass `TimeSeriesSplit()`, also
@@ -78,22 +76,9 @@ class SeraCalibratedRegressor(Wrapper):
     True
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        ph: Relevance | None = None,
-        cv: Any = 5,
-        fit_options: Mapping[str, Any] | None = None,
-        step: float | None = DEFAULT_STEP,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.ph = ph
-        self.cv = cv
-        self.fit_options = fit_options
-        self.step = step
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    cv: Any = 5
+    n_jobs: int | None = None
 
     def fit(
         self,
@@ -126,19 +111,18 @@ class SeraCalibratedRegressor(Wrapper):
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
         X, trues, groups = indexable(X, checked_target(y, self), groups)
         estimator = clone(self.estimator)
-        name = _weights_name(estimator) if sample_weight is not None or fit_params else None
-        if sample_weight is None and name:  # A pipeline has its own spelling.
+        name = weights_name(estimator) if sample_weight is not None or fit_params else None
+        if sample_weight is None and name:  # A pipeline's user may pass "step__sample_weight".
             sample_weight = fit_params.pop(name, None)
-        own = np.ones(len(trues))
-        if sample_weight is not None:
-            own = case_weights(sample_weight, len(trues))
-            fit_params |= {name: own} if name else {}
-        if groups is not None and (name := _groups_name(estimator)):
+        own = case_weights(sample_weight, len(trues))
+        if sample_weight is not None and name:
+            fit_params[name] = own
+        if groups is not None and (name := groups_name(estimator)):
             fit_params.setdefault(name, groups)
         (ph, trues), step = self._fit_relevance(trues, own), checked_step(self.step)
 
         frozen, folds = isinstance(estimator, FrozenEstimator), self._folds(X, trues, groups)
-        # The arguments already have the names that reach the learner without routing.
+        # Names such as "step__sample_weight" reach the learner only while metadata routing is off.
         with config_context(enable_metadata_routing=False):
             estimator.fit(X, trues, **fit_params)
             if frozen:
@@ -178,7 +162,7 @@ class SeraCalibratedRegressor(Wrapper):
             X,
             y,
             cv=folds,
-            scoring=_no_score,
+            scoring=lambda *_: 0.0,  # Only the fitted models are wanted, so nothing is scored.
             params=params,
             n_jobs=self.n_jobs,
             return_estimator=True,
@@ -192,15 +176,9 @@ class SeraCalibratedRegressor(Wrapper):
             preds.append(model.predict(held))
         return np.concatenate(preds)
 
+    @shares_docs(Wrapper.predict)
     def predict(self, X: Features, **predict_params: Any) -> Floats:
         """Predict with the fitted learner, and shift the result.
-
-        Parameters
-        ----------
-        X
-            The features.
-        **predict_params
-            Passed to the learner.
 
         Returns
         -------
@@ -209,10 +187,6 @@ class SeraCalibratedRegressor(Wrapper):
         """
         preds = as_vector(super().predict(X, **predict_params), "The learner's prediction")
         return preds + np.interp(preds, self.knots_, self.shifts_)
-
-
-def _no_score(*_: Any) -> float:
-    return 0.0
 
 
 def _trials(folds: list[Fold], rows: Rows, units: Rows) -> tuple[list[Fold], bool]:
@@ -232,34 +206,3 @@ def _trials(folds: list[Fold], rows: Rows, units: Rows) -> tuple[list[Fold], boo
     in_order = bool(folds) and all(train.max() < test.min() for train, test in folds)
     cv = TimeSeriesSplit(parts) if in_order else KFold(parts, shuffle=True, random_state=0)
     return _trials(list(cv.split(labels)), places, units)
-
-
-def _layers(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each estimator on the way to the learner, with the prefix of the arguments that reach it."""
-    yield prefix, estimator
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        yield from _layers(last, f"{prefix}{name}__")
-    for attribute in ("estimator", "regressor"):
-        if getattr(estimator, attribute, None) is not None:
-            yield from _layers(getattr(estimator, attribute), prefix)
-
-
-def _groups_name(estimator: Any) -> str | None:
-    """The argument of `fit` that hands groups to a search inside, if there is one."""
-    for prefix, layer in _layers(estimator):
-        if hasattr(layer, "cv") and hasattr(layer, "estimator"):
-            return f"{prefix}groups"
-    return None
-
-
-def _weights_name(estimator: Any) -> str | None:
-    """The argument of `fit` that hands weights to the learner, if it can take them."""
-    try:
-        return f"{open_route(estimator).prefix}sample_weight"
-    except ValueError:
-        *_, (prefix, learner) = _layers(estimator)
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(learner.fit).parameters.values())
-        if takes_any and not isinstance(learner, MetaEstimatorMixin):
-            return f"{prefix}sample_weight"
-        return None

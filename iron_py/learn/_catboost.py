@@ -24,10 +24,10 @@ def contents(pool: Any, name: str) -> tuple[Numbers, Floats]:
     """The target, and the cases' own weights."""
     if not pool.has_label():
         raise ValueError(f"{name} is a Pool without a target. Give it a label.")
-    # A Pool rounds its target to float32. In that type, a value stays on its control point.
-    return np.asarray(pool.get_label(), dtype=np.float32), np.asarray(
-        pool.get_weight(), dtype=float
-    )
+    # A Pool rounds its target to float32. Keeping that type lets phi see that a rounded value
+    # stands for a control point, which matters where relevance jumps.
+    target = np.asarray(pool.get_label(), dtype=np.float32)
+    return target, np.asarray(pool.get_weight(), dtype=float)
 
 
 def reweighted(pool: Any, weights: Floats) -> Any:

@@ -1,8 +1,11 @@
 """Getting weights through pipelines, searches and ensembles to the learners inside them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import Any, Self
 
+from sklearn.base import MetaEstimatorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import StackingRegressor, VotingRegressor
 from sklearn.frozen import FrozenEstimator
@@ -32,7 +35,7 @@ class WeightedPipeline(Pipeline):
 
 
 def open_route(estimator: Any) -> Route:
-    """The way to the learner in `estimator`, a clone whose ensembles are adapted in place."""
+    """Find the way to the learner. Pass a clone, as ensembles are changed to hand weights on."""
     if isinstance(estimator, Pipeline) and not isinstance(estimator, WeightedPipeline):
         return _through_steps(estimator)
     if isinstance(estimator, VotingRegressor | StackingRegressor):
@@ -41,7 +44,7 @@ def open_route(estimator: Any) -> Route:
             estimator.final_estimator = _as_member(estimator.final_estimator)
         return Route(estimator)
     if isinstance(estimator, TransformedTargetRegressor):
-        # Its default, LinearRegression, takes weights.
+        # Without a regressor it uses LinearRegression, which takes weights.
         route = Route(estimator) if estimator.regressor is None else open_route(estimator.regressor)
         return replace(route, transforms_target=True)
     if isinstance(estimator, FrozenEstimator) or has_fit_parameter(estimator, "sample_weight"):
@@ -66,7 +69,7 @@ def _through_steps(pipeline: Any) -> Route:
 
 
 def _wrapped(estimator: Any) -> str | None:
-    """The attribute with what a search or the like hands the arguments of `fit` on to."""
+    """The name of the attribute in which a search or another wrapper keeps its inner estimator."""
     names = ("estimator", "regressor")
     return next((name for name in names if getattr(estimator, name, None) is not None), None)
 
@@ -82,3 +85,33 @@ def _as_member(estimator: Any) -> Any:
         f"An ensemble in estimator cannot hand sample_weight to its {type(estimator).__name__}. "
         "Wrap each member in a RelevanceWeightedRegressor instead."
     )
+
+
+def _layers(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each estimator on the way to the learner, with the prefix of the arguments that reach it."""
+    yield prefix, estimator
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        yield from _layers(last, f"{prefix}{name}__")
+    elif attribute := _wrapped(estimator):
+        yield from _layers(getattr(estimator, attribute), prefix)
+
+
+def groups_name(estimator: Any) -> str | None:
+    """The argument of `fit` that hands groups to a search inside, if there is one."""
+    for prefix, layer in _layers(estimator):
+        if hasattr(layer, "cv") and hasattr(layer, "estimator"):
+            return f"{prefix}groups"
+    return None
+
+
+def weights_name(estimator: Any) -> str | None:
+    """The argument of `fit` that hands weights to the learner, if it can take them."""
+    try:
+        return f"{open_route(estimator).prefix}sample_weight"
+    except ValueError:
+        *_, (prefix, learner) = _layers(estimator)
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(learner.fit).parameters.values())
+        if takes_any and not isinstance(learner, MetaEstimatorMixin):
+            return f"{prefix}sample_weight"
+        return None

@@ -1,17 +1,15 @@
 """Training any weighted least-squares learner for SERA."""
 
-from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 
 from .._base.alignment import refuse_reordered
+from .._base.docs import shares_docs
 from .._base.options import number
 from .._base.types import Data, Features
-from .._relevance.control import Relevance
-from .._reports.options import DEFAULT_STEP
 from .._reports.training import sera_weights
 from . import _catboost
 from ._forwarding import open_route
@@ -20,6 +18,8 @@ from ._weights import Emphasis, case_weights
 from ._wrapper import Wrapper, checked_target
 
 
+@shares_docs(Wrapper)
+@dataclass(eq=False, repr=False)
 class RelevanceWeightedRegressor(Wrapper):
     r"""Train `estimator` with `sera_weights`, scaled to mean 1. `score` is minus SERA.
 
@@ -32,15 +32,9 @@ class RelevanceWeightedRegressor(Wrapper):
     estimator
         A regressor whose `fit` takes `sample_weight`, or a pipeline, search, target transformer,
         voting or stacking ensemble of such.
-    ph
-        The relevance function. By default it is fitted on the training target.
     blend
         The share of uniform weight, from 0 (SERA's weights) to 1 (ordinary training). Tune it:
         full weights can overfit a few rare cases.
-    fit_options
-        Arguments of `phi_control` for that fit, such as `{"extr_type": "high"}`.
-    step
-        As for `sera`.
 
     Attributes
     ----------
@@ -57,20 +51,8 @@ class RelevanceWeightedRegressor(Wrapper):
     [14.0]
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        ph: Relevance | None = None,
-        blend: float = 0.0,
-        fit_options: Mapping[str, Any] | None = None,
-        step: float | None = DEFAULT_STEP,
-    ) -> None:
-        self.estimator = estimator
-        self.ph = ph
-        self.blend = blend
-        self.fit_options = fit_options
-        self.step = step
+    _: KW_ONLY
+    blend: float = 0.0
 
     def fit(
         self,
@@ -102,7 +84,7 @@ class RelevanceWeightedRegressor(Wrapper):
         """
         blend, estimator = number(self.blend, "blend", 0, 1), clone(self.estimator)
         route = open_route(estimator)
-        if sample_weight is None:  # a pipeline's own spelling
+        if sample_weight is None:  # A pipeline's user may have passed "step__sample_weight".
             sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
         if pooled := _catboost.is_pool(X):
             if y is not None or sample_weight is not None:
@@ -110,7 +92,7 @@ class RelevanceWeightedRegressor(Wrapper):
             y, sample_weight = _catboost.contents(X, "X")
         refuse_reordered(X=X, y=y, sample_weight=sample_weight)
         y = checked_target(y, self)
-        own = np.ones(len(y)) if sample_weight is None else case_weights(sample_weight, len(y))
+        own = case_weights(sample_weight, len(y))
         own = own / own[own > 0].mean()
         ph, y = self._fit_relevance(y, own)
         unscaled = sera_weights(y, ph, step=self.step)
@@ -127,7 +109,7 @@ class RelevanceWeightedRegressor(Wrapper):
             data = [_catboost.reweighted(X, weights)]
         else:
             data, fit_params[f"{route.prefix}sample_weight"] = [X, y], weights
-        # The weights are this class's own, so the learner need not have asked for them.
+        # Under metadata routing, a learner that has not requested weights would refuse ours.
         with config_context(enable_metadata_routing=False):
             self.estimator_ = estimator.fit(*data, **fit_params)
         self.ph_ = ph

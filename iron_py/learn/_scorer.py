@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sklearn.metrics import make_scorer
 
+from .._base.docs import shares_docs
 from .._base.input import as_column
 from .._base.options import choice
 from .._base.types import Data
@@ -46,7 +47,7 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
     >>> round(sera_scorer(ph)(DummyRegressor().fit(X, y), X, y), 4)
     -25.0125
     """
-    checked_step(step)  # inside a search, a bad step would only show as NaN scores
+    checked_step(step)  # Inside a search, a bad step would only show as NaN scores.
     return make_scorer(weighted_sera, greater_is_better=False, ph=as_relevance(ph, "ph"), step=step)
 
 
@@ -56,6 +57,7 @@ def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
     return sera(y, as_column(preds, "preds"), **options)
 
 
+@shares_docs(sera_scorer)
 def utility_scorer(
     ph: Control,
     *,
@@ -77,11 +79,6 @@ def utility_scorer(
     metric
         The field of `UtilityScores` to give.
 
-    Returns
-    -------
-    scorer
-        To pass as `scoring`. Higher is better.
-
     Examples
     --------
     >>> from sklearn.linear_model import LinearRegression
@@ -94,7 +91,7 @@ def utility_scorer(
     choice(metric, "metric", [field.name for field in fields(UtilityScores)])
     options: dict[str, Any] = {"ph": as_control(ph, "ph"), "metric": metric, "threshold": threshold}
     options |= {"beta": beta, "p": p, "tolerance": tolerance, "as_uba": as_uba}
-    # Inside a search, a bad option would only show as NaN scores.
+    # Inside a search, a bad option would only show as NaN scores, so two cases are scored now.
     with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
         utility_score([0, 1], [0, 1], **options)
     return make_scorer(utility_score, **options)

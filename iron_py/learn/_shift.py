@@ -18,7 +18,7 @@ Fold = tuple[Rows, Rows]
 _KNOTS = 40
 #: Each estimate uses this share of the cases, but at least `_LEAST` and at most `_MOST`.
 _SHARE, _LEAST, _MOST = 0.4, 100, 20_000
-#: This many residuals at each end are pulled in to the next, so that no one case sets the shift.
+#: This many residuals at each end are clipped to the next one, so that no one case sets the shift.
 _PULLED_IN = 2
 #: Fewer cases than this cannot support a shift.
 _FEWEST = 10

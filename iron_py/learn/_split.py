@@ -57,7 +57,7 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
     """
 
     __metadata_request__split: ClassVar = {"groups": True}
-    n_repeats = 1
+    n_repeats = 1  # Folds in older pickles have no such attribute of their own.
 
     def __init__(
         self,
@@ -158,5 +158,5 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
 def _ranked(y: Floats, ph: Function, ties: NDArray[np.intp]) -> NDArray[np.intp]:
     """What `np.lexsort((ties, y, -phi))` gives, in a quarter of its time."""
     order = argsort_with_ties(y, ties)
-    # Along a sorted target, relevance has few runs, which a stable sort merges in one pass.
+    # Along a sorted target, relevance rises and falls only a few times, so a stable sort is quick.
     return order[(-phi(y[order], ph)).argsort(kind="stable")]

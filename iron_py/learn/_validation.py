@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import has_fit_parameter
@@ -56,7 +55,7 @@ def validation_weights(
         given = [None] * len(targets)
     elif single:
         given = [given]
-    elif isinstance(given, dict):  # LightGBM's other form, by position
+    elif isinstance(given, dict):  # LightGBM also takes a dict from a set's position to weights.
         given = [given.get(position) for position in range(len(targets))]
     if len(given) != len(targets):
         raise ValueError(f"{name} must hold one vector for each of {len(targets)} validation sets.")
@@ -86,8 +85,7 @@ def _validation_targets(params: dict[str, Any], prefix: str) -> list[Data]:
 
 def _weigh(y: Data, own: Data, emphasis: Emphasis, name: str) -> Floats:
     y = finite_target(y, "The validation target")
-    own = np.ones(len(y)) if own is None else case_weights(own, len(y), name=name)
-    return own * emphasis(y)
+    return case_weights(own, len(y), name=name) * emphasis(y)
 
 
 def shield_scorers(estimator: Any, ph: Function, given: dict[str, Any], *, weighted: bool) -> None:
@@ -105,7 +103,7 @@ def shield_scorers(estimator: Any, ph: Function, given: dict[str, Any], *, weigh
     )
 
     def shielded(scoring: Any, name: str) -> Any:
-        # Only these attributes tell our scorers from others, also in stored ones.
+        # Ours are ordinary scikit-learn scorers, so only their private attributes identify them.
         score, options = getattr(scoring, "_score_func", None), getattr(scoring, "_kwargs", {})
         if score not in (weighted_sera, utility_score):
             return scoring
@@ -143,5 +141,5 @@ def without_weights(
     return score(y, preds, **options)
 
 
-# Stored scorers call it by this name, with no `score` and with an `emphasis`.
+# Scorers in older pickles use this name. They pass no `score`, and an `emphasis` that is ignored.
 sera_without_emphasis = without_weights

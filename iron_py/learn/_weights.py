@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .._base.input import finite_vector, same_length
 from .._base.types import Data, Floats
 from .._relevance.control import Function
@@ -24,7 +26,9 @@ class Emphasis:
         return self.scale * weights + self.floor
 
 
-def case_weights(values: Data, rows: int, *, name: str = "sample_weight") -> Floats:
+def case_weights(values: Data | None, rows: int, *, name: str = "sample_weight") -> Floats:
+    if values is None:
+        return np.ones(rows)
     weights = same_length(finite_vector(values, name), name, rows)
     if (weights < 0).any() or not weights.any():
         raise ValueError(f"{name} has negative weights, or all are zero. Pass positive ones.")

@@ -1,6 +1,7 @@
 """What the two regressors share: their relevance, their score, and the learner's traits."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from inspect import signature
 from typing import Any, ClassVar
 
@@ -16,23 +17,35 @@ from .._base.types import Data, Features, Floats, Numbers
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import on_points, phi
+from .._reports.options import DEFAULT_STEP
 from ._scorer import weighted_sera
 
 
+@dataclass(eq=False, repr=False)
 class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+    """A regressor around another, with a relevance function that is given or fitted.
+
+    Parameters
+    ----------
+    ph
+        The relevance function. By default it is fitted on the training target.
+    fit_options
+        Arguments of `phi_control` for that fit, such as `{"extr_type": "high"}`.
+    step
+        As for `sera`.
+    """
+
     estimator: Any
-    ph: Relevance | None
-    fit_options: Mapping[str, Any] | None
-    step: float | None
+    _: KW_ONLY
+    ph: Relevance | None = None
+    fit_options: Mapping[str, Any] | None = None
+    step: float | None = DEFAULT_STEP
 
     __metadata_request__score: ClassVar = {"sample_weight": None}
 
-    def _fit_relevance(self, y: Numbers, own: Floats) -> tuple[Function, Floats]:
+    def _fit_relevance(self, target: Numbers, own: Floats) -> tuple[Function, Floats]:
         """The relevance function, and the target in float64 with each case's relevance kept."""
-        ph = self._relevance(y[own > 0])
-        return ph, on_points(y, ph)
-
-    def _relevance(self, y: Numbers) -> Function:
+        y = target[own > 0]
         ph: Function
         if self.ph is None:
             ph = phi_control(y, **(self.fit_options or {}))
@@ -41,23 +54,18 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         else:
             ph = as_relevance(self.ph, "ph")
         relevance = phi(y, ph)
-        if self.ph is None:  # phi_control has warned of a constant target
+        if self.ph is None:  # A constant target passes, because phi_control has warned of it.
             unweighted = np.ptp(y) and not relevance.any()
-        else:  # a flat control is meant to be one
-            missed = (
-                np.ptp(y)
-                and isinstance(ph, PhiControl)
-                and np.ptp(ph.points[:, 1])
-                and relevance.min() == 1
-            )
-            unweighted = missed or not relevance.any()
+        else:  # Relevance 1 everywhere suggests wrong units, unless the control is flat on purpose.
+            sloped = isinstance(ph, PhiControl) and np.ptp(ph.points[:, 1])
+            unweighted = not relevance.any() or (sloped and np.ptp(y) and relevance.min() == 1)
         if unweighted:
             raise ValueError(
                 f"ph gives relevance {relevance[0]:g} to every case of y ({y.min():g} to "
                 f"{y.max():g}), so no case would count for more. Pass a ph in y's units, or put "
                 "any target transformer inside this regressor, not around it."
             )
-        return ph
+        return ph, on_points(target, ph)
 
     def predict(self, X: Features, **predict_params: Any) -> Any:
         """Predict with the fitted learner.
@@ -97,7 +105,8 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
 
-    # Without routing, a search hands its training weights to any score whose signature names them.
+    # Without metadata routing, a search hands its training weights to any `score` whose signature
+    # names them. They may hold relevance already, so the signature hides `sample_weight`.
     score.__signature__ = signature(lambda self, X, y: 0)  # type: ignore[attr-defined]
 
     @property
@@ -111,7 +120,7 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
-        tags.regressor_tags.poor_score = True  # the checks expect an R² above 0.5 from score
+        tags.regressor_tags.poor_score = True  # scikit-learn's checks take `score` for an R².
         return tags
 
 

@@ -54,7 +54,7 @@ def ratios_of_all(c_perc: CPerc, sizes: list[int], digits: int) -> list[float]:
     inverse = [share * share / n for n in sizes]
     scale = len(sizes) * share / math.fsum(inverse)
     exact = [_round(wanted * scale, 2) / n for wanted, n in zip(inverse, sizes, strict=True)]
-    # UBL deletes a bump whose ratio rounds to 0.
+    # A ratio that rounds to 0 is left unrounded, because UBL would delete that whole bump.
     return [_round(ratio, digits) or ratio for ratio in exact]
 
 

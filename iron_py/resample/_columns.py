@@ -35,7 +35,7 @@ class Columns:
         raise NotImplementedError
 
     def _made(self, sources: list[Rows], tails: dict[int, Floats]) -> Any:
-        """Each column's `sources`, where a numeric one becomes floats that end in its tail."""
+        """Take each column's rows from `sources`, and overwrite the last ones with its `tails`."""
         raise NotImplementedError
 
     @cached_property
@@ -100,7 +100,7 @@ class _Array(Columns):
     def __init__(self, table: Features, name: str) -> None:
         array = np.asarray(table)
         if isinstance(table, list | tuple) and array.dtype.kind == "U":
-            array = np.asarray(table, dtype=object)  # or numbers beside text would become text
+            array = np.asarray(table, dtype=object)  # NumPy had turned the numbers into text too.
         elif np.ma.is_masked(table):
             array = as_floats(table, name)
         if array.ndim not in (1, 2):
@@ -128,7 +128,7 @@ class _Array(Columns):
 
 
 class _Pandas(Columns):
-    """Through narwhals, pandas' overhead would be half the time at 10,000 rows."""
+    """A pandas frame or column. It is handled apart because `_Frame` is much slower on it."""
 
     def __init__(self, table: Any, name: str) -> None:
         items = [(table.name, table)] if table.ndim == 1 else list(table.items())

@@ -12,6 +12,7 @@ from .._base.blocks import map_threads
 from .._base.options import choice
 from .._base.types import Floats
 from ._bumps import Rows
+from ._columns import Columns
 
 Distance: TypeAlias = Literal[
     "Euclidean", "Manhattan", "Chebyshev", "Canberra", "p-norm", "Overlap", "HEOM"
@@ -20,24 +21,25 @@ Distance: TypeAlias = Literal[
 _POWERS = {"Euclidean": 2, "Manhattan": 1, "Chebyshev": math.inf, "Overlap": 1, "HEOM": 2}
 #: With more levels than this, a column for each makes a tree slower than comparing all pairs.
 _MAX_LEVELS = 256
-#: Distances in memory at once, in each thread.
+#: To bound memory, each thread holds at most this many distances at once.
 _PAIRS = 2**18
-#: Rows in one task, few enough to keep all threads busy.
+#: A task has at most this many rows, so that there are enough tasks to keep all threads busy.
 _MAX_PART = 512
 #: A median distance is exact in bumps up to this size, and else is taken over this many rows.
 MEDIAN_SAMPLE = 2000
-#: Among more rows than this at one distance, the first are not sought.
+#: A tie in distance goes to the earlier row, unless more rows than this would have to be searched.
 _MAX_TIES = 1024
 
 
-def checked_distance(dist: Distance | None, numbers: list[Any], labels: list[Any]) -> Distance:
-    """The distance to use, given the names of the columns of each kind."""
+def checked_distance(dist: Distance | None, X: Columns) -> Distance:
+    """The distance to use, which must be able to compare every column of `X`."""
     if dist is None:
-        return "HEOM" if labels else "Euclidean"
+        return "HEOM" if X.labels else "Euclidean"
     choice(dist, "dist", get_args(Distance))
-    if unfit := [] if dist == "HEOM" else numbers if dist == "Overlap" else labels:
-        kind = "numbers" if dist == "Overlap" else "labels"
-        raise ValueError(f"dist={dist!r} cannot compare the {kind} in {unfit}. Use 'HEOM'.")
+    kind, unfit = ("numbers", X.numeric) if dist == "Overlap" else ("labels", X.labels)
+    if unfit and dist != "HEOM":
+        names = [X.names[column] for column in unfit]
+        raise ValueError(f"dist={dist!r} cannot compare the {kind} in {names}. Use 'HEOM'.")
     return dist
 
 
@@ -56,7 +58,8 @@ class Space:
         self.codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))
         self.dist, self.power, self.size = dist, _POWERS.get(dist, p), len(numbers)
         self._levels = codes.max(axis=0, initial=0) + 1
-        #: The tree's distances are right below this. A mismatch alone makes a distance of 1.
+        # With too many levels, the tree holds the labels' codes as plain numbers. Two different
+        # labels are then at least 1 apart, so only the tree's distances below 1 can be trusted.
         self._reach = 1 if codes.size and self._levels.sum() > _MAX_LEVELS else math.inf
 
     def between(self, rows: Rows, others: Rows | slice = slice(None)) -> Floats:
@@ -81,7 +84,7 @@ class Space:
 
         def medians(part: Rows) -> Floats:
             distances, middle = self.between(part, others), len(others) // 2
-            distances.partition(middle)  # one pivot is much quicker than np.median's two
+            distances.partition(middle)  # This is much quicker than np.median.
             return (distances[:, : (len(others) + 1) // 2].max(axis=1) + distances[:, middle]) / 2
 
         return np.concatenate(map_threads(medians, _parts(rows, width=len(others))))
@@ -91,11 +94,12 @@ class Space:
 
         As in UBL, the earlier of two equally near rows comes first.
         """
-        # In the tree's order, each search finds the last one's leaves in the cache.
+        # Searching in the tree's own order is faster, as successive rows visit the same memory.
         order = (self._tree.indices.argsort()[rows] if self._tree else rows).argsort()
         nearest, back = self._nearest(rows[order], count=k + 1, asked=k + 2), order.argsort()
         found, distances = nearest[0][back], nearest[1][back]
-        # A row among enough duplicates may not have found itself.
+        # Each row is dropped from its own neighbours. If its duplicates have crowded it out of
+        # the list, the last neighbour is dropped instead.
         own = found == rows[:, None]
         own[:, -1] |= ~own.any(axis=1)
         return found[~own].reshape(-1, k), distances[~own].reshape(-1, k)
@@ -106,7 +110,8 @@ class Space:
         parts = map_threads(search, _parts(rows, width=asked))
         found, distances, tied = map(np.concatenate, zip(*parts, strict=True))
         if tied.any() and asked < min(self.size, _MAX_TIES):
-            # Equal rows have the same answer, so one of them asks for more.
+            # An earlier row may be just as near as the last one found, so these searches are
+            # widened. Equal rows have the same neighbours, so only one of them is searched again.
             points = np.c_[self.numbers[rows[tied]], self.codes[rows[tied]]]
             _, first, twin = np.unique(points, axis=0, return_index=True, return_inverse=True)
             more = self._nearest(rows[tied][first], count, asked=4 * asked)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from .._relevance.control import Function, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from .._relevance.points import phi_range
-from ._bumps import Bump, Rows, split
+from ._bumps import Bump, CPerc, Rows, split
 from ._columns import Columns, take_apart
 from ._rows import NewRows, Sample
 
@@ -44,12 +45,42 @@ class Change(NamedTuple):
     seeds: bool = False
 
 
+@dataclass(eq=False, repr=False)
 class Resampler(BaseEstimator):
-    """A resampler says how each bump changes, and how it makes new rows if it does."""
+    """A resampler says how each bump changes, and how it makes new rows if it does.
 
-    rel: Rel
-    thr_rel: Any
-    random_state: Seed
+    Parameters
+    ----------
+    rel
+        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
+        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+    thr_rel
+        A case is rare if its relevance is at least this.
+    c_perc
+        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
+        factor for each bump, in ascending order of the target.
+    repl
+        Shrink bumps by drawing with replacement.
+    random_state
+        Seeds the draws.
+
+    Attributes
+    ----------
+    ph_, bumps_
+        The relevance function, and each `Bump`.
+    is_new_, sample_indices_
+        For each row returned: whether it is made or repeated, and the position of its source.
+
+    References
+    ----------
+    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
+    regression".
+    """
+
+    rel: Rel = None
+    thr_rel: float = 0.5
+    c_perc: CPerc = "balance"
+    random_state: Seed = field(default=None, kw_only=True)
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         raise NotImplementedError
@@ -93,10 +124,7 @@ class Resampler(BaseEstimator):
             if column.labels:
                 raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
             numbers, donors, targets = _make(make, features, target, seeded, rng)
-            result = (
-                features.made(sources, numbers, donors),
-                column.made(sources, targets),
-            )
+            result = features.made(sources, numbers, donors), column.made(sources, targets)
         else:
             result = features.copied(sources), column.copied(sources)
         self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
@@ -150,7 +178,8 @@ def _make(
 def _control(rel: Rel, y: Floats) -> Function:
     if rel is None or (isinstance(rel, str) and choice(rel, "rel", [None, "auto"])):
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "y has no outliers")  # which is refused next
+            # A target without outliers has no rare bump, so it gets an error of its own later.
+            warnings.filterwarnings("ignore", "y has no outliers")
             return phi_control(y, asym=False)
     if callable(rel) or isinstance(rel, Mapping):
         return as_relevance(rel, "rel")
@@ -166,7 +195,7 @@ def _generator(seed: Seed) -> np.random.Generator:
 
 
 def shares(weights: Floats) -> Floats:
-    weights = weights.clip(0, None)  # under as_iron, relevance may leave [0, 1]
+    weights = weights.clip(0, None)  # With as_iron=True, relevance may lie outside [0, 1].
     return weights / weights.sum()
 
 
@@ -182,7 +211,7 @@ def refuse_one_kind(is_rare: NDArray[np.bool_], relevance: Floats) -> None:
 def refuse_size(before: int, after: int, features: int) -> None:
     if not after:
         raise ValueError("c_perc leaves no rows. Raise it.")
-    # Beside its features, a row has a target and a source.
+    # Each row takes two cells beside its features: its target and its entry in `sample_indices_`.
     if (after - before) * (features + 2) > MAX_NEW_CELLS:
         raise ValueError(
             f"Resampling would give {after:,} rows of {features} features, and may add at most "

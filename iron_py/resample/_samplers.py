@@ -1,24 +1,26 @@
 """The six resamplers, with UBL's arguments."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.docs import shares_docs
 from .._base.options import flag, number, whole_number
 from .._base.types import Floats
 from .._base.warning import warn
-from ._bumps import Bump, CPerc, Rows, new_rows, ratios_of_all, ratios_of_one_kind
+from ._bumps import Bump, Rows, new_rows, ratios_of_all, ratios_of_one_kind
 from ._columns import Columns
 from ._neighbours import Distance, Space, checked_distance
-from ._resampler import Change, Maker, Rel, Resampler, Seed, refuse_one_kind, refuse_size, shares
+from ._resampler import Change, Maker, Resampler, refuse_one_kind, refuse_size, shares
 from ._rows import NewRows, Sample, draw_neighbours, interpolated, interpolated_or_noisy, noisy
 
-#: Lower powers of a p-norm overflow.
+#: The least `p` allowed. A p-norm takes the power 1 / p of a sum, which overflows for a smaller p.
 _LEAST_POWER = 0.1
-#: Ten draws for each row leave next to nothing but the rows of relevance 1.
+#: The largest `u` allowed. With ten draws per row, WERCS drops nearly every row that it can drop.
 _MAX_U = 10
 
 
+@shares_docs(Resampler)
 @dataclass(eq=False, repr=False)
 class RandUnderRegress(Resampler):
     r"""Random under-sampling: drop rows of the normal bumps.
@@ -27,30 +29,9 @@ class RandUnderRegress(Resampler):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
-    thr_rel
-        A case is rare if its relevance is at least this.
     c_perc
         "balance" leaves about as many normal rows as there are rare ones, and "extreme" inverts
         their sizes. Numbers are the share to keep of all normal bumps, or of each.
-    repl
-        Shrink bumps by drawing with replacement.
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
-
-    References
-    ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
-    regression".
 
     Examples
     --------
@@ -63,12 +44,7 @@ class RandUnderRegress(Resampler):
     [(90, 45), (10, 10)]
     """
 
-    rel: Rel = None
-    thr_rel: float = 0.5
-    c_perc: CPerc = "balance"
     repl: bool = False
-    _: KW_ONLY
-    random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         repl = flag(self.repl, "repl")
@@ -79,6 +55,7 @@ class RandUnderRegress(Resampler):
         ]
 
 
+@shares_docs(Resampler)
 @dataclass(eq=False, repr=False)
 class RandOverRegress(Resampler):
     r"""Random over-sampling: add copies of rows of the rare bumps.
@@ -88,30 +65,11 @@ class RandOverRegress(Resampler):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
-    thr_rel
-        A case is rare if its relevance is at least this.
     c_perc
         "balance" adds about as many rows as there are normal ones, and "extreme" inverts their
         sizes. Numbers, of at least 1, are the copies for each row of all rare bumps, or of each.
     repl
         Draw with replacement. Without it, a bump can at most double.
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
-
-    References
-    ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
-    regression".
 
     Examples
     --------
@@ -124,12 +82,7 @@ class RandOverRegress(Resampler):
     [(90, 90), (10, 100)]
     """
 
-    rel: Rel = None
-    thr_rel: float = 0.5
-    c_perc: CPerc = "balance"
     repl: bool = True
-    _: KW_ONLY
-    random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         repl = flag(self.repl, "repl")
@@ -140,6 +93,7 @@ class RandOverRegress(Resampler):
         return [Change(drawn=more, replace=repl) for more in added]
 
 
+@shares_docs(Resampler)
 @dataclass(eq=False, repr=False)
 class GaussNoiseRegress(Resampler):
     r"""Shrink the large bumps, and grow the small ones with noisy copies of their rows.
@@ -152,32 +106,8 @@ class GaussNoiseRegress(Resampler):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
-    thr_rel
-        A case is rare if its relevance is at least this.
-    c_perc
-        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
-        factor for each bump, in ascending order of the target.
     pert
         The noise, as a share of each column's standard deviation in the bump.
-    repl
-        Shrink bumps by drawing with replacement.
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
-
-    References
-    ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
-    regression".
 
     Examples
     --------
@@ -190,13 +120,8 @@ class GaussNoiseRegress(Resampler):
     [(90, 45), (10, 30)]
     """
 
-    rel: Rel = None
-    thr_rel: float = 0.5
-    c_perc: CPerc = "balance"
     pert: float = 0.1
     repl: bool = False
-    _: KW_ONLY
-    random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=4), sizes, self.repl)
@@ -206,6 +131,7 @@ class GaussNoiseRegress(Resampler):
         return lambda bump, seeds, rng: noisy(bump, seeds, pert, rng)
 
 
+@shares_docs(Resampler)
 @dataclass(eq=False, repr=False)
 class SmoteRegress(Resampler):
     r"""SMOTER: shrink the large bumps, and grow the small ones with rows between neighbours.
@@ -219,31 +145,12 @@ class SmoteRegress(Resampler):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
-    thr_rel
-        A case is rare if its relevance is at least this.
-    c_perc
-        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
-        factor for each bump, in ascending order of the target.
     k
         The number of nearest neighbours to draw from.
-    repl
-        Shrink bumps by drawing with replacement.
     dist, p
         The distance between rows, and the power of "p-norm". The default is "Euclidean", or
         "HEOM" if any feature holds labels. The others are "Manhattan", "Chebyshev", "Canberra"
         and "Overlap".
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
 
     References
     ----------
@@ -260,24 +167,17 @@ class SmoteRegress(Resampler):
     [(90, 50), (10, 50)]
     """
 
-    rel: Rel = None
-    thr_rel: float = 0.5
-    c_perc: CPerc = "balance"
     k: int = 5
     repl: bool = False
     dist: Distance | None = None
     p: float = 2
-    _: KW_ONLY
-    random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=1), sizes, self.repl)
 
     def _maker(self, X: Columns) -> Maker:
         k, p = whole_number(self.k, "k", 1), number(self.p, "p", _LEAST_POWER)
-        dist = checked_distance(
-            self.dist, *([X.names[c] for c in kind] for kind in (X.numeric, X.labels))
-        )
+        dist = checked_distance(self.dist, X)
         if dist != "p-norm" and p != SmoteRegress.p:
             warn(f"p has no effect with dist={dist!r}. Pass dist='p-norm'.")
         return lambda bump, seeds, rng: self._new_rows(
@@ -290,6 +190,7 @@ class SmoteRegress(Resampler):
         return interpolated(bump, seeds, draw_neighbours(space, seeds, k, rng)[0], rng)
 
 
+@shares_docs(SmoteRegress)
 @dataclass(eq=False, repr=False)
 class SMOGNRegress(SmoteRegress):
     r"""SMOGN: as SMOTER, but with noise in place of a neighbour that is too far away.
@@ -301,34 +202,9 @@ class SMOGNRegress(SmoteRegress):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
-    thr_rel
-        A case is rare if its relevance is at least this.
-    c_perc
-        "balance" gives all bumps the same size, and "extreme" inverts their sizes. A list has a
-        factor for each bump, in ascending order of the target.
-    k
-        The number of nearest neighbours to draw from.
-    repl
-        Shrink bumps by drawing with replacement.
-    dist, p
-        The distance between rows, and the power of "p-norm". The default is "Euclidean", or
-        "HEOM" if any feature holds labels. The others are "Manhattan", "Chebyshev", "Canberra"
-        and "Overlap".
     pert
         The most noise, as a share of each column's standard deviation in the bump. The default
         is what UBL uses, whatever it is given.
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
 
     References
     ----------
@@ -353,6 +229,7 @@ class SMOGNRegress(SmoteRegress):
         return interpolated_or_noisy(bump, seeds, space, k, number(self.pert, "pert", 0), rng)
 
 
+@shares_docs(Resampler)
 @dataclass(eq=False, repr=False)
 class WERCSRegress(Resampler):
     r"""WERCS: copy rows in proportion to their relevance, and drop rows for their lack of it.
@@ -364,9 +241,6 @@ class WERCSRegress(Resampler):
 
     Parameters
     ----------
-    rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
     thr_rel
         None, or a threshold that makes bumps. Each bump that `c_perc` changes is then drawn
         anew, with replacement, in proportion to relevance.
@@ -375,20 +249,6 @@ class WERCSRegress(Resampler):
     o, u
         Without a threshold: the copies to add, and the draws of rows to drop, as shares of all
         rows. A row may be drawn twice, so fewer are dropped.
-    random_state
-        Seeds the draws.
-
-    Attributes
-    ----------
-    ph_, bumps_
-        The relevance function, and each `Bump`.
-    is_new_, sample_indices_
-        For each row returned: whether it is made or repeated, and the position of its source.
-
-    References
-    ----------
-    Branco, Torgo and Ribeiro (2019), "Pre-processing approaches for imbalanced distributions in
-    regression".
 
     Examples
     --------
@@ -401,13 +261,9 @@ class WERCSRegress(Resampler):
     (130, 30)
     """
 
-    rel: Rel = None
-    thr_rel: float | None = None
-    c_perc: CPerc = "balance"
+    thr_rel: float | None = None  # type: ignore[assignment]
     o: float = 0.5
     u: float = 0.5
-    _: KW_ONLY
-    random_state: Seed = None
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         ratios = ratios_of_all(self.c_perc, sizes, digits=1)
@@ -440,7 +296,7 @@ def _shrunk(ratio: float, size: int, repl: bool) -> Change:
 
 
 def _shrunk_or_grown(ratios: list[float], sizes: list[int], repl: bool) -> list[Change]:
-    """The ratio decides, not rarity: a normal bump below its share gets new rows too."""
+    """Shrink each bump whose ratio is below 1, and grow the others, even if they are not rare."""
     repl, changes = flag(repl, "repl"), []
     for ratio, n in zip(ratios, sizes, strict=True):
         if ratio < 1:

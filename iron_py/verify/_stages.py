@@ -31,9 +31,9 @@ from . import r
 from ._report import AGREE, DIFFER, LISTED, Stage, Verification, own_versions
 from .tolerances import FUSED, FUSED_PHI, TOLERANCES, agree, distance, floats
 
-#: IRon goes over every row at each of 1,001 thresholds, for each model.
+#: Rows times models are limited, because IRon goes over them all at each of 1,001 thresholds.
 MAX_CELLS = 20_000_000
-#: UBL's time grows with the square of the rows.
+#: Resampling is compared on at most this many rows, as UBL's time grows with their square.
 _RESAMPLED_ROWS = 3000
 #: What uba gives for a precision or recall without events.
 _NO_EVENTS = 1e-5
@@ -95,7 +95,7 @@ def verify(
             f"Rows times models exceed {MAX_CELLS:,}, which IRon needs too long for. Pass fewer "
             "models, or a sample."
         )
-    # The verdicts name each difference that these warnings would.
+    # These warnings tell of differences from R, which the report's verdicts name anyway.
     with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
         control = phi_control(sample, **options) if ph is None else as_control(ph, "ph")
         r.require("IRon")
@@ -126,26 +126,27 @@ class _Comparison:
         excuse: str | None = None,
         as_r: Any = None,
     ) -> None:
-        """`excuse` is a listed difference that applies. If `as_r` is given, it must equal R's."""
+        """Record a stage. A mismatch is accepted if `excuse` names a listed difference for it.
+
+        `as_r` is our result in the mode that imitates R. If given, it must agree with R's.
+        """
         args, wanted = {"x": sample}, {"value": theirs}
         verdict = AGREE
         if not agree(function, args, {"value": ours}, wanted, self.fused):
             closed = as_r is None or agree(function, args, {"value": as_r}, wanted, self.fused)
             verdict = LISTED + excuse if excuse and closed else DIFFER
-        gap = (
-            f"{distance(function, args, {'value': ours}, wanted):.1e} {TOLERANCES[function].scale}"
-        )
-        self.stages.append(Stage(label, _brief(theirs), _brief(ours), gap, verdict))
+        gap = distance(function, args, {"value": ours}, wanted)
+        difference = f"{gap:.1e} {TOLERANCES[function].scale}"
+        self.stages.append(Stage(label, _brief(theirs), _brief(ours), difference, verdict))
 
     def fit(self, x: Floats, ours: PhiControl, options: dict[str, Any]) -> PhiControl:
-        """Go on from IRon's points, so that a gap shows at its own stage only."""
+        """Compare the fits. Return IRon's control, so that later stages inherit no difference."""
         rounding, given = None, dict[str, Any](y=x, method=ours.method)
         add = partial(self.add, sample=x)
         if ours.method == "range":
             points = options["control_pts"]
-            given["control.pts"] = {
-                "matrix": np.asarray(getattr(points, "points", points)).tolist()
-            }
+            rows = np.asarray(getattr(points, "points", points)).tolist()
+            given["control.pts"] = {"matrix": rows}
         else:
             given |= {"extr.type": ours.extr_type, "asym": ours.asym, "coef": ours.coef}
             theirs = r.run("boxplot.stats(x, coef)$stats", x=x, coef=ours.coef)
@@ -219,9 +220,8 @@ class _Comparison:
                 theirs = r.run(f"{_UBL}\nsizes(method, y, thr.rel = 0.5)$after", method=method, y=y)
             except ValueError as error:
                 who = "UBL" if isinstance(error, r.RError) else "iron_py"
-                refusals.setdefault(f"{who} says: {' '.join(str(error).split())}", []).append(
-                    method
-                )
+                why = f"{who} says: {' '.join(str(error).split())}"
+                refusals.setdefault(why, []).append(method)
                 continue
             sizes = [(bump.before, bump.after) for bump in sampler.bumps_]
             before, after = np.transpose(sizes)

@@ -52,7 +52,8 @@ def run(expression: str, /, **variables: Any) -> Any:
         np.concatenate([np.empty(0), *vectors]).tofile(folder / "doubles")
         try:
             _wait_for(process)
-        except BaseException:  # after an interrupt, its next answer would be to this request
+        except BaseException:
+            # R is ended, or the next request would receive the answer to this interrupted one.
             process.kill()
             _server.cache_clear()
             version.cache_clear()
@@ -114,7 +115,7 @@ def _server(owner: int) -> tuple["subprocess.Popen[str]", Path]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        env=os.environ | {"LANGUAGE": "en"},  # R's messages are stored in the fixtures
+        env=os.environ | {"LANGUAGE": "en"},  # The fixtures store R's messages in English.
         encoding="utf-8",
         errors="replace",
     )

@@ -95,7 +95,7 @@ def _distance(found: Any, wanted: Any, scale: Any, part: str = "") -> float:
         if list(found) != list(wanted):
             return math.inf
         return max(_distance(found[key], wanted[key], scale, key) for key in wanted)
-    if isinstance(wanted, dict):  # R names even a lone model's score
+    if isinstance(wanted, dict):  # R names even a lone model's score, where we give a number.
         wanted = list(wanted.values())
     if isinstance(found, dict) or part == "method":
         return 0.0 if found == wanted else math.inf
@@ -104,7 +104,7 @@ def _distance(found: Any, wanted: Any, scale: Any, part: str = "") -> float:
         return math.inf
     scales = np.abs(b) if scale == "relative" else np.full(len(b), 0.0 if part in EXACT else scale)
     if part == "control.pts":
-        scales[1::3] = scales[2::3] = 0  # relevances and slopes are not in the target's units
+        scales[1::3] = scales[2::3] = 0  # Relevances and slopes must be exactly equal.
     with np.errstate(all="ignore"):
         gaps = np.nan_to_num(np.abs(a - b) / scales, nan=math.inf, posinf=math.inf)
     return float(gaps[(a != b) & ~(np.isnan(a) & np.isnan(b))].max(initial=0))
