@@ -447,6 +447,13 @@ def test_the_saved_plot_holds_the_ser_curves(run):
     assert f"a (SERA {EXPECTED['a']:.5g})" in Path("p.svg").read_text()
 
 
+def test_one_model_is_scored_without_importing_pandas(run):
+    printed = run("score t.csv --target y --models a --json")[1]
+    assert printed["dominance"] == {"pairs": [], "ties": [], "crossings": []}
+    code = "import sys, iron_py.cli as c; sys.exit(c.main() or 'pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code, "score", "t.csv", "--target", "y"], check=True)
+
+
 def test_a_study_needs_an_output_folder(run, capsys):
     with pytest.raises(SystemExit, match="2"):
         run("study t.csv --target y")

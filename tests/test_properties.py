@@ -55,6 +55,14 @@ def test_medcouple_needs_few_rounds_and_linear_memory(kind, rng, monkeypatch):
     assert len(rounds) <= 6
 
 
+@pytest.mark.parametrize("kind", DRAWS)
+def test_medcouple_is_the_same_from_a_thinned_estimate(kind, rng, monkeypatch):
+    x = DRAWS[kind](rng, 20_001)
+    plain = ip.medcouple(x)
+    monkeypatch.setattr(_medcouple, "_LONG", 10)
+    assert ip.medcouple(x) == plain
+
+
 def test_medcouple_survives_the_worst_sample(rng, monkeypatch):
     def first_candidate(start, stop, times, size):
         j = np.flatnonzero(stop - start)[:1]

@@ -20,7 +20,7 @@ from .pages import fill, markdown_table
 
 ROWS, CHUNK = 10**9, 4 * 10**6
 FILE_ROWS, REPEATS = 5 * 10**6, 5
-#: Printed by a child as it ends. Its `getrusage` would start from this process's own peak.
+#: A child process prints its peak memory with this, as `getrusage` would include its parent's.
 PEAK = "import sys; print(open('/proc/self/status').read(), file=sys.stderr)"
 
 
@@ -45,22 +45,15 @@ def billion_rows() -> dict[str, str]:
         # Linux counts it in kilobytes.
         peak = max(client.run(lambda: getrusage(RUSAGE_SELF).ru_maxrss).values()) / 1e3
     *_, best, took = fits[0]
+    columns = ["rows in the sample", "seconds to fit", "high fence"]
+    table = markdown_table(
+        [*columns, "SERA of the billion, against the first row"],
+        [(f"{n:,}", f"{s:.2g}", f"{at:.3f}", f"{v / best - 1:+.2%}") for n, s, at, v, _ in fits],
+    )
     return {
         "billion": f"`dask.sera` took {took:.0f} s, which is {took / mse:.2f} times Dask's own MSE "
         f"of the same generated rows. No worker's resident memory passed {peak:.0f} MB.",
-        "sample": f"Taking every 100th row took {sampling:.0f} s.\n\n"
-        + markdown_table(
-            [
-                "rows in the sample",
-                "seconds to fit",
-                "high fence",
-                "SERA of the billion, against the first row",
-            ],
-            [
-                (f"{n:,}", f"{s:.2g}", f"{fence:.3f}", f"{score / best - 1:+.2%}")
-                for n, s, fence, score, _ in fits
-            ],
-        ),
+        "sample": f"Taking every 100th row took {sampling:.0f} s.\n\n{table}",
     }
 
 

@@ -19,20 +19,6 @@ import iron_py as ip
 from conformance.real_data import dataset
 from iron_py import learn, plot
 
-#: Each differs from "skewed" (lognormal, NumPy, one model, three points) in one way.
-VARIANTS = [
-    "tied",
-    "sorted",
-    "real",
-    "pandas",
-    "Polars",
-    "float32",
-    "integers",
-    "20 models",
-    "20 models in a matrix",
-    "50 points",
-]
-
 
 class Input:
     def __init__(self, variant: str, rows: int) -> None:
@@ -93,9 +79,12 @@ class Workload(NamedTuple):
     iron: str | None = None
     #: A Python package's call for the same job, by its name.
     peer: tuple[str, Callable[[Input], Any]] | None = None
-    #: Whether the peer should give about the same numbers.
-    comparable: bool = True
     max_rows: int = 10**7
+
+    @property
+    def comparable(self) -> bool:
+        """Whether to compare results. Where IRon has no such call, a peer only sets the pace."""
+        return self.iron is not None
 
 
 def mse_floor(d: Input) -> list[float]:
@@ -111,8 +100,9 @@ def _rendered(ax: Any) -> None:
     plt.close(ax.figure)
 
 
-def _sklearn(metric: Callable[..., float]) -> tuple[str, Callable[[Input], float]]:
-    return "scikit-learn", lambda d: metric(d.y, d.p)
+def _error(name: str, theirs: Callable[..., float]) -> Workload:
+    ours, peer = getattr(ip, name), ("scikit-learn", lambda d: theirs(d.y, d.p))
+    return Workload(lambda d: ours(d.y, d.p), f"IRon:::{name}(y, p)", peer)
 
 
 _MSE_SCORER = metrics.get_scorer("neg_mean_squared_error")
@@ -127,7 +117,6 @@ WORKLOADS = {
     "sera(step=None, return_err)": Workload(
         lambda d: ip.sera(d.y, d.p, ph=d.ph, step=None, return_err=True),
         peer=("NumPy's argsort", lambda d: np.argsort(d.y)),
-        comparable=False,
     ),
     "sera(phi_trues)": Workload(
         lambda d: ip.sera(d.y, d.p, d.phi),
@@ -145,6 +134,9 @@ WORKLOADS = {
     "phi_control": Workload(
         lambda d: ip.phi_control(d.y).control_pts, "phi.control(y)$control.pts"
     ),
+    "phi_control, beside a sort": Workload(
+        lambda d: ip.phi_control(d.y), peer=("NumPy's sort", lambda d: np.sort(d.y))
+    ),
     "phi_control(asym=False)": Workload(
         lambda d: ip.phi_control(d.y, asym=False).control_pts,
         "phi.control(y, asym = FALSE)$control.pts",
@@ -159,15 +151,9 @@ WORKLOADS = {
         lambda d: ip.eval_stats("y", {"y": d.y}, {"y": d.y}, d.p)["overall"],
         "eval.stats(y ~ ., data.frame(y), data.frame(y), p)$overall",
     ),
-    "mae": Workload(
-        lambda d: ip.mae(d.y, d.p), "IRon:::mae(y, p)", _sklearn(metrics.mean_absolute_error)
-    ),
-    "mse": Workload(
-        lambda d: ip.mse(d.y, d.p), "IRon:::mse(y, p)", _sklearn(metrics.mean_squared_error)
-    ),
-    "rmse": Workload(
-        lambda d: ip.rmse(d.y, d.p), "IRon:::rmse(y, p)", _sklearn(metrics.root_mean_squared_error)
-    ),
+    "mae": _error("mae", metrics.mean_absolute_error),
+    "mse": _error("mse", metrics.mean_squared_error),
+    "rmse": _error("rmse", metrics.root_mean_squared_error),
     "corr": Workload(
         lambda d: ip.corr(d.y, d.p),
         "IRon:::corr(y, p)",
@@ -184,7 +170,6 @@ WORKLOADS = {
     "evaluate, 10,000 groups": Workload(
         lambda d: ip.evaluate(d.y, d.p, d.ph, by=d.groups),
         peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
-        comparable=False,
     ),
     "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
     "sera_difference": Workload(lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph)),
@@ -192,12 +177,10 @@ WORKLOADS = {
     "sera_scorer": Workload(
         lambda d: d.scorer(d.model, d.X, d.y),
         peer=("MSE scorer", lambda d: _MSE_SCORER(d.model, d.X, d.y)),
-        comparable=False,
     ),
     "RelevanceWeightedRegressor(Ridge).fit": Workload(
         lambda d: learn.RelevanceWeightedRegressor(Ridge()).fit(d.X, d.y),
         peer=("Ridge, given weights", lambda d: Ridge().fit(d.X, d.y, d.phi)),
-        comparable=False,
     ),
     "RelevanceStratifiedKFold": Workload(
         lambda d: list(learn.RelevanceStratifiedKFold(ph=d.ph).split(d.X, d.y)),
@@ -205,7 +188,6 @@ WORKLOADS = {
             "StratifiedKFold, 2 classes",
             lambda d: list(StratifiedKFold(shuffle=True).split(d.X, d.phi > 0.5)),
         ),
-        comparable=False,
     ),
     "phi_plot, rendered": Workload(
         lambda d: _rendered(ip.phi_plot(d.y, d.ph)), "{phiPlot(y, ph); NULL}", max_rows=10**6
@@ -221,12 +203,11 @@ WORKLOADS = {
     ),
 }
 
-_FITS = ["phi_control", "phi_control(asym=False)", "medcouple"]
-#: The calls that each variant can change.
-AFFECTED = dict.fromkeys(VARIANTS, ("sera(ph=)", "phi", *_FITS)) | {
-    "float32": ("sera(ph=)",),
-    "integers": ("sera(ph=)",),
-    "20 models": ("sera(ph=)",),
-    "20 models in a matrix": ("sera(ph=)",),
+_FITS = ("phi_control", "phi_control(asym=False)", "medcouple")
+#: The calls that each variant of the input can change. A variant differs in one way from "skewed",
+#: which is a lognormal target in NumPy, with one model and three control points.
+AFFECTED = {
+    **dict.fromkeys(["tied", "sorted", "real", "pandas", "Polars"], ("sera(ph=)", "phi", *_FITS)),
+    **dict.fromkeys(["float32", "integers", "20 models", "20 models in a matrix"], ("sera(ph=)",)),
     "50 points": ("sera(ph=)", "phi"),
 }

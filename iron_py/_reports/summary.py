@@ -7,13 +7,7 @@ import numpy as np
 from .._base.input import as_column, sorted_sample
 from .._base.options import number
 from .._base.types import Data
-from .._relevance.control import (
-    ExtrType,
-    PhiControl,
-    Relevance,
-    as_relevance,
-    side_of,
-)
+from .._relevance.control import ExtrType, PhiControl, Relevance, as_relevance, side_of
 from .._relevance.fit import phi_control
 from .._relevance.phi import on_points, phi
 from .._scores.sera import weight

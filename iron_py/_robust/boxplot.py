@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from .._base.docs import shares_docs
 from .._base.input import as_vector
 from .._base.options import number
 from .._base.types import Data, Floats
@@ -82,22 +83,13 @@ def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> Box
     return BoxStats(np.array(stats), len(sample), conf, np.array(fence), out)
 
 
+@shares_docs(adjbox_stats)
 def boxplot_stats(x: Data, coef: float = 1.5) -> BoxStats:
     r"""Statistics of the standard boxplot, as R's `boxplot.stats` computes them.
 
     $Q_1$ and $Q_3$ are Tukey's hinges, which `numpy.percentile` does not give. The fences are
 
     $$Q_1 - \mathrm{coef} \cdot (Q_3 - Q_1), \qquad Q_3 + \mathrm{coef} \cdot (Q_3 - Q_1).$$
-
-    Parameters
-    ----------
-    x, coef
-        As for `adjbox_stats`.
-
-    Returns
-    -------
-    BoxStats
-        The whiskers are the outermost values that are not past a fence.
 
     References
     ----------

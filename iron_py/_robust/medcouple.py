@@ -1,6 +1,7 @@
 """The medcouple of Brys, Hubert and Struyf (2004), with robustbase's conventions."""
 
 import math
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,8 @@ Counts = NDArray[np.int64]
 _GOLDEN = (math.sqrt(5) - 1) / 2
 #: Ratios this close differ only by the rounding of a product and a quotient.
 _SLACK = 2 * np.finfo(np.float64).eps
+#: With more than `_LONG` distances, the answer is first estimated from one in `_THIN` of them.
+_LONG, _THIN = 2**18, 33
 
 
 def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> float:
@@ -115,41 +118,43 @@ def _select(a: Floats, b: Floats, times: Counts, rank: int) -> float:
     """The kernel of 0-based `rank` among all pairs of two ascending, positive vectors.
 
     b[j] stands for times[j] equal values. The kernel rises with a / b, so the candidates left
-    for b[j] are a run a[start[j]:stop[j]]. Each round takes two pivots from a sample, just either
-    side of the wanted rank, and counts exactly which pairs they rule out. A poor sample costs
-    time but cannot change the answer.
+    for b[j] are a run a[start[j]:stop[j]]. Pivots are guessed just either side of the wanted rank,
+    and an exact count shows which pairs each rules out. So a poor guess costs only time.
     """
     start, stop = np.zeros(len(b), np.int64), np.full(len(b), len(a), np.int64)
     cut = np.empty_like(start)
 
-    def count(ratio: float, side: Literal["left", "right"]) -> int:
-        """The number of pairs below `ratio`; `cut` gets that number for each b[j]."""
+    def rules_out(ratio: float, higher: bool) -> bool:
+        """Drop the pairs from `ratio` up (or down), unless the wanted one is among them."""
+        side: Literal["left", "right"] = "left" if higher else "right"
+        limit = ratio * (1 - _SLACK if higher else 1 + _SLACK)
 
-        def visit(block: slice) -> int:
-            cut[block] = a.searchsorted(b[block] * ratio, side)
+        def count(block: slice) -> int:
+            # The keys ascend, so only the part of `a` between the first and the last is searched.
+            keys = b[block] * limit
+            first, last = a.searchsorted((keys[0], keys[-1]), side)
+            np.add(a[first:last].searchsorted(keys, side), first, out=cut[block])
             return int(cut[block] @ times[block])
 
-        return sum_blocks(len(b), visit, cost=25)
+        if (sum_blocks(len(b), count, cost=25, length=2**13) > rank) != higher:
+            return False
+        tighter, bound = (np.minimum, stop) if higher else (np.maximum, start)
+        tighter(bound, cut, out=bound)
+        return True
 
+    for ratio, higher in _estimates(a, b, times, rank):
+        rules_out(ratio, higher)
+    # Once this few candidates are left, listing them is quicker than another round.
     few = min(max(4096, 4 * len(b)), 2**21)
     while (total := int(stop @ times) - (passed := int(start @ times))) > few:
         i, j = _sample(start, stop, times, size=min(max(512, len(b) // 2), 2**16))
         ratios = a[i] / b[j]
-        centre = (rank - passed) / total * len(i)
-        margin = len(i) ** 0.4 / 2 + 1
-        for place in (centre - margin, centre + margin):
+        centre, margin = (rank - passed) / total * len(i), len(i) ** 0.4 / 2 + 1
+        for place, higher in (centre - margin, False), (centre + margin, True):
             nth = min(max(int(place), 0), len(i) - 1)
             pivot = ratios.argpartition(nth)[nth]
-            # First make the count that should rule out a side. The other is needed only when
-            # the pivot is the answer or the sample misled.
-            for too_high in (place > centre, place < centre):
-                if too_high and count(ratios[pivot] * (1 - _SLACK), "left") > rank:
-                    np.minimum(stop, cut, out=stop)
-                    break
-                if not too_high and count(ratios[pivot] * (1 + _SLACK), "right") <= rank:
-                    np.maximum(start, cut, out=start)
-                    break
-            else:
+            # A pivot that rules out neither side is the answer.
+            if not (rules_out(ratios[pivot], higher) or rules_out(ratios[pivot], not higher)):
                 return float(_kernel(a[i[pivot]], b[j[pivot]]))
 
     j = (stop > start).nonzero()[0]
@@ -159,12 +164,25 @@ def _select(a: Floats, b: Floats, times: Counts, rank: int) -> float:
     return float(np.partition(_kernel(a[i], b[j].repeat(widths)), rank - passed)[rank - passed])
 
 
+def _estimates(a: Floats, b: Floats, times: Counts, rank: int) -> Iterator[tuple[float, bool]]:
+    """Ratios just below and just above the wanted one, from a thinned copy of a long `b`."""
+    if len(b) > _LONG:
+        starts = np.arange(0, len(b), _THIN)
+        middles = b[np.minimum(starts + _THIN // 2, len(b) - 1)]
+        sizes = np.add.reduceat(times, starts)
+        # Each run adds an independent error to a rank, of a few times the run's size.
+        margin = 16 * math.isqrt(sizes @ sizes)
+        for near, higher in (rank - margin, False), (rank + margin, True):
+            if 0 <= near < len(a) * sizes.sum() and (h := _select(a, middles, sizes, near)) < 1:
+                yield (1 + h) / (1 - h), higher
+
+
 def _kernel(a: Floats, b: Floats) -> Floats:
     return (a - b) / (a + b)
 
 
 def _sample(start: Counts, stop: Counts, times: Counts, size: int) -> tuple[Counts, Counts]:
-    """Indices of candidate pairs on a golden-ratio lattice: even, and with no random state."""
+    """Indices of candidate pairs. Steps of the golden ratio spread them evenly, without chance."""
     steps, ends = np.arange(size) + 0.5, stop - start
     np.multiply(ends, times, ends).cumsum(out=ends)
     j = ends.searchsorted((steps * (ends[-1] / size)).astype(np.int64), "right")

@@ -13,6 +13,7 @@ class PartlySorted:
     """Answers as the sorted array would, but partitions only around the ranks asked for."""
 
     def __init__(self, values: Floats) -> None:
+        # `settled` lists the ranks whose values are already in their sorted places.
         self.values, self.settled = values.copy(), [-1, len(values)]
 
     def __len__(self) -> int:
@@ -27,9 +28,8 @@ class PartlySorted:
         return self.values.item(rank)
 
     def searchsorted(self, value: float, side: str = "left") -> int:
-        return int(
-            np.count_nonzero(self.values < value if side == "left" else self.values <= value)
-        )
+        before = self.values < value if side == "left" else self.values <= value
+        return int(np.count_nonzero(before))
 
 
 Ordered = Floats | PartlySorted
@@ -57,7 +57,7 @@ def argsort_with_ties(values: Floats, ties: NDArray[np.intp]) -> NDArray[np.intp
     ascending = values[order]
     if (rises := ascending[1:] != ascending[:-1]).all():
         return order
-    # Integers sort faster than they argsort, so each tie-breaker rides in its key.
+    # A sort is quicker than an argsort, so each value's rank and tie-breaker become one integer.
     keys = np.sort(np.append(0, rises.cumsum()) * len(values) + ties[order])
     owner = np.empty_like(order)
     owner[ties] = np.arange(len(values))

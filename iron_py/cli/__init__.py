@@ -10,7 +10,7 @@ from typing import Any
 from .. import __version__
 from . import _commands, _options
 
-#: The library's warnings name their mends as Python's arguments.
+#: The library's warnings suggest Python arguments. These are the command's words for them.
 _OPTION_FOR = {
     "as_iron=True": "--as-iron",
     "method='range'": "--points",
@@ -60,11 +60,8 @@ def _parser() -> ArgumentParser:
         _options.add_file(one_file)
         one_file.add_argument("--plot", metavar="IMAGE", help="save the plot as PNG, PDF or SVG")
         one_file.add_argument("--json", action="store_true", help="print JSON instead of text")
-        one_file.add_argument(
-            "--as-iron",
-            action="store_true",
-            help="give IRon's relevance also where it leaves [0, 1] or marks the median as extreme",
-        )
+        iron = "give IRon's relevance also where it leaves [0, 1] or marks the median as extreme"
+        one_file.add_argument("--as-iron", action="store_true", help=iron)
 
     verify = command(
         _commands.verify,

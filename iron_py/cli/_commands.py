@@ -1,4 +1,4 @@
-"""What `score`, `relevance` and `study` do."""
+"""What each command does."""
 
 import json
 from argparse import Namespace
@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from .._base.citation import citation
+from .._relevance.control import PhiControl
 from .._relevance.fit import phi_control
 from .._reports.dominance import Dominance, dominance
 from .._reports.evaluate import evaluate
 from .._reports.evaluation import Evaluation
 from .._reports.summary import target_summary
 from . import _options, _output
-from ._input import read_features, read_input
+from ._input import Input, read_features, read_input
 
 
 def score(args: Namespace) -> None:
@@ -27,16 +28,10 @@ def score(args: Namespace) -> None:
         raise ValueError(f"{data.describe()}\n{mend}")
     ph, source = _options.relevance(args, data.y, data.label)
     summary = target_summary(data.y, ph)
-    table = evaluate(
-        data.y,
-        data.columns,
-        ph,
-        by=data.by,
-        bands=args.bands,
-        step=args.step,
-        tolerance=args.tolerance,
-    )
-    found = None if args.by else dominance(data.y, data.columns, ph=ph, step=args.step)
+    options = {name: getattr(args, name) for name in ("bands", "step", "tolerance")}
+    table = evaluate(data.y, data.columns, ph, by=data.by, **options)
+    compared = not args.by and (len(data.columns) > 1 or args.plot)
+    found = dominance(data.y, data.columns, ph=ph, step=args.step) if compared else None
     if found and args.plot:
         from .. import plot
 
@@ -45,18 +40,12 @@ def score(args: Namespace) -> None:
         plot.ser_curves(found, ax=right)
         _output.save(args, {args.plot: right.figure.savefig})
     if args.json:
-        _output.print_json(
-            {
-                **_scores_as_json(table, found, split=bool(args.by or args.bands)),
-                "relevance": {"source": source, "control": ph.to_dict()},
-                "summary": asdict(summary),
-                "rows": len(data.y),
-                "omitted_rows": data.omitted,
-                "omitted_rare_rows": data.omitted_rare(ph),
-                "left_out": data.left_out,
-            }
-        )
-        return
+        document = _scores_as_json(table, split=bool(args.by or args.bands))
+        if not args.by:
+            document["dominance"] = _dominance_as_json(found)
+        document |= _target_as_json(data, ph, source, summary)
+        document |= {"rows": len(data.y), "omitted_rare_rows": data.omitted_rare(ph)}
+        return _output.print_json(document | {"left_out": data.left_out})
     print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}\n\n{table.to_text()}")
     if found and len(data.columns) > 1:
         print(f"\n{found.to_text()}")
@@ -66,17 +55,24 @@ def score(args: Namespace) -> None:
         print(f"\nSaved {args.plot}.")
 
 
-def _scores_as_json(table: Evaluation, found: Dominance | None, split: bool) -> dict[str, Any]:
+def _target_as_json(data: Input, ph: PhiControl, source: str, summary: Any) -> dict[str, Any]:
+    described = {"source": source, "control": ph.to_dict()}
+    return {"relevance": described, "summary": asdict(summary), "omitted_rows": data.omitted}
+
+
+def _scores_as_json(table: Evaluation, split: bool) -> dict[str, Any]:
     columns = table.to_dict()
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    scores: dict[str, Any] = {"table": rows}
-    if not split:
-        keys = ("model", "group", "band")
-        scores = {"models": {r["model"]: {k: r[k] for k in r if k not in keys} for r in rows}}
-    if found:
-        crossings = [{"models": pair, "at": at} for pair, at in found.crossings.items()]
-        scores["dominance"] = {"pairs": found.pairs, "ties": found.ties, "crossings": crossings}
-    return scores
+    if split:
+        return {"table": rows}
+    keys = ("model", "group", "band")
+    return {"models": {r["model"]: {k: r[k] for k in r if k not in keys} for r in rows}}
+
+
+def _dominance_as_json(found: Dominance | None) -> dict[str, Any]:
+    pairs, ties, crossings = (found.pairs, found.ties, found.crossings) if found else ([], [], {})
+    listed = [{"models": pair, "at": at} for pair, at in crossings.items()]
+    return {"pairs": pairs, "ties": ties, "crossings": listed}
 
 
 def relevance(args: Namespace) -> None:
@@ -95,11 +91,7 @@ def relevance(args: Namespace) -> None:
         writers[args.plot] = ax.figure.savefig
     _output.save(args, writers)
     if args.json:
-        described = {"source": source, "control": ph.to_dict()}
-        _output.print_json(
-            {"summary": asdict(summary), "relevance": described, "omitted_rows": data.omitted}
-        )
-        return
+        return _output.print_json(_target_as_json(data, ph, source, summary))
     print(f"{data.describe()}\nRelevance is from {source}.\n\n{ph}\n\n{summary}")
     if writers:
         print(f"Saved {' and '.join(writers)}.")

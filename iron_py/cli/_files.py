@@ -25,8 +25,8 @@ def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
     if path is None:
         return _text.Cells(pa.table(make_example()))
     with ExitStack() as stack:
-        # Arrow gets a copy on disk: so pipes and gzip are measured before they take any memory,
-        # and no name is taken for a pattern, an address or a folder of parts.
+        # Arrow reads a copy on disk. That way a pipe or a gzip file meets the size limits before it
+        # takes any memory, and Arrow cannot mistake the user's path for a URL or a folder.
         copy = Path(stack.enter_context(TemporaryDirectory())) / "table"
         source: io.BufferedReader | gzip.GzipFile = stack.enter_context(
             open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
@@ -39,7 +39,7 @@ def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
                 return _read_parquet(copy)
             text = stack.enter_context(io.TextIOWrapper(source, encoding))
             header, blocks = _text.split(text, target)
-            return _text.read_rows(copy, header, _copy(blocks, copy, header.width))
+            return _text.read_rows(copy, header, *_copy(blocks, copy, header.width))
         except (UnicodeError, LookupError) as error:
             raise ValueError(
                 f"it is not {encoding} text or Parquet ({error}). Unpack any archive but gzip, "
@@ -51,19 +51,20 @@ def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
             ) from None
 
 
-def _copy(blocks: Iterable[bytes], path: Path, width: int) -> int:
-    """Write blocks that have `width` cells to a line, and count the lines."""
-    lines = 0
+def _copy(blocks: Iterable[bytes], path: Path, width: int) -> tuple[int, bool]:
+    """Write blocks that have `width` cells to a line. Count the lines, and look for a quote."""
+    lines, quotes = 0, False
     with path.open("wb") as file:
         for block in blocks:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             _check_size(file.tell() + len(block), lines * width)
+            quotes = quotes or b'"' in block
             file.write(block)
-    return lines
+    return lines, quotes
 
 
 def _read_parquet(path: Path) -> _text.Cells:
-    from pyarrow.parquet import ParquetFile  # text does not pay for this import
+    from pyarrow.parquet import ParquetFile  # imported late, as CSV does not need it
 
     with ParquetFile(path) as file:
         schema, batches, size = file.schema_arrow, [], 0

@@ -1,7 +1,6 @@
 """What each command takes from a file, and what it leaves."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ class Input(NamedTuple):
     #: The targets of the rows that --omit-missing dropped.
     dropped: Floats
     #: The labels in the columns of --by.
-    by: dict[int, Any] | None
+    by: dict[int, Any] | None = None
 
     @property
     def omitted(self) -> int:
@@ -54,7 +53,9 @@ def read_input(args: Namespace, path: str | None, with_models: bool = False) -> 
                 fault = "would drop its row for every model, but the column may be a feature"
                 raise sheet.cell_error(column, gaps, f"{fault}. Name the models with --models.")
     complete = sheet.complete([sheet.target, *columns], [y, *preds])
-    return _keep(sheet, complete, y, dict(zip(columns, preds, strict=True)), left_out, by)
+    labels = {column: sheet.text(column).filter(complete) for column in by} or None
+    kept = _keep(sheet, complete, y, dict(zip(columns, preds, strict=True)), left_out)
+    return kept._replace(by=labels)
 
 
 def read_features(args: Namespace, path: str) -> Input:
@@ -70,17 +71,9 @@ def read_features(args: Namespace, path: str) -> Input:
 
 
 def _keep(
-    sheet: Sheet,
-    complete: Any,
-    y: Floats,
-    columns: dict[int, Any],
-    left_out: dict[str, str],
-    by: Sequence[int] = (),
+    sheet: Sheet, complete: Any, y: Floats, columns: dict[int, Any], left_out: dict[str, str]
 ) -> Input:
     rows = slice(None) if complete.all() else complete  # a slice makes no copy
     named = {sheet.names[column]: values[rows] for column, values in columns.items()}
-    labels = {column: sheet.text(column).filter(complete) for column in by} or None
     sheet.close()
-    return Input(
-        sheet.label, sheet.names[sheet.target], y[rows], named, left_out, y[~complete], labels
-    )
+    return Input(sheet.label, sheet.names[sheet.target], y[rows], named, left_out, y[~complete])

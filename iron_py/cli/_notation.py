@@ -15,8 +15,19 @@ _DOTTED_DATE = r"^\d{1,4}\.\d\d?\.\d{1,4}$"
 _GROUPING = {".": r"[,\pZ']", ",": r"[.\pZ']"}
 
 
+def to_numpy(cells: pa.Array | pa.ChunkedArray) -> Any:
+    """Numbers, with NaN for null. Arrow's own method imports pandas, which takes half a second."""
+    whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return whole.to_numpy(zero_copy_only=False) if whole.null_count else np.from_dlpack(whole)
+
+
+def is_true(flags: pa.ChunkedArray) -> Any:
+    """Arrow's booleans as NumPy's, with False for null."""
+    return to_numpy(pc.and_kleene(flags, flags.is_valid()).cast(pa.uint8())).astype(bool)
+
+
 def matches(text: pa.ChunkedArray, pattern: str) -> Any:
-    return np.array(pc.match_substring_regex(text, pattern).fill_null(False))
+    return is_true(pc.match_substring_regex(text, pattern))
 
 
 def is_missing(text: pa.ChunkedArray) -> Any:
@@ -40,7 +51,7 @@ def decimal_mark(texts: list[pa.ChunkedArray], semicolons: bool) -> str | None:
         if any(matches(text, both).any() for text in points):
             return proven
     if mark == "," and any(matches(text, _grouped(",")).any() for text in points):
-        return None  # 1.234 beside 2,5 is thousands, or a column from another source
+        return None  # beside 2,5, a cell of 1.234 may mean 1234 or come from another source
     if (mark == ",") == semicolons:
         return mark
     marked = [text.filter(pc.match_substring(text, mark)) for text in texts]
@@ -60,8 +71,7 @@ def _doubles(text: pa.Array, mark: str) -> Any:
         text = pc.if_else(grouped, pc.replace_substring_regex(text, _GROUPING[mark], ""), text)
     if mark == ",":  # a stray point must not pass for a number
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-    numbers = pc.if_else(matches(text, _PLAIN), text, None)
-    return numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return to_numpy(pc.if_else(matches(text, _PLAIN), text, None).cast(pa.float64()))
 
 
 def _grouped(mark: str) -> str:

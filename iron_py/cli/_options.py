@@ -40,9 +40,8 @@ def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
         source.add_argument("--control", metavar="JSON", help="use a control saved here or in R")
         points = "use these value:relevance[:slope] points, as in --points=1.1:0,3.7:0,5:1"
         source.add_argument("--points", metavar="V:R,...", help=points)
-    group.add_argument(
-        "--extr-type", choices=[*SIDES, "auto"], help="the side to weigh (default: both)"
-    )
+    side = "the side to weigh (default: both)"
+    group.add_argument("--extr-type", choices=[*SIDES, "auto"], help=side)
     group.add_argument("--coef", type=float, help="the fences' distance in IQRs (default: 1.5)")
     group.add_argument("--standard-boxplot", action="store_true", help="asym=FALSE in IRon")
 

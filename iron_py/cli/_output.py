@@ -52,7 +52,7 @@ def save(args: Namespace, writers: Mapping[Any, Callable[[Path], object]]) -> No
 
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
-    """Keep other studies out. SQLite's lock is portable, and ends with a killed process."""
+    """Keep other studies out, with SQLite's lock: it is portable, and a killed process frees it."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(folder / ".lock", timeout=0)) as lock:

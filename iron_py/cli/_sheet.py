@@ -18,7 +18,7 @@ from ._text import plain
 _UNNAMED = re.compile(r"|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ ._]?names?")
 _NUMBERING = re.compile(r"X|(?i:id|row|index)")
 _SUMMARY = re.compile(r"(grand )?(totals?|all|sum|mean|average):?")
-#: The rows that usually settle whether a column has numbers.
+#: A number in this many first rows saves searching the whole column for one.
 _GLANCE = 100
 
 
@@ -109,7 +109,7 @@ class Sheet:
         return values is not None and len(np.unique(values[values % 1 == 0])) == len(values)
 
     def is_labels(self, column: int) -> bool:
-        """Whether a column has no number. One of NA alone is numbers that are missing."""
+        """Whether a column has no number. A column of nothing but NA counts as missing numbers."""
         cells = self.table[column]
         if cells.null_count == len(cells) or not _may_be_numbers(cells.type):
             return True
@@ -134,12 +134,12 @@ class Sheet:
     def _plain_numbers(self, column: int) -> Any:
         """The column as doubles, if Arrow reads every cell as it stands."""
         cells = self.table[column]
-        if pa.types.is_floating(cells.type):  # float32 stays so, as relevance allows for that
-            return cells.to_numpy()
+        if pa.types.is_floating(cells.type):  # float32 is kept, so relevance sees how it rounds
+            return _notation.to_numpy(cells)
         try:
             # Arrow's own cast from decimals is not correctly rounded.
             cells = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
-            return cells.cast(pa.float64(), safe=False).to_numpy()
+            return _notation.to_numpy(cells.cast(pa.float64(), safe=False))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return None
 
@@ -150,6 +150,7 @@ class Sheet:
                 raise self._error(f"column {self.names[column]!r} holds {kind}, not numbers.")
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             parsed = dict(zip(columns, pool.map(self._plain_numbers, columns), strict=True))
+            # Arrow reads 1.234 as a decimal, which is in doubt where commas may be the mark.
             in_doubt = self.decimal == "," or self.cells.semicolons
             unread = in_doubt or any(values is None for values in parsed.values())
             written = [c for c in columns if unread and not _is_numeric(self.table[c].type)]
@@ -162,10 +163,8 @@ class Sheet:
             if column in texts and (gaps := np.isnan(values)).any():
                 wrong[gaps] = ~_notation.is_missing(texts[column].filter(gaps))
             if wrong.any():
-                fault = f"is not a finite number with the decimal mark {mark!r}"
-                raise self.cell_error(
-                    column, wrong, f"{fault}. Mend it, pass --decimal, or {mend}."
-                )
+                fault = f"is not a finite number with the decimal mark {mark!r}. Mend it"
+                raise self.cell_error(column, wrong, f"{fault}, pass --decimal, or {mend}.")
         return list(parsed.values())
 
     def _decimal_mark(self, texts: dict[int, pa.ChunkedArray]) -> str:

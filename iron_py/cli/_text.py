@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from ._notation import is_true
+
 BLOCK = 2**20
 _HEAD_LINES = 100
 #: The first wins a tie, so that a comma in a one-column file is part of a number. Spaces, which
@@ -35,7 +37,7 @@ class Header(NamedTuple):
     names: list[str]
     separator: str
     line: int
-    #: Cells to a row, which may end in spare separators.
+    #: The number of cells in a row, counting the empty ones after trailing separators.
     width: int
 
 
@@ -78,7 +80,7 @@ def _header(head: list[str], target: str) -> Header:
                 if len(below) == len(cells) + 1 and below[-1] and marked:
                     cells = ["", *cells]
                 if separator == " " and len(below) != len(cells):
-                    continue  # mere words
+                    continue  # a sentence that mentions the target, not a header
                 names = list(cells)
                 while not names[-1] and len(names) > len(below):
                     names.pop()
@@ -99,7 +101,9 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def read_rows(path: Path, header: Header, line_count: int, threads: bool = True) -> Cells:
+def read_rows(
+    path: Path, header: Header, line_count: int, quotes: bool, threads: bool = True
+) -> Cells:
     """Read the copy of the lines below the header, with every cell as text."""
     names, separator, above, width = header
     skipped, ragged = list[int](), list[int]()
@@ -121,7 +125,7 @@ def read_rows(path: Path, header: Header, line_count: int, threads: bool = True)
             arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=quotes,  # which is slow, and possible only inside quotes
                 ignore_empty_lines=False,
                 invalid_row_handler=skip_if_blank,
             ),
@@ -135,35 +139,37 @@ def read_rows(path: Path, header: Header, line_count: int, threads: bool = True)
         )
     except pa.ArrowInvalid as error:
         if threads:  # only without them does Arrow number the rows that it cannot take
-            return read_rows(path, header, line_count, threads=False)
+            return read_rows(path, header, line_count, quotes, threads=False)
         raise (refuse(above + ragged[0]) if ragged else error) from None
     count = len(table) + len(skipped)
-    lines = above + np.delete(np.arange(1, count + 1, dtype=np.int32), np.array(skipped, int) - 1)
+    lines = np.arange(above + 1, above + count + 1, dtype=np.int32)
+    lines = np.delete(lines, np.array(skipped) - 1) if skipped else lines
     if count < line_count:
         _refuse_rows_in_quotes(table, separator, lines)
     for spare in table.columns[len(names) :]:
-        if not (blank := _is_blank(spare)).all():
-            raise refuse(lines[blank.argmin()])
-    blank = np.logical_and.reduce([_is_blank(cells) for cells in table.columns])
+        if (filled := _is_filled(spare)).any():
+            raise refuse(lines[filled.argmax()])
+    filled = np.zeros(len(table), dtype=bool)
+    for cells in table.columns:
+        first = filled.argmin()  # the rows above it are already known not to be blank
+        filled[first:] |= _is_filled(cells[first:])
     table = table.select(range(len(names))).rename_columns(names)
-    kept = np.count_nonzero(~blank)
+    kept = np.count_nonzero(filled)
     # Most blank lines are at the end, where a slice saves the copy that a filter makes.
-    table = table.filter(~blank) if blank[:kept].any() else table.slice(0, kept)
-    return Cells(table, separator == ";" and len(names) > 1, lines[~blank])
+    table = table.slice(0, kept) if filled[:kept].all() else table.filter(filled)
+    return Cells(table, separator == ";" and len(names) > 1, lines[filled])
 
 
-def _is_blank(cells: pa.ChunkedArray) -> Any:
-    return np.array(pc.utf8_is_space(cells).fill_null(True))
+def _is_filled(cells: pa.ChunkedArray) -> Any:
+    return is_true(pc.invert(pc.utf8_is_space(cells)))
 
 
 def _refuse_rows_in_quotes(table: pa.Table, separator: str, lines: Any) -> None:
     """A stray quote is valid CSV, but leaves a whole row's separators and numbers in one cell."""
     number = rf'[{separator}\n][ "]*[-+]?[\d.,]*\d([eE][-+]?\d+)?[ "]*([{separator}\n]|$)'
     for cells in table.columns:
-        broken = pc.match_substring(cells, "\n").fill_null(False)
-        for line, cell in zip(
-            lines[np.array(broken)], cells.filter(broken).to_pylist(), strict=True
-        ):
+        broken = is_true(pc.match_substring(cells, "\n"))
+        for line, cell in zip(lines[broken], cells.filter(broken).to_pylist(), strict=True):
             if cell.count(separator) >= table.num_columns - 1 and re.search(number, cell):
                 raise ValueError(
                     f"line {line} has an unclosed quote, or a cell that reads like further "
