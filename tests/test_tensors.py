@@ -75,6 +75,82 @@ def test_the_loss_is_sera_over_n_and_never_broadcasts(tensor, step, skewed):
             ip.sera_loss(tensor(y), tensor(preds.reshape(shape)), ph)
 
 
+@pytest.mark.parametrize("step", [0.3, None])
+@pytest.mark.parametrize("ph", [RAMP, lambda y: y / (1 + y)])
+def test_whole_weights_equal_repeats_and_hide_gaps(tensor, step, ph, rng):
+    (y, preds), own = rng.lognormal(size=(2, 60)), rng.integers(4, size=60)
+    terms = own * ip.sera_weights(y, ph, step=step) * (preds - y) ** 2
+    area = ip.sera(y.repeat(own), preds.repeat(own), ph=ph, step=step)
+    gaps = np.flatnonzero(own == 0)
+    y[gaps[::2]], preds[gaps[::3]] = np.nan, np.nan
+    for given, kind in [(tensor, tensor), (tensor, np.asarray), (np.asarray, np.asarray)]:
+        for reduction, expected in {"mean": area / own.sum(), "sum": area, "none": terms}.items():
+            options = {"step": step, "reduction": reduction}
+            arguments = kind(y), given(preds[:, None]), ph
+            found = ip.sera_loss(*arguments, sample_weight=kind(own), **options)
+            assert found.shape == ((60, 1) if reduction == "none" else ())
+            np.testing.assert_allclose(np.ravel(host(given(found))), expected, rtol=1e-13)
+        assert float(ip.sera_loss(*arguments, sample_weight=kind(own < 0))) == 0
+        assert np.isnan(float(ip.sera_loss(*arguments, sample_weight=kind(own + 1))))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("own", [[2, 0, 0, 0.5], [0, 0, 0, 0]])
+def test_masked_gaps_leave_gradients_finite(torch, jax, own):
+    y, preds, own = np.float32([[1, np.nan, 3, 7], [2, 5, np.nan, 4], own])
+    slope = np.zeros(4)
+    slope[::3] = 2 * (own * (preds - y))[::3] * ip.sera_weights(y[::3], RAMP) / 2.5
+
+    def loss(p, t, w):
+        return ip.sera_loss(t, p, RAMP, sample_weight=w)
+
+    compiled = torch.compile(loss, fullgraph=True, dynamic=True, backend="aot_eager")
+    for function in (loss, compiled):
+        given = torch.tensor(preds, requires_grad=True)
+        function(given, torch.tensor(y), torch.tensor(own)).backward()
+        np.testing.assert_allclose(given.grad, slope, rtol=1e-6)
+    np.testing.assert_allclose(jax.jit(jax.grad(loss))(preds, y, own), slope, rtol=1e-6)
+    # A compiled call cannot raise, so a negative weight gives NaN.
+    assert compiled(*map(torch.tensor, np.float32([[1, 2], [3, 4], [2, -1]]))).isnan()
+    assert np.isnan(jax.jit(loss)(*np.float32([[1, 2], [3, 4], [2, -1]])))
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch", "jax.numpy"])
+def test_the_loss_refuses_bad_options(library):
+    array = pytest.importorskip(library).asarray
+    y = array([1.0, 2, 3])
+    faults = {"negative": [1, -1, 1], "missing": [1, np.nan, 1], "one weight for each": [1]}
+    for message, own in faults.items():
+        with pytest.raises(ValueError, match=f"sample_weight .*{message}"):
+            ip.sera_loss(y, y, RAMP, sample_weight=array(own))
+    with pytest.raises(ValueError, match="reduction must be one of"):
+        ip.sera_loss(y, y, RAMP, reduction="average")
+
+
+def test_a_long_batch_gets_the_definitions_weights(torch, rng):
+    y = torch.tensor(rng.lognormal(size=2**20), dtype=torch.float32)  # enough for the table
+    y[5], y[6] = torch.nan, torch.inf
+    found = ip.sera_loss(y, y.double() + 1, RAMP, reduction="none")
+    assert found[5:7].isnan().all()
+    np.testing.assert_allclose(found[7:], ip.sera_weights(y, RAMP)[7:], rtol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore")  # Tracers warn of every check of a shape.
+def test_tracers_do_not_freeze_the_first_batchs_weights(torch, rng):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def loss(t, p):
+        return ip.sera_loss(t, p, RAMP)
+
+    first, second = torch.tensor(rng.lognormal(size=(2, 2, 30)))
+    for traced in (torch.jit.trace(loss, tuple(first)), make_fx(loss)(*first)):
+        assert traced(*second).item() == pytest.approx(loss(*second).item(), rel=1e-14)
+    batched = torch.vmap(loss)(first, second)
+    np.testing.assert_allclose(batched, list(map(loss, first, second)), rtol=1e-14)
+    trues = first[0].requires_grad_()
+    assert torch.autograd.gradcheck(lambda t: ip.sera_loss(t, second[0], RAMP, step=None), trues)
+
+
 def test_scores_take_any_tensor(tensor, skewed):
     y, preds, ph = skewed
     assert ip.phi_control(tensor(y)) == ph

@@ -34,6 +34,9 @@ ip.learn.sera_scorer(ph, step=None)
 tensor = jax.numpy.asarray(y)
 assert_type(ip.phi(tensor, ph), jax.Array)
 assert_type(ip.sera_loss(tensor, tensor, ph), jax.Array)
+assert_type(ip.sera_loss(tensor, tensor, ph, sample_weight=tensor > 0, reduction="none"), jax.Array)
+assert_type(ip.sera_loss(y, ip.phi(y, ph), ph, reduction="sum"), np.float64)
+assert_type(ip.sera_loss(y, ip.phi(y, ph), ph, reduction="none"), NDArray[np.float64])
 
 
 def mistakes() -> None:

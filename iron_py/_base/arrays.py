@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -53,10 +54,12 @@ def columns_at(values: Array, table: Array, edges: Array) -> Iterable[Array]:
 _NUMPY = SimpleNamespace(
     astype=np.ndarray.astype,
     float64=np.float64,
+    ones_like=np.ones_like,
     reshape=np.reshape,
     round=np.rint,
     sum=np.add.reduce,
     where=np.where,
+    zeros_like=np.zeros_like,
 )
 
 
@@ -67,9 +70,9 @@ def namespace(array: Array) -> Any:
 
 def _library(array: Array) -> Any:
     if _is_torch(array):
-        from array_api_compat import torch
+        import array_api_compat.torch as torch_functions
 
-        return torch
+        return torch_functions
     return compat.array_namespace(array)
 
 
@@ -91,14 +94,23 @@ def clipped(array: Array, low: float, high: float) -> Array:
 
 def like(values: Array, array: Array) -> Array:
     """`values` in the library, on the device and of the type of `array`."""
-    if type(values) is type(array) is np.ndarray and values.dtype == array.dtype:
-        return values
-    xp = _library(array)
+    if isinstance(array, np.ndarray):
+        return np.asarray(values, array.dtype)
     if is_tensor(values):
-        return xp.astype(values, array.dtype, copy=False)
+        same = values.dtype == array.dtype
+        return values if same else _library(array).astype(values, array.dtype)
+    # This copies, as PyTorch takes only arrays that it may write to and that run forwards.
+    values = np.array(values, np.float32 if is_narrow(array) else np.float64)
+    if _is_torch(array):
+        return sys.modules["torch"].from_numpy(values).to(array)
     # JAX calls an array's sharding its device, and places a new array by itself.
-    device = array.device if _is_torch(array) else None if _is_jax(array) else compat.device(array)
-    return xp.asarray(values, dtype=array.dtype, device=device)
+    device = None if _is_jax(array) else compat.device(array)
+    return _library(array).asarray(values, dtype=array.dtype, device=device)
+
+
+def reshaped(array: Array, shape: tuple[int, ...]) -> Array:
+    """A vector is left alone, as even a reshape that does nothing is a step for the gradient."""
+    return array if array.ndim == len(shape) == 1 else namespace(array).reshape(array, shape)
 
 
 def is_tensor(values: object) -> bool:
@@ -112,13 +124,12 @@ def widened(array: Array) -> Array:
     """`array` as float64, or as float32 where its library or device has no float64."""
     if isinstance(array, np.ndarray):
         return np.asarray(array, np.float64)
-    xp = _library(array)
-    if xp.isdtype(array.dtype, "complex floating"):
+    xp, is_torch = _library(array), _is_torch(array)
+    if array.is_complex() if is_torch else xp.isdtype(array.dtype, "complex floating"):
         raise ValueError("Targets and predictions must be real, but are complex. Take a part.")
-    if _is_torch(array):  # torch.compile cannot trace the standard's way to ask
-        has_float64 = array.device.type != "mps"
-    else:
-        has_float64 = "float64" in xp.__array_namespace_info__().dtypes(device=compat.device(array))
+    if is_torch:  # torch.compile cannot trace the standard's way to ask
+        return array.float() if array.is_mps else array.double()
+    has_float64 = "float64" in xp.__array_namespace_info__().dtypes(device=compat.device(array))
     return xp.astype(array, xp.float64 if has_float64 else xp.float32, copy=False)
 
 
@@ -126,6 +137,8 @@ def is_narrow(array: Array) -> bool:
     """Whether `array` holds floats of less than float64's precision."""
     if isinstance(array, np.ndarray):
         return array.itemsize < 8 and array.dtype.kind in "fV"  # JAX's bfloat16 is of kind V
+    if _is_torch(array):
+        return array.dtype.is_floating_point and array.dtype.itemsize < 8
     xp = _library(array)
     return xp.isdtype(array.dtype, "real floating") and array.dtype != xp.float64
 
@@ -156,8 +169,10 @@ def rounding_at(value: float, source: Numbers) -> float:
 
 def narrowed(result: Array, source: Array) -> Array:
     """`result` as float32 if `source` holds floats of that size or less."""
-    xp = _library(source)
-    return xp.astype(result, xp.float32, copy=False) if is_narrow(source) else result
+    xp = _library(result)
+    if result.dtype == xp.float32 or not is_narrow(source):
+        return result
+    return xp.astype(result, xp.float32)
 
 
 def on_host(tensor: Array) -> Numbers:
@@ -173,3 +188,23 @@ def on_host(tensor: Array) -> Numbers:
         except TypeError as error:
             raise ValueError("Scores need values. Under jax.grad or jit, use sera_loss.") from error
     return np.from_dlpack(tensor, device="cpu")
+
+
+def numpy_view(array: Array) -> Numbers | None:
+    """The values in NumPy, if they are in the host's memory and no tracer is recording the call."""
+    torch = sys.modules.get("torch")
+    if torch and torch.compiler.is_compiling():
+        return None
+    if not is_tensor(array):
+        return array
+    if torch and _is_torch(array):
+        # A tracer would store this batch's values as constants, and use them for every batch.
+        traced = torch.jit.is_tracing() or torch.overrides.has_torch_function_unary(array)
+        if traced or not array.is_cpu or array.is_complex():
+            return None
+        with suppress(RuntimeError):  # Inside torch.vmap, a tensor has no memory of its own.
+            return on_host(array)
+    elif _is_jax(array) and not isinstance(array, sys.modules["jax"].core.Tracer):
+        is_here = [device.platform for device in array.devices()] == ["cpu"]
+        return on_host(array) if is_here else None
+    return None

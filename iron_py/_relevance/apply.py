@@ -41,7 +41,7 @@ def snapped(y: Array, curve: Curve, wide: Array) -> Array:
     if isinstance(y, np.ndarray) and not curve.rounding:
         # Comparing is several times as quick as what follows, and usually finds nothing to move.
         rounded = rounded_as(points, y)
-        if not any((y == x).any() for x in rounded[rounded != points].tolist()):
+        if not any(np.count_nonzero(y == x) for x in rounded[rounded != points].tolist()):
             return wide
     xp, x = namespace(wide), like(points, wide)
     (nearest,) = columns_at(wide, x[None, :], edges=x[:-1] / 2 + x[1:] / 2)

@@ -1,20 +1,26 @@
 """SERA's weights and SERA as a loss, in the caller's own array library."""
 
-from typing import TypedDict, Unpack, cast, overload
+from typing import Literal, TypeAlias, TypedDict, Unpack, cast, get_args, overload
 
 import numpy as np
 
 from .._base.alignment import refuse_reordered
-from .._base.arrays import is_tensor, like, namespace, narrowed, widened
-from .._base.input import as_floats, as_numbers, refuse_infinite, refuse_missing, same_length
+from .._base.arrays import is_narrow, is_tensor, like, namespace, narrowed, reshaped, widened
+from .._base.docs import shares_docs
+from .._base.input import as_numbers, refuse_infinite, refuse_missing, same_length
+from .._base.options import choice
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
+from .._engine.batch import batch_weights, own_weights, paired
 from .._engine.block import Values
 from .._engine.cases import check_phi_trues, relevance_source
 from .._relevance.apply import for_each_value, vector_relevance
 from .._relevance.control import PhiControl, Relevance, as_relevance, curve_of
-from .._relevance.phi import on_points, phi
+from .._relevance.phi import phi
 from .._scores.sera import weight
-from .options import DEFAULT_STEP, checked_step
+from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
+
+Reduction: TypeAlias = Literal["mean", "sum", "none"]
+_REDUCTIONS = get_args(Reduction)
 
 
 class _Options(TypedDict, total=False):
@@ -22,18 +28,23 @@ class _Options(TypedDict, total=False):
     step: float | None
 
 
+class _LossOptions(TypedDict, total=False):
+    step: float | None
+    sample_weight: Data | None
+
+
+# fmt: off
 @overload
-def sera_weights(
-    trues: Numbers, ph: Relevance | None = ..., **options: Unpack[_Options]
-) -> Floats: ...
+def sera_weights(trues: Numbers, ph: Relevance | None = ..., **options: Unpack[_Options],
+                 ) -> Floats: ...
 @overload
-def sera_weights(
-    trues: AnyTensor, ph: Relevance | None = ..., **options: Unpack[_Options]
-) -> AnyTensor: ...
+def sera_weights(trues: AnyTensor, ph: Relevance | None = ..., **options: Unpack[_Options],
+                 ) -> AnyTensor: ...
 @overload
-def sera_weights(
-    trues: Data | None = ..., ph: Relevance | None = ..., **options: Unpack[_Options]
-) -> Floats: ...
+def sera_weights(trues: Data | None = ..., ph: Relevance | None = ..., **options: Unpack[_Options],
+                 ) -> Floats: ...
+# fmt: on
+@shares_docs(SCORE_DOCS, PAPER)
 def sera_weights(
     trues: Data | None = None,
     ph: Relevance | None = None,
@@ -47,26 +58,17 @@ def sera_weights(
     objective, SERA's gradient is `2 * w * (preds - trues)`, and its Hessian's diagonal `2 * w`.
 
     With `step=None`, $w = \phi(y)$. Otherwise, if the cut-offs count from 0 to $K$ and a case's
-    relevance reaches number $j$,
-
-    $$w = \mathrm{step} \cdot \min(j + \tfrac12,\ K).$$
+    relevance reaches number $j$, then $w = \mathrm{step} \cdot \min(j + \tfrac12,\ K)$.
 
     Parameters
     ----------
     trues
         The target, of any shape. It is not needed with `phi_trues`.
-    ph, phi_trues, step
-        As for `sera`.
 
     Returns
     -------
     array
         In the shape of the input, and for a tensor in its library and on its device.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
-    SERA.
 
     Examples
     --------
@@ -77,70 +79,69 @@ def sera_weights(
     """
     source, step = relevance_source(phi_trues, ph), checked_step(step)
     refuse_reordered(grids=True, trues=trues, phi_trues=phi_trues)
-    if not isinstance(source, PhiControl):
-        return _weights_of_relevance(
-            phi(cast(Data, trues), source) if callable(source) else source, trues, step
-        )
-    if is_tensor(trues):
+    if isinstance(source, PhiControl):
+        if is_tensor(trues):
+            curve = curve_of(source)
+            return for_each_value(lambda y: weight(vector_relevance(y, curve), step), trues, "y")
+        y = as_numbers(trues, "trues").reshape(-1)
+        refuse_missing(y, "trues")
+        refuse_infinite(y, "trues")
         return for_each_value(
-            lambda y: weight(vector_relevance(y, curve_of(source)), step), trues, "trues"
+            lambda part: Values(part, source, len(y)).by_relevance(weight, step), trues, "trues"
         )
-    y = as_numbers(trues, "trues").reshape(-1)
-    refuse_missing(y, "trues")
-    refuse_infinite(y, "trues")
-    return for_each_value(
-        lambda part: Values(part, source, len(y)).by_relevance(weight, step), trues, "trues"
-    )
+    relevance = phi(cast(Data, trues), source) if callable(source) else source
+    if not is_tensor(relevance):
+        values = as_numbers(relevance, "phi_trues").reshape(-1)
+        if trues is not None:
+            same_length(values, "phi_trues", as_numbers(trues, "trues").size)
+        check_phi_trues(values)
+    return for_each_value(lambda part: weight(widened(part), step), relevance, "phi_trues")
 
 
-def _weights_of_relevance(relevance: Array, trues: Array, step: float | None) -> Array:
-    if is_tensor(relevance):
-        return narrowed(weight(widened(relevance), step), relevance)
-    values = as_numbers(relevance, "phi_trues").reshape(-1)
-    if trues is not None:
-        same_length(values, "phi_trues", as_numbers(trues, "trues").size)
-    check_phi_trues(values)
-    return for_each_value(lambda block: weight(widened(block), step), relevance, "phi_trues")
-
-
+# fmt: off
 @overload
-def sera_loss(
-    trues: Data, preds: Numbers, ph: Relevance, *, step: float | None = ...
-) -> np.float64: ...
+def sera_loss(trues: Data, preds: Numbers, ph: Relevance, *,
+              reduction: Literal["mean", "sum"] = ..., **options: Unpack[_LossOptions],
+              ) -> np.float64: ...
 @overload
+def sera_loss(trues: Data, preds: Numbers, ph: Relevance, *, reduction: Literal["none"],
+              **options: Unpack[_LossOptions]) -> Floats: ...
+@overload
+def sera_loss(trues: Data, preds: AnyTensor, ph: Relevance, *, reduction: Reduction = ...,
+              **options: Unpack[_LossOptions]) -> AnyTensor: ...
+# fmt: on
+@shares_docs(SCORE_DOCS, PAPER)
 def sera_loss(
-    trues: Data, preds: AnyTensor, ph: Relevance, *, step: float | None = ...
-) -> AnyTensor: ...
-def sera_loss(
-    trues: Data, preds: Data, ph: Relevance, *, step: float | None = DEFAULT_STEP
+    trues: Data,
+    preds: Data,
+    ph: Relevance,
+    *,
+    step: float | None = DEFAULT_STEP,
+    sample_weight: Data | None = None,
+    reduction: Reduction = "mean",
 ) -> Array:
-    r"""SERA divided by the number of cases, as a differentiable loss.
+    r"""SERA for each case on average, as a differentiable loss.
 
-    With the weights $w$ of `sera_weights`,
+    With the weights $w$ of `sera_weights`, and the cases' own weights $v$, which are 1 by default,
 
-    $$L = \frac1n \sum_i w_i\,(\hat y_i - y_i)^2.$$
+    $$L = \frac{\sum_i v_i\,w_i\,(\hat y_i - y_i)^2}{\sum_i v_i}.$$
 
-    It reads no value and copies nothing to the host, so it works under `jax.jit` and
+    It never waits for a device's values, so with a `PhiControl` it works under `jax.jit` and
     `torch.compile`, and a missing value gives NaN instead of an error.
 
     Parameters
     ----------
-    trues
-        The observed targets, of the same shape as `preds`. `(n,)` and `(n, 1)` count as the same.
     preds
-        The predictions, as a tensor or an array.
-    ph, step
-        As for `sera`. Pass `ph` as a `PhiControl` to compile the call.
+        A tensor or an array in the shape of `trues`. `(n,)` and `(n, 1)` count as the same.
+    sample_weight
+        The cases' own weights or a mask, in that shape too. A case of weight 0 may be NaN.
+    reduction
+        "mean" is $L$, or 0 if all weights are 0. "sum" is SERA, and "none" each case's part of it.
 
     Returns
     -------
     array
-        A scalar of the library of `preds`, on its device.
-
-    References
-    ----------
-    Ribeiro and Moniz (2020), "Imbalanced regression and extreme value prediction", which defines
-    SERA.
+        Of the library of `preds` and on its device: a scalar, or for "none" in its shape.
 
     Examples
     --------
@@ -151,35 +152,21 @@ def sera_loss(
     0.341
     """
     ph, step = as_relevance(ph, "ph"), checked_step(step)
-    refuse_reordered(grids=True, trues=trues, preds=preds)
-    p: Array = preds if is_tensor(preds) else as_floats(preds, "preds")
-    if is_tensor(trues) and namespace(trues) is not namespace(p):
-        raise ValueError(
-            f"trues is a {type(trues).__name__} and preds a {type(preds).__name__}. Pass the "
-            "targets first, in NumPy or in the library of the predictions."
-        )
-    wide = widened(p)
-    y: Array = trues if is_tensor(trues) else as_numbers(trues, "trues")
-    # (n, 1) is the column (n,). Broadcasting one against the other would pair all cases.
-    shapes = tuple(y.shape), tuple(p.shape)
-    matched = shapes[0] in (shapes[1], (*shapes[1], 1)) or shapes[1] == (*shapes[0], 1)
-    if not matched or 0 in p.shape:
-        raise ValueError(
-            f"trues has shape {shapes[0]} and preds has {shapes[1]}. Pass one "
-            "prediction for each target, and at least one."
-        )
-    xp = namespace(wide)
-    y, wide = namespace(y).reshape(y, (-1,)), xp.reshape(wide, (-1,))
-    at = y
-    if not is_tensor(trues):
-        at = on_points(y, ph)
-        # Copies, as PyTorch wants arrays that it may write to.
-        at, y = (like(np.array(values, np.float64), wide) for values in (at, y))
-    weights = weight(
-        vector_relevance(at, curve_of(ph))
-        if isinstance(ph, PhiControl)
-        else like(ph(widened(at)), wide),
-        step,
-    )
-    squares = (wide - like(y, wide)) ** 2
-    return narrowed(xp.sum(weights * squares) / y.shape[0], p)
+    if reduction not in _REDUCTIONS:  # torch.compile cannot trace `choice`, which raises here.
+        choice(reduction, "reduction", _REDUCTIONS)
+    refuse_reordered(grids=True, trues=trues, preds=preds, sample_weight=sample_weight)
+    given: Array = preds if is_tensor(preds) else widened(as_numbers(preds, "preds"))
+    y = paired(trues, "trues", given)
+    # If both are narrow, float32 does for the errors. Only the weights, which jump, need float64.
+    p = narrowed(given, y) if is_narrow(y) and is_narrow(given) else widened(given)
+    p = reshaped(p, (-1,))
+    xp, size = namespace(p), p.shape[0]
+    weights, errors = batch_weights(y, ph, step, p), p - like(y, p)
+    if sample_weight is not None:
+        own = own_weights(paired(sample_weight, "sample_weight", given), p)
+        # NaN times 0 is NaN, in a gradient too. So both factors are cleared before they meet.
+        masked, zeros, total = own == 0, xp.zeros_like(p), xp.sum(own)
+        weights, errors = own * xp.where(masked, zeros, weights), xp.where(masked, zeros, errors)
+        size = xp.where(total == 0, xp.ones_like(total), total)
+    terms = (weights / size if reduction == "mean" else weights) * errors * errors
+    return narrowed(reshaped(terms, given.shape) if reduction == "none" else xp.sum(terms), given)
