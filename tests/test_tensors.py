@@ -110,6 +110,7 @@ def test_masked_gaps_leave_gradients_finite(torch, jax, own):
         function(given, torch.tensor(y), torch.tensor(own)).backward()
         np.testing.assert_allclose(given.grad, slope, rtol=1e-6)
     np.testing.assert_allclose(jax.jit(jax.grad(loss))(preds, y, own), slope, rtol=1e-6)
+    assert np.isfinite(jax.jit(jax.grad(loss, argnums=(1, 2)))(preds, y, own)).all()
     # A compiled call cannot raise, so a negative weight gives NaN.
     assert compiled(*map(torch.tensor, np.float32([[1, 2], [3, 4], [2, -1]]))).isnan()
     assert np.isnan(jax.jit(loss)(*np.float32([[1, 2], [3, 4], [2, -1]])))

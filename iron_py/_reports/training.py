@@ -161,12 +161,15 @@ def sera_loss(
     p = narrowed(given, y) if is_narrow(y) and is_narrow(given) else widened(given)
     p = reshaped(p, (-1,))
     xp, size = namespace(p), p.shape[0]
-    weights, errors = batch_weights(y, ph, step, p), p - like(y, p)
-    if sample_weight is not None:
+    if sample_weight is None:
+        weights, errors = batch_weights(y, ph, step, p), p - like(y, p)
+    else:
         own = own_weights(paired(sample_weight, "sample_weight", given), p)
-        # NaN times 0 is NaN, in a gradient too. So both factors are cleared before they meet.
         masked, zeros, total = own == 0, xp.zeros_like(p), xp.sum(own)
-        weights, errors = own * xp.where(masked, zeros, weights), xp.where(masked, zeros, errors)
+        # NaN times 0 is NaN, in a gradient too. So a masked case is cleared before any product.
+        y = xp.where(masked, xp.zeros_like(y), y) if is_tensor(y) else y
+        weights = own * xp.where(masked, zeros, batch_weights(y, ph, step, p))
+        errors = xp.where(masked, zeros, p - like(y, p))
         size = xp.where(total == 0, xp.ones_like(total), total)
     terms = (weights / size if reduction == "mean" else weights) * errors * errors
     return narrowed(reshaped(terms, given.shape) if reduction == "none" else xp.sum(terms), given)
