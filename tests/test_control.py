@@ -174,10 +174,16 @@ def test_a_rescaled_control_gives_the_same_relevance(rng):
 
 
 @pytest.mark.filterwarnings("ignore:The high control point")
-@pytest.mark.parametrize("floor", [0, 0.1, 21.3])
+@pytest.mark.parametrize("floor", [0, 0.1, 21.3, 5000.1])
 def test_a_target_standardised_in_float32_stays_on_the_rescaled_jump(floor, rng):
     for _ in range(20):
         y = floor + np.r_[np.zeros(85), 1 + rng.lognormal(size=15)]
         centre, spread = float(y.mean()), float(y.std())
         ph = ip.phi_control(y).rescale(centre, spread)
         assert ph((y - centre) / spread).sum() == ph((y.astype("f4") - centre) / spread).sum() == 15
+
+
+@pytest.mark.filterwarnings("ignore:The high control point")
+def test_a_jump_too_far_out_for_float32_stays_sharp():
+    y = 1e9 + np.r_[np.zeros(90), 1e-3, np.arange(1, 10)]
+    assert ip.phi_control(y).rescale(y.mean(), y.std())((y - y.mean()) / y.std()).sum() == 10

@@ -147,5 +147,5 @@ def relevance_source(phi_trues: Data | Relevance | None, ph: Relevance | None) -
 def refuse_no_cases(rows: int) -> None:
     if not rows:
         raise ValueError(
-            "trues is empty, or no row is complete and has a weight. Pass at least one case."
+            "The input is empty, or no row is complete and has a weight. Pass at least one case."
         )

@@ -27,10 +27,8 @@ SIDES: dict[ExtrType, tuple[bool, bool]] = {
 }
 #: The settings that R does not store. Their defaults are those of the fields below.
 _SETTINGS = ("asym", "coef", "as_iron", "rounding")
-#: Standardising in float32 moves a value by at most this share of its size and the centre's.
-_FLOAT32_STEPS = 2 * float(np.finfo(np.float32).eps)
-#: A target that float32 would move further than this many spreads must be held in float64.
-_MOST_ROUNDING = 1e-4
+#: Where float32 would move a value by more spreads than this, a target needs float64 anyway.
+_MOST_ROUNDING = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +106,8 @@ class PhiControl:
         Returns
         -------
         PhiControl
-            Where it jumps, its `rounding` allows for a target that is standardised in float32.
+            Where it jumps, its `rounding` allows for a target that is standardised in float32,
+            if that type resolves a hundredth of `spread`.
 
         Examples
         --------
@@ -122,8 +121,10 @@ class PhiControl:
             raise ValueError(f"spread must be above 0, not {spread:g}. Is the target constant?")
         x, relevance, slope = self.points.T
         jumps = x[1:][(np.diff(x) == 0) & (np.diff(relevance) != 0)]
-        moved = (abs(jumps) + abs(centre)).max(initial=0) / spread * _FLOAT32_STEPS
-        rounding = self.rounding / spread + min(moved, _MOST_ROUNDING)
+        # Standardising in float32 rounds the value and the centre, and then a few results.
+        sizes = (abs(jumps) + abs(centre)) / 2 + 2 * abs(jumps - centre)
+        moved = sizes.max(initial=0) / spread * float(np.finfo(np.float32).eps)
+        rounding = self.rounding / spread + (moved if moved < _MOST_ROUNDING else 0)
         points = np.c_[(x - centre) / spread, relevance, slope * spread]
         return replace(self, control_pts=points, rounding=rounding)
 

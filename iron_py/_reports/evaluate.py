@@ -167,8 +167,8 @@ def _own_scores(scores: Mapping[str, OwnScore] | None, taken: list[str]) -> dict
             "scores must map names to functions, as {'over': lambda y, p: p > y} does."
         )
     for name in scores:
-        if name in taken or not isinstance(name, str):
-            raise ValueError(f"scores has the name {name!r}, which is taken or no text. Rename it.")
+        if name in taken:
+            raise ValueError(f"scores has the name {name!r}, which is taken. Rename it.")
     return {name: mean(partial(_own_term, name, score)) for name, score in scores.items()}
 
 

@@ -27,7 +27,8 @@ SCORE_DOCS = """
     nan_policy
         "raise", or "omit" to drop incomplete rows for all models.
     sample_weight
-        The cases' own weights. A weight of 2 counts a case twice.
+        The cases' own weights. In a score, a weight of 2 counts a case twice. It is still one
+        row, and one observation to an interval. No weight excuses a missing value.
 
     Returns
     -------

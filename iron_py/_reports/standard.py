@@ -160,8 +160,6 @@ def variance(
     """
     refuse_reordered(preds=preds, sample_weight=sample_weight)
     values = as_column(preds, "preds")
-    if not len(values):
-        raise ValueError("preds is empty. Pass at least one prediction.")
     zeros = np.broadcast_to(0.0, len(values))  # The variance needs no target.
     return cast(float, _metric("variance", zeros, values, nan_policy, sample_weight))
 
