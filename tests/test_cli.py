@@ -479,3 +479,27 @@ def test_groups_and_bands(run):
 def test_warnings_name_the_commands_own_options(run):
     printed = run("relevance t.csv --target y", "y\n0\n0\n0\n0\n5\n")[1]
     assert "with --points, or pass --as-iron" in printed
+
+
+def test_quantiles_are_those_of_the_file_or_of_the_training_file(run):
+    Path("train.csv").write_text("y\n" + "\n".join(map(str, range(11))))
+    line = "score t.csv --target y --quantiles 0.5:0,0.9:1 --json"
+    for more, points in (("", [4, 0, 0, 1204.3, 1, 0]), ("--train train.csv", [5, 0, 0, 9, 1, 0])):
+        found = run(f"{line} {more}")[1]["relevance"]
+        assert found["control"]["control.pts"] == pytest.approx(points)
+        assert found["source"].startswith("the quantiles of the target in")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("0.5,x", "--quantiles must look like"),
+        ("50:0,95:1", "from 0 to 1"),
+        ("0.5:0,0.5:1", "give values with --points"),
+        ("0.5:0,0.9:1 --extr-type high", "--quantiles replaces"),
+        ("0.5:0,0.9:1 --points 1:0,2:1", "no effect"),
+    ],
+)
+def test_bad_quantiles_are_refused(run, options, message):
+    status, printed = run(f"relevance t.csv --target y --quantiles {options}")
+    assert status == 2 and message in printed

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import rdata
 from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import InconsistentVersionWarning
 
 import iron_py as ip
@@ -187,3 +188,64 @@ def test_a_target_standardised_in_float32_stays_on_the_rescaled_jump(floor, rng)
 def test_a_jump_too_far_out_for_float32_stays_sharp():
     y = 1e9 + np.r_[np.zeros(90), 1e-3, np.arange(1, 10)]
     assert ip.phi_control(y).rescale(y.mean(), y.std())((y - y.mean()) / y.std()).sum() == 10
+
+
+UPPER = {"method": "quantiles", "control_pts": [[0.95, 1], [0.5, 0]]}
+
+
+def test_quantiles_give_the_range_control_through_r_s_quantiles():
+    ph = ip.phi_control([np.nan, *Y[::-1]], **UPPER)
+    # R gives 4 and 23.1 for quantile(c(1, 2, 3, 4, 5, 7, 30), c(0.5, 0.95)).
+    np.testing.assert_allclose(ph.points, [[4, 0, 0], [23.1, 1, 0]], rtol=1e-15)
+    assert ph == ip.phi_control(method="range", control_pts=ph.points)
+    assert ph == ip.phi_control(Y, UPPER) == ip.phi_control([0, 1], ph)
+    model = ip.learn.RelevanceWeightedRegressor(DummyRegressor(), fit_options=UPPER)
+    assert model.fit(np.c_[Y], Y).ph_ == ph
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_curve_through_quantiles_stays_between_neighbouring_relevances(seed):
+    rng = np.random.default_rng(seed)
+    rows = np.c_[np.sort(rng.random(7)), rng.choice([0, 0.02, 0.9, 1], 7)]
+    y = rng.lognormal(0, 2, 300)
+    unclipped = ip.phi_control(y, method="quantiles", control_pts=rows, as_iron=True)
+    ends = np.r_[-1e6, np.quantile(y, rows[:, 0]), 1e6]
+    levels = np.pad(rows[:, 1], 1, mode="edge")
+    curve = unclipped(np.linspace(ends[:-1], ends[1:], 200))
+    np.testing.assert_allclose(curve[0], levels[:-1], atol=1e-12)
+    assert (np.diff(curve, axis=0) * np.sign(np.diff(levels)) > -1e-12).all()
+    assert (np.ptp(curve, axis=0)[np.diff(levels) == 0] < 1e-12).all()
+
+
+def test_a_curve_does_not_pause_at_a_quantile_on_its_way_up():
+    rows = [[0.5, 0], [0.6, 0.5], [0.9, 1]]
+    ph = ip.phi_control(range(101), method="quantiles", control_pts=rows)
+    np.testing.assert_allclose(ph.points[:, 2], [0, 0.025, 0])
+
+
+@pytest.mark.parametrize(("floor", "dtype"), [(0, float), (0.1, np.float32)])
+def test_tied_quantiles_merge_or_are_refused(floor, dtype):
+    y = np.r_[[floor] * 80, 1:22].astype(dtype)
+    ph = ip.phi_control(y, method="quantiles", control_pts=[[0.1, 0], [0.5, 0], [0.95, 1]])
+    assert ph.points[:, :2].tolist() == [[y[0], 0], [16, 1]]
+    assert ph([floor, 16]).tolist() == ph(y[[0, -1]]).tolist() == [0, 1]
+    with pytest.raises(ValueError, match=rf"same value, {floor}, .* from quantile 0 to 0.7921\."):
+        ip.phi_control(y, method="quantiles", control_pts=[[0.5, 0], [0.75, 1]])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"control_pts": None}, "two or more"),
+        ({"control_pts": [[0.9, 1]]}, "two or more"),
+        ({"control_pts": [[50, 0], [95, 1]]}, "from 0 to 1"),
+        ({"control_pts": [[0.5, 0], [np.nan, 1]]}, "from 0 to 1"),
+        ({"control_pts": [[0.5, 0, 0], [0.9, 1, 0]]}, r"\(quantile, relevance\)"),
+        ({"extr_type": "low"}, "no effect"),
+        ({"coef": 3}, "no effect"),
+        ({"y": None}, "y is missing"),
+    ],
+)
+def test_bad_quantiles_are_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        ip.phi_control(**{"y": Y} | UPPER | change)

@@ -12,6 +12,7 @@ from .._base.warning import warn
 from .control import FIT_DOCS, METHODS, Control, ExtrType, Method, PhiControl, as_control, unboxed
 from .extremes import phi_extremes
 from .points import phi_range
+from .quantiles import phi_quantiles
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -46,7 +47,7 @@ def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Argu
 def phi_control(
     y: Data | None = None,
     phi_parms: Control | None = None,
-    method: Method = "extremes",
+    method: Method | Literal["quantiles"] = "extremes",
     extr_type: ExtrType | Literal["auto"] | None = None,
     control_pts: Data | Control | None = None,
     asym: bool = PhiControl.asym,
@@ -54,10 +55,10 @@ def phi_control(
     coef: float = PhiControl.coef,
     as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
-    """Make a relevance function, from a target's boxplot or from given points.
+    """Make a relevance function, from a target's boxplot or quantiles, or from given points.
 
-    `phi_extremes` and `phi_range` say where each method puts the points, and `phi` gives the curve
-    through them. Also spelled `phi.control`.
+    `phi_extremes` and `phi_range` say where R's two methods put the points, and `phi` gives the
+    curve through them. Also spelled `phi.control`.
 
     Parameters
     ----------
@@ -66,7 +67,10 @@ def phi_control(
         "extr.type" and "control.pts". It replaces the next three arguments, and supplies any of
         the others that are left out.
     method
-        "extremes" for the boxplot, or "range" for `control_pts`.
+        "extremes" for the boxplot, "range" for `control_pts`, or "quantiles" for `control_pts` as
+        rows of (quantile of `y`, relevance). That gives a "range" control, whose values are then
+        fixed, and whose curve never overshoots a point. Quantiles interpolate, as NumPy's and R's
+        do by default; those that fall on one value must have one relevance.
 
     Returns
     -------
@@ -82,11 +86,18 @@ def phi_control(
         -1.0191802          1          0
                  4          0          0
          13.086759          1          0
+    >>> phi_control(range(201), method="quantiles", control_pts=[[0.5, 0], [0.95, 1]]).points
+    array([[100.,   0.,   0.],
+           [190.,   1.,   0.]])
     """
-    if choice(method, "method", METHODS) == "range":
+    if choice(method, "method", [*METHODS, "quantiles"]) == "range":
         return phi_range(y, control_pts, as_iron=as_iron)
+    if method == "quantiles":
+        if (extr_type, asym, coef) != (None, PhiControl.asym, PhiControl.coef):
+            raise ValueError("extr_type, asym and coef have no effect on quantiles. Drop them.")
+        return phi_quantiles(y, control_pts, as_iron)
     if control_pts is not None:
-        raise ValueError("control_pts is only used with method='range'. Pass that too.")
+        raise ValueError("control_pts is only used with method='range' or 'quantiles'. Pass one.")
     return phi_extremes(
         y, PhiControl.extr_type if extr_type is None else extr_type, coef, asym, as_iron=as_iron
     )

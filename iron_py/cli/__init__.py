@@ -5,12 +5,11 @@ import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from .. import __version__
 from . import _commands, _options
 
-#: The library's warnings suggest Python arguments. These are the command's words for them.
+#: The library's messages suggest Python arguments. These are the command's words for them.
 _OPTION_FOR = {
     "as_iron=True": "--as-iron",
     "method='range'": "--points",
@@ -22,7 +21,7 @@ def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="iron-py",
         description="Relevance and SERA for imbalanced regression, with the numbers of R's IRon.",
-        epilog="To try it: iron-py score --example --plot sera.png",
+        epilog="To try it: iron-py score --example --quantiles 0.5:0,0.95:1 --plot sera.png",
     )
     parser.add_argument("--version", action="version", version=f"iron_py {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -93,17 +92,17 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def _say(kind: str, message: Exception | str) -> None:
     text = str(message)
     for argument, option in _OPTION_FOR.items():
         text = text.replace(argument, option)
-    print(f"iron-py: warning: {text}", file=sys.stderr)
+    print(f"iron-py: {kind}: {text}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+        warnings.showwarning = lambda message, *_, **__: _say("warning", message)
         try:
             status = args.run(args) or 0
             sys.stdout.flush()
@@ -111,7 +110,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         except (ValueError, OSError, ImportError) as error:
-            print(f"iron-py: error: {error}", file=sys.stderr)
+            _say("error", error)
             return 2
         except KeyboardInterrupt:
             return 130

@@ -40,6 +40,8 @@ def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
         source.add_argument("--control", metavar="JSON", help="use a control saved here or in R")
         points = "use these value:relevance[:slope] points, as in --points=1.1:0,3.7:0,5:1"
         source.add_argument("--points", metavar="V:R,...", help=points)
+    quantiles = "fit it through these quantile:relevance points, as in 0.5:0,0.95:1"
+    group.add_argument("--quantiles", metavar="Q:R,...", help=quantiles)
     side = "the side to weigh (default: both)"
     group.add_argument("--extr-type", choices=[*SIDES, "auto"], help=side)
     group.add_argument("--coef", type=float, help="the fences' distance in IQRs (default: 1.5)")
@@ -50,7 +52,20 @@ def fit_options(args: Namespace) -> dict[str, Any]:
     """The arguments of `phi_control` that were given."""
     asym = False if args.standard_boxplot else None
     given = {"extr_type": args.extr_type, "coef": args.coef, "asym": asym}
-    return {name: value for name, value in given.items() if value is not None}
+    options = {name: value for name, value in given.items() if value is not None}
+    if args.quantiles is None:
+        return options
+    if options:
+        raise ValueError("--quantiles replaces --extr-type, --coef and --standard-boxplot.")
+    points = _points(args.quantiles, "--quantiles", "0.5:0,0.95:1")
+    return {"method": "quantiles", "control_pts": points}
+
+
+def _points(text: str, option: str, example: str) -> list[list[float]]:
+    try:
+        return [list(map(float, point.split(":"))) for point in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{option} must look like {example}, not {text!r}.") from None
 
 
 def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, Any], str]:
@@ -61,19 +76,17 @@ def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, A
             train = read_input(args, path=args.train)
             y, label = train.y, f"the training file {train.label}"
             label += f", less {train.omitted:,} rows with no target" if train.omitted else ""
-        boxplot = "standard" if args.standard_boxplot else "adjusted"
-        return {"y": y, **options}, f"the {boxplot} boxplot of the target in {label}"
+        boxplot = "standard boxplot" if args.standard_boxplot else "adjusted boxplot"
+        fit = "quantiles" if args.quantiles else boxplot
+        return {"y": y, **options}, f"the {fit} of the target in {label}"
     if options:
         raise ValueError(
-            "--extr-type, --coef and --standard-boxplot shape a fitted relevance, so they have no "
-            "effect with --control or --points. Drop them."
+            "--quantiles, --extr-type, --coef and --standard-boxplot shape a fitted relevance, so "
+            "they have no effect with --control or --points. Drop them."
         )
     if args.control is not None:
         return {}, f"the saved control {args.control}"
-    try:
-        points = [list(map(float, point.split(":"))) for point in args.points.split(",")]
-    except ValueError:
-        raise ValueError(f"--points must look like 1.1:0,3.7:0,5:1, not {args.points!r}.") from None
+    points = _points(args.points, "--points", "1.1:0,3.7:0,5:1")
     return {"method": "range", "control_pts": points}, "the given points"
 
 

@@ -144,7 +144,8 @@ class _Comparison:
         rounding, given = None, dict[str, Any](y=x, method=ours.method)
         add = partial(self.add, sample=x)
         if ours.method == "range":
-            points = options["control_pts"]
+            # IRon cannot fit on quantiles, so it gets the points that they gave.
+            points = options["control_pts"] if options.get("method") == "range" else ours
             rows = np.asarray(getattr(points, "points", points)).tolist()
             given["control.pts"] = {"matrix": rows}
         else:
