@@ -11,12 +11,13 @@ from ._relevance.fit import phi_control
 from ._relevance.phi import phi
 from ._relevance.points import phi_range
 from ._reports.accumulator import SeraAccumulator
+from ._reports.alarms import Alarms, alarms
 from ._reports.curves import SeraResult
-from ._reports.difference import SeraDifference, sera_difference
+from ._reports.difference import Comparison, SeraDifference, compare, sera_difference
 from ._reports.dominance import Dominance, dominance
 from ._reports.evaluate import evaluate
 from ._reports.evaluation import Evaluation
-from ._reports.sera import ser, sera, sera_r2
+from ._reports.sera import ser, sera, sera_r2, tw_mse
 from ._reports.standard import bias, corr, eval_stats, mae, mse, rmse, variance
 from ._reports.summary import TargetSummary, target_summary
 from ._reports.training import sera_loss, sera_weights
@@ -27,7 +28,9 @@ from ._robust.medcouple import medcouple
 __version__ = "0.2.0"
 
 __all__ = [
+    "Alarms",
     "BoxStats",
+    "Comparison",
     "Dominance",
     "Evaluation",
     "PhiControl",
@@ -38,9 +41,11 @@ __all__ = [
     "TargetSummary",
     "UtilityScores",
     "adjbox_stats",
+    "alarms",
     "bias",
     "boxplot_stats",
     "citation",
+    "compare",
     "corr",
     "dominance",
     "eval_stats",
@@ -61,6 +66,7 @@ __all__ = [
     "sera_r2",
     "sera_weights",
     "target_summary",
+    "tw_mse",
     "utility",
     "utility_scores",
     "variance",

@@ -9,7 +9,7 @@ import pytest
 import iron_py as ip
 from iron_py.cli import main
 
-SUMS = ["n", "rare", "sera", "exact_sera"]
+SUMS = ["n", "rare", "sera", "exact_sera", "hits", "misses", "false_alarms"]
 TARGETS = {
     "skewed": lambda y: (y, None),
     "float32": lambda y: (y.astype(np.float32), None),

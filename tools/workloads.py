@@ -10,6 +10,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
+import xarray as xr
+from scores.continuous import tw_squared_error
 from sklearn import metrics
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import StratifiedKFold
@@ -95,6 +97,13 @@ def _their_sera(d: Input, phi: np.ndarray) -> list[float]:
     return [imbreg.sera_score(d.y, column, phi, tloss=0.001) for column in d.columns]
 
 
+def _their_tw(d: Input) -> Any:
+    """Its nearest weight to ours: a straight ramp from the median to the high fence."""
+    _, median, fence = d.ph.points[:, 0]
+    preds, y, far = xr.DataArray(d.p), xr.DataArray(d.y), 1e9
+    return tw_squared_error(preds, y, (fence, far), interval_where_positive=(median, 2 * far))
+
+
 def _rendered(ax: Any) -> None:
     ax.figure.savefig(io.BytesIO())
     plt.close(ax.figure)
@@ -171,6 +180,18 @@ WORKLOADS = {
         lambda d: ip.evaluate(d.y, d.p, d.ph, by=d.groups),
         peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
     ),
+    "tw_mse": Workload(
+        lambda d: ip.tw_mse(d.y, d.p, d.ph), peer=("scores", _their_tw), comparable=False
+    ),
+    "alarms": Workload(
+        lambda d: ip.alarms(d.y, d.p, d.ph),
+        peer=(
+            "scikit-learn's average precision",
+            lambda d: metrics.average_precision_score(d.phi == 1, d.p),
+        ),
+        comparable=False,
+    ),
+    "compare": Workload(lambda d: ip.compare(d.y, *d.pair.values(), d.ph)),
     "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
     "sera_difference": Workload(lambda d: ip.sera_difference(d.y, *d.pair.values(), ph=d.ph)),
     "target_summary": Workload(lambda d: ip.target_summary(d.y, d.ph)),
@@ -209,5 +230,5 @@ _FITS = ("phi_control", "phi_control(asym=False)", "medcouple")
 AFFECTED = {
     **dict.fromkeys(["tied", "sorted", "real", "pandas", "Polars"], ("sera(ph=)", "phi", *_FITS)),
     **dict.fromkeys(["float32", "integers", "20 models", "20 models in a matrix"], ("sera(ph=)",)),
-    "50 points": ("sera(ph=)", "phi"),
+    "50 points": ("sera(ph=)", "phi", "tw_mse"),
 }

@@ -1,13 +1,19 @@
 """Tables: as aligned text, as HTML, and as data frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from html import escape
 from importlib import import_module
 from importlib.util import find_spec
+from textwrap import fill
 from typing import Any, NamedTuple
+
+from .docs import shares_docs
 
 #: Longer tables show only their first rows, unless all are asked for.
 SHOWN_ROWS = 60
+#: Notes are wrapped to lines of this many characters.
+_WIDTH = 100
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
@@ -22,6 +28,12 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
         ).rstrip()
         for row in cells
     )
+
+
+def transposed(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
+    """Rows as named columns."""
+    rows = list(rows)
+    return {name: [row[k] for row in rows] for k, name in enumerate(names)}
 
 
 def _text(cell: Any) -> str:
@@ -91,7 +103,8 @@ class Tabular:
         str
             Aligned tables, and any notes on them.
         """
-        return "\n\n".join(p if isinstance(p, str) else text_table(*p) for p in self._parts(rows))
+        parts = self._parts(rows)
+        return "\n\n".join(fill(p, _WIDTH) if isinstance(p, str) else text_table(*p) for p in parts)
 
     def __repr__(self) -> str:
         return self.to_text(SHOWN_ROWS)
@@ -107,3 +120,18 @@ class Tabular:
         body = "".join(f"<p>{escape(p)}</p>" if isinstance(p, str) else table(*p) for p in parts)
         # Notebooks would otherwise take a name with dollar signs for mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Columns(Tabular):
+    """A result that is one table."""
+
+    columns: dict[str, list[Any]]
+
+    @shares_docs(Tabular.to_dict)
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The table as plain lists."""
+        return {name: list(values) for name, values in self.columns.items()}
+
+    def _parts(self, rows: int | None) -> list[Part | str]:
+        return [Part(list(self.columns), list(zip(*self.columns.values(), strict=True)))]

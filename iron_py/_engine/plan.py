@@ -128,7 +128,7 @@ class Plan:
                 "control in the units of trues? After a transform such as log, fit it anew."
             )
         found = {total: _value(total, sums.values[:, slot:]) for total, slot in self.slots.items()}
-        return {name: rule(*map(found.get, totals)) for name, (totals, rule) in self.scores.items()}
+        return {name: one.rule(*map(found.get, one.totals)) for name, one in self.scores.items()}
 
     def run(self, cases: Cases) -> dict[str, Floats]:
         return self.results(self.add(cases))

@@ -265,6 +265,12 @@ def side_of(*sides: bool) -> ExtrType | None:
     return next((name for name, wanted in SIDES.items() if wanted == sides), None)
 
 
+def middle_of(control: PhiControl) -> float:
+    """Where the high side begins: a fitted control's median, or else its least relevant point."""
+    values, levels, _ = control.points.T
+    return values.item(len(values) // 2 if control.method == "extremes" else levels.argmin())
+
+
 def curve_of(control: PhiControl) -> Curve:
     return control._curve  # noqa: SLF001 (the class is this module's own)
 

@@ -1,6 +1,9 @@
-"""The uncertainty of a difference in SERA."""
+"""The uncertainty of the difference between two models' scores."""
 
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,12 +12,15 @@ from .._base.docs import shares_docs
 from .._base.groups import Codes, encode
 from .._base.input import as_column
 from .._base.options import number, whole_number
+from .._base.table import Columns, transposed
 from .._base.types import Data, Labels, NanPolicy, Table
-from .._engine.cases import read_cases, relevance_source
+from .._engine.cases import Cases, read_cases, relevance_source
 from .._engine.plan import Plan, each_case
-from .._relevance.control import Relevance
-from .._scores.score import OfRelevance, squared_error
-from .._scores.sera import sera, weight
+from .._relevance.control import Relevance, as_relevance
+from .._scores.score import Score, Sum
+from .._scores.sera import sera
+from .evaluate import OwnScore, all_scores, evaluate
+from .evaluation import DECIDING
 from .interval import margin_of_sum
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 
@@ -98,23 +104,104 @@ def sera_difference(
     >>> sera_difference(y, y + 1, y + 2, ph=phi_control(y), block=20).high < 0
     True
     """
-    level = number(confidence_level, "confidence_level", 1e-6, 1 - 1e-6)
+    source, scores = relevance_source(phi_trues, ph), {"sera": sera(checked_step(step))}
+    cases = _pair(trues, first, second, source, groups, block, nan_policy, sample_weight)
+    ((*_, difference, low, high),) = _intervals(
+        cases, scores, confidence_level, n_resamples, random_state
+    )
+    return SeraDifference(difference, low, high, float(confidence_level))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Columns):
+    """The table that `compare` gives.
+
+    Attributes
+    ----------
+    columns
+        The "score", its value for the "first" and the "second" model, their "difference", and the
+        "low" and "high" end of its interval.
+    """
+
+
+@shares_docs(sera_difference, evaluate)
+def compare(
+    trues: Data,
+    first: Data,
+    second: Data,
+    ph: Relevance,
+    *,
+    groups: Labels | Table | None = None,
+    block: int | None = None,
+    scores: Mapping[str, OwnScore] | None = None,
+    step: float | None = DEFAULT_STEP,
+    threshold: float = 1,
+    confidence_level: float = 0.95,
+    n_resamples: int = 9999,
+    random_state: "int | np.random.Generator | None" = 0,
+    nan_policy: NanPolicy = "raise",
+    sample_weight: Data | None = None,
+) -> Comparison:
+    """The interval of `sera_difference`, for each score of `evaluate` that is a sum or a mean.
+
+    Returns
+    -------
+    Comparison
+        A row for each score. The difference is the first model's less the second's.
+
+    Examples
+    --------
+    >>> from iron_py import compare, phi_control
+    >>> from iron_py.datasets import make_example
+    >>> y = make_example()["y"]
+    >>> compare(y, y + 1, y + 2, phi_control(y)).to_dict()["score"][:3]
+    ['sera', 'tw_mse', 'mse']
+    """
+    found = all_scores(ph := as_relevance(ph, "ph"), scores, step, threshold)
+    summed = {name: found[name] for name in (*DECIDING, *found) if found[name].summed}
+    cases = _pair(trues, first, second, ph, groups, block, nan_policy, sample_weight)
+    rows = _intervals(cases, summed, confidence_level, n_resamples, random_state)
+    return Comparison(transposed(("score", "first", "second", "difference", "low", "high"), rows))
+
+
+def _pair(
+    trues: Data,
+    first: Data,
+    second: Data,
+    source: Any,
+    groups: Labels | Table | None,
+    block: int | None,
+    nan_policy: NanPolicy,
+    sample_weight: Data | None,
+) -> Cases:
     refuse_reordered(trues=trues, first=first, second=second, groups=groups)
-    models = {"first": first, "second": second}
     codes = _units(len(as_column(trues, "trues")), groups, block)
-    source, step = relevance_source(phi_trues, ph), checked_step(step)
-    cases = read_cases(trues, models, source, nan_policy, sample_weight, codes)
-    scores = Plan({"sera": sera(step)}).run(cases._replace(codes=None))["sera"]
-    if len(cases.trues) < 2 or not np.isfinite(scores).all():
+    models = {"first": first, "second": second}
+    return read_cases(trues, models, source, nan_policy, sample_weight, codes)
+
+
+def _intervals(
+    cases: Cases, scores: dict[str, Score], level: float, resamples: int, seed: Any
+) -> Iterator[tuple[Any, ...]]:
+    """For each score: its name, its two values, their difference, and the interval's ends."""
+    level = number(level, "confidence_level", 1e-6, 1 - 1e-6)
+    resamples = whole_number(resamples, "n_resamples", 2)
+    found = Plan(scores).run(cases._replace(codes=None))
+    if len(cases.trues) < 2 or not np.isfinite(found["sera"]).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
-    # SERA is a sum over cases, so resampling these terms resamples both models in pairs.
-    weights = each_case(cases, OfRelevance(weight, step))[0]
-    terms = weights * np.subtract(*each_case(cases._replace(own=None), squared_error))
-    rng = np.random.default_rng(random_state)
-    resamples = whole_number(n_resamples, "n_resamples", 2)
-    margin = margin_of_sum(terms, weights, cases.codes, level=level, resamples=resamples, rng=rng)
-    difference = float(terms.sum())
-    return SeraDifference(difference, difference - margin, difference + margin, level)
+    for name, score in scores.items():
+        *weighing, term = cast(Sum, score.totals[0]).factors
+        # Each case gives one term for both models, so resampling terms resamples them in pairs.
+        weights = each_case(cases, *weighing or [lambda case: np.ones(len(case.true.value))])[0]
+        terms = weights * np.subtract(*each_case(cases._replace(own=None), term), dtype=float)
+        terms = terms / weights.sum() if score.rule is np.divide else terms
+        rng, margin = np.random.default_rng(seed), math.nan
+        if np.isfinite(terms).all():  # A user's own score may be undefined.
+            margin = margin_of_sum(
+                terms, weights, cases.codes, level=level, resamples=resamples, rng=rng
+            )
+        difference = float(terms.sum())
+        yield name, *found[name].tolist(), difference, difference - margin, difference + margin
 
 
 def _units(rows: int, groups: Labels | Table | None, block: int | None) -> Codes | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.docs import shares_docs
 from .._base.models import Models
-from .._base.table import Part, Tabular
+from .._base.table import Part, Tabular, transposed
 from .._base.types import Data, Floats, NanPolicy, Predictions
 from .._engine.cases import read_cases, relevance_source
 from .._relevance.control import Relevance
@@ -60,8 +60,7 @@ class Dominance(Tabular):
         rows: list[Any] = [(a, "dominates", b, []) for a, b in self.pairs]
         rows += [(a, "ties with", b, []) for a, b in self.ties]
         rows += [(a, "crosses", b, list(at)) for (a, b), at in self.crossings.items()]
-        names = ("model", "relation", "other", "at")
-        return {name: [row[k] for row in rows] for k, name in enumerate(names)}
+        return transposed(("model", "relation", "other", "at"), rows)
 
     def _parts(self, rows: int | None) -> list[Part | str]:
         scores = self._by_sera()

@@ -15,15 +15,18 @@ from .._base.options import number
 from .._base.types import Data, Floats, Labels, NanPolicy, Predictions, Table
 from .._engine.cases import read_cases
 from .._engine.plan import Plan, Sums
-from .._relevance.control import PhiControl, Relevance, as_relevance
-from .._scores import sera, standard, utility
+from .._relevance.control import Function, PhiControl, Relevance, as_relevance
+from .._scores import hits, sera, standard, utility
+from .._scores import threshold as tw
 from .._scores.bumps import relevance_bumps
-from .._scores.score import Case, OfRelevance, Score, Sum, mean, reaches
-from .evaluation import KEYS, Evaluation
+from .._scores.score import SIZE, Case, Comoment, OfRelevance, Score, Sum, mean, reaches, target
+from .evaluation import KEYS, MSE_OF_MEAN, Evaluation, cautions
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 from .utility import utility_scores
 
 MAX_TABLE_ROWS = 2_000_000
+#: These columns hold whole numbers, unless fractional weights count in them.
+_COUNTS = ("n", "rare", "hits", "misses", "false_alarms")
 #: A function of the targets and the predictions that gives a term for each case.
 OwnScore: TypeAlias = Callable[[Floats, Floats], Data]
 
@@ -69,12 +72,14 @@ def evaluate(
     Returns
     -------
     Evaluation
-        A row for each group, band and model. Its columns are "model", "group", "band", "n",
-        "rare", "sera", "sera_r2", "weighted_rmse", "weighted_mae", "precision", "recall", "f",
-        "mae", "mse", "rmse", "corr", "bias" and "variance"; and "zero_share" and "exact_sera",
-        which are the share of SERA from cases below the first cut-off above 0, and SERA under
-        `step=None`. Precision and recall are 0 without events, as in `utility_scores`, and NaN if
-        `ph` has no control points or needs a `tolerance`. Any other undefined score is NaN.
+        A row for each "group", "band" and "model". "n" and "rare" count rows. The scores are
+        "sera", "sera_r2", "tw_mse", "precision", "recall", "f", "mae", "mse", "rmse", "corr",
+        "bias" and "variance", as their functions give them; "weighted_rmse" and "weighted_mae";
+        "mean_error", of predictions less targets; "hits", which are rare predictions of rare cases
+        on the same side, with the other rare cases as "misses" and the other rare predictions as
+        "false_alarms"; "zero_share", SERA's share from cases below the first cut-off above 0; and
+        "exact_sera", under `step=None`. A score is NaN where it is undefined, or needs control
+        points or a `tolerance` that it lacks. Without events, precision and recall are 0.
 
     Examples
     --------
@@ -102,20 +107,12 @@ class Leaderboard:
         p: float,
         tolerance: float | None,
     ) -> None:
-        self.ph, threshold = as_relevance(ph, "ph"), number(threshold, "threshold", 0, 1)
-        beta, p, u = number(beta, "beta", 0), number(p, "p", 0, 1), None
-        if isinstance(self.ph, PhiControl) and (
-            bumps := relevance_bumps(self.ph, False, tolerance)
-        ):
-            u = utility.Utility(bumps, p)
-        columns = sera.columns(checked_step(step))
-        columns |= utility.columns(u, threshold, beta) | standard.columns()
-        rare = Sum((OfRelevance(reaches, threshold),), weighted=False)
-        columns |= {"n": Score((Sum(weighted=False),)), "rare": Score((rare,))}
-        columns |= _own_scores(scores, taken=[*KEYS, *columns])
+        self.ph = as_relevance(ph, "ph")
+        columns = all_scores(self.ph, scores, step, threshold, beta, p, tolerance)
         self.names = list(columns)
         # The exact SERA goes first, as the others' weights follow from the phi that it computes.
-        self.plan = Plan({"exact_sera": columns["exact_sera"]} | columns)
+        mse_of_mean = Score((Comoment(target, target), SIZE), np.divide)
+        self.plan = Plan({"exact_sera": columns["exact_sera"], MSE_OF_MEAN: mse_of_mean} | columns)
         self.cuts, self.bands = None, list[str | None]([None])
         if bands is not None:
             cuts = np.unique([number(t, "Each of bands", 0, 1) for t in as_vector(bands, "bands")])
@@ -143,20 +140,51 @@ class Leaderboard:
         """A row for each model in each group that has cases, with the lowest SERA first."""
         models, groups = sums.names or ("Model",), sums.groups or [(None, None)]
         _refuse_long_table(len(groups), len(models))
-        results = self.plan.results(sums)
-        found = {name: results[name].reshape(len(models), -1) for name in self.names}
-        found = {name: found.pop(name).astype(int) for name in ("n", "rare")} | found
+        found = {k: v.reshape(len(models), -1) for k, v in self.plan.results(sums).items()}
         filled = np.flatnonzero(found["n"][0])
-        group = filled.repeat(len(models))
-        model = found["sera"].T[filled].argsort(kind="stable").ravel()
-        return Evaluation(
-            {
-                "model": [models[k] for k in model.tolist()],
-                "group": [groups[g][0] for g in group.tolist()],
-                "band": [groups[g][1] for g in group.tolist()],
-                **{name: values[model, group].tolist() for name, values in found.items()},
-            }
-        )
+        found = {name: values[:, filled] for name, values in found.items()}
+        groups = [groups[g] for g in filled.tolist()]
+        group = np.arange(len(groups)).repeat(len(models))
+        model = found["sera"].T.argsort(kind="stable").ravel()
+        columns = {
+            "model": [models[k] for k in model.tolist()],
+            "group": [groups[g][0] for g in group.tolist()],
+            "band": [groups[g][1] for g in group.tolist()],
+        }
+        for name in self.names:
+            values = found[name][model, group]
+            whole = name in _COUNTS and (values % 1 == 0).all()
+            columns[name] = (values.astype(int) if whole else values).tolist()
+        if self.cuts is not None:  # Within a band of the target, every honest model looks biased.
+            return Evaluation(columns)
+        labels = sums.groups and [label for label, _ in groups]
+        return Evaluation(columns, cautions(found, models, labels))
+
+
+def all_scores(
+    ph: Function,
+    own: Mapping[str, OwnScore] | None,
+    step: float | None,
+    threshold: float,
+    beta: float = 1,
+    p: float = 0.5,
+    tolerance: float | None = None,
+) -> dict[str, Score]:
+    """The columns of every file of definitions, and the user's own."""
+    threshold = number(threshold, "threshold", 0, 1)
+    beta, p = number(beta, "beta", 0), number(p, "p", 0, 1)
+    control = ph if isinstance(ph, PhiControl) else None
+    bumps = relevance_bumps(control, False, tolerance) if control else None
+    columns = {
+        "n": Score((Sum(weighted=False),)),
+        "rare": Score((Sum((OfRelevance(reaches, threshold),), weighted=False),)),
+        **sera.columns(checked_step(step)),
+        **utility.columns(utility.Utility(bumps, p) if bumps else None, threshold, beta),
+        **standard.columns(),
+        **tw.columns(control),
+        **hits.columns(control, threshold),
+    }
+    return columns | _own_scores(own, taken=[*KEYS, *columns])
 
 
 def _own_scores(scores: Mapping[str, OwnScore] | None, taken: list[str]) -> dict[str, Score]:

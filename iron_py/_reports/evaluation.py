@@ -1,76 +1,102 @@
-"""The leaderboard's table, and its printout."""
+"""The leaderboard's table, its printout, and what it says of SERA's winner."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._base.docs import shares_docs
-from .._base.table import Part, Tabular
+from .._base.table import Columns, Part
+from .._base.types import Floats
 
 #: The columns that say what a row is about.
 KEYS = ("group", "band", "model")
-#: The columns of the printout's first table. The rest follow in a second.
-_LEADING = (
-    "n",
-    "rare",
-    "sera",
-    "sera_r2",
-    "weighted_rmse",
-    "weighted_mae",
-    "precision",
-    "recall",
-    "f",
-)
+#: The name of a score that only `cautions` reads.
+MSE_OF_MEAN = "MSE of the mean"
+#: The printout's first table has the columns that decide, and its second those that explain.
+DECIDING = ("n", "rare", "sera", "tw_mse", "mse", "mean_error", "hits", "misses", "false_alarms")
+_EXPLAINING = ("sera_r2", "weighted_rmse", "weighted_mae", "precision", "recall", "f")
 _SHARES = ("sera_r2", "precision", "recall", "f", "corr", "zero_share")
 #: From this share of a SERA up, tables and plots say that cases of no relevance make it.
 NOTABLE_ZERO_SHARE = 0.2
+#: One score is called worse than another only from this multiple of it up.
+_WORSE = 1.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Tabular):
-    """The table that `evaluate` gives, with the best model of each group first.
+class Evaluation(Columns):
+    """The table that `evaluate` gives, with the lowest SERA of each group first.
 
     Attributes
     ----------
     columns
         Each column as a list, by name; `evaluate` lists them.
+    cautions
+        A sentence each, if SERA's winner only wins by leaning, or loses to a constant.
     """
 
-    columns: dict[str, list[Any]]
-
-    @shares_docs(Tabular.to_dict)
-    def to_dict(self) -> dict[str, list[Any]]:
-        """The table as plain lists."""
-        return {name: list(values) for name, values in self.columns.items()}
+    cautions: tuple[str, ...] = ()
 
     def _parts(self, rows: int | None) -> list[Part | str]:
         columns, notes = self.columns, []
         keys = [key for key in KEYS if any(value is not None for value in columns[key])]
-        rest = [name for name in columns if name not in (*KEYS, *_LEADING)]
-        if not any(share >= NOTABLE_ZERO_SHARE for share in columns["zero_share"]):
-            rest = [name for name in rest if name not in ("zero_share", "exact_sera")]
-        else:
+        rest = [name for name in columns if name not in (*KEYS, *DECIDING, *_EXPLAINING)]
+        if any(share >= NOTABLE_ZERO_SHARE for share in columns["zero_share"]):
             notes.append(
                 "zero_share of SERA comes from cases of no relevance, through the cut-off 0. "
                 "exact_sera leaves them out."
             )
+        else:
+            rest = [name for name in rest if name not in ("zero_share", "exact_sera")]
         if 0 in columns["precision"] or 0 in columns["recall"]:
             notes.append("Precision is 0 where no prediction is rare, and recall where no case is.")
-        if np.isnan(columns["f"]).all():
+        if np.isnan(columns["tw_mse"]).all():
+            notes.append("The scores that are NaN need control points, and ph is a function.")
+        elif np.isnan(columns["f"]).all():
             notes.append(
-                "Precision, recall and F need control points that give a scale, or a tolerance: "
-                "the largest error that is still of use."
+                "Precision, recall and F need a tolerance, the largest error that is still of use, "
+                "as the control gives no scale."
             )
         if rows is not None and len(columns["n"]) > rows:
             notes.append(f"These are {rows} of {len(columns['n']):,} rows; to_text() has all.")
 
-        def table(names: Sequence[str]) -> Part:
-            return Part(names, list(zip(*(cells(name) for name in names), strict=True)))
+        def table(*names: str) -> Part:
+            return Part([*keys, *names], list(zip(*map(cells, [*keys, *names]), strict=True)))
 
         def cells(name: str) -> list[Any]:
             values = columns[name][:rows]
             return [round(value, 3) for value in values] if name in _SHARES else values
 
-        return [table([*keys, *_LEADING]), table([*keys, *rest]), *notes]
+        return [table(*DECIDING), *self.cautions, table(*_EXPLAINING), table(*rest), *notes]
+
+
+def cautions(
+    scores: dict[str, Floats], models: tuple[Any, ...], labels: list[Any] | None
+) -> tuple[str, ...]:
+    """What speaks against SERA's winners. `scores` are indexed by model and group."""
+    groups, winner = np.arange(scores["sera"].shape[1]), scores["sera"].argmin(axis=0)
+    own = {name: values[winner, groups] for name, values in scores.items()}
+    # Leaning lowers SERA, but raises both of the scores that the true mean minimises.
+    better = (_WORSE * scores["tw_mse"] < own["tw_mse"]) & (scores["mse"] < own["mse"])
+    rival = np.where(better, scores["tw_mse"], np.inf).argmin(axis=0)
+    faults = {
+        "{name} has the lowest SERA, but only by leaning toward the rare values: {rival} is better "
+        "by tw_mse, which leaning cannot improve.": better.any(axis=0),
+        "{name} loses to a constant: always predicting the mean has a lower MSE.": (
+            own["mse"] > _WORSE * own[MSE_OF_MEAN]
+        ),
+        "{name} loses to a constant by SERA, though that constant would lean toward the rare "
+        "values.": 1 - own["sera_r2"] > _WORSE,
+    }
+    sentences = []
+    for sentence, found in faults.items():
+        if found.any():
+            g = found.argmax()
+            where = (
+                ""
+                if labels is None
+                else f"In {found.sum():,} of {len(labels):,} groups, such as {labels[g]!r}: "
+            )
+            sentences.append(
+                where + sentence.format(name=repr(models[winner[g]]), rival=repr(models[rival[g]]))
+            )
+    return tuple(sentences)

@@ -1,4 +1,4 @@
-"""Squared error over the relevant cases (SER), and its area over all cut-offs (SERA)."""
+"""Squared error over the relevant cases (SER), its area (SERA), and the check on it (`tw_mse`)."""
 
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -10,8 +10,9 @@ from .._base.options import flag, number
 from .._base.types import Data, NanPolicy, OneModel, Predictions, Scores, Table, by_model
 from .._engine.cases import read_cases, relevance_source
 from .._engine.plan import Plan
-from .._relevance.control import Relevance
+from .._relevance.control import Control, Relevance, as_control
 from .._scores import sera as definition
+from .._scores import threshold
 from .curves import SeraResult, sera_plan, sera_result
 from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
@@ -171,3 +172,45 @@ def sera_r2(
             "perfect. Use sera itself."
         )
     return by_name(cases.models.names, scores.tolist())
+
+
+@by_model
+@shares_docs(SCORE_DOCS)
+def tw_mse(
+    trues: Data,
+    preds: Predictions,
+    ph: Control,
+    *,
+    sample_weight: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Scores:
+    r"""The threshold-weighted mean squared error. Lower is better, and exaggerating cannot help.
+
+    $$\mathrm{TW} = \frac1n \sum_i 2 \int_{y_i}^{\hat y_i} (t - y_i)\,\phi(t)\,dt$$
+
+    SERA weighs an error by the relevance of the outcome. This weighs every value between outcome
+    and prediction, so a false alarm costs too, and the true mean is the best prediction. It is the
+    MSE where relevance is 1 throughout.
+
+    Parameters
+    ----------
+    ph
+        A control, whose curve is integrated exactly, clipped to [0, 1].
+
+    References
+    ----------
+    Taggart (2022), "Evaluation of point forecasts for extreme events using consistent scoring
+    functions".
+
+    Examples
+    --------
+    >>> from iron_py import phi_control, tw_mse
+    >>> ph = phi_control(method="range", control_pts=[[0, 0], [10, 1]])
+    >>> {name: round(tw, 6) for name, tw in tw_mse([0, 20], {"low": -3, "high": 20}, ph).items()}
+    {'low': 115.0, 'high': 185.0}
+    """
+    cases = read_cases(trues, preds, control := as_control(ph, "ph"), nan_policy, sample_weight)
+    cases.refuse_bad_values(finite=True)
+    # Relevance counts between the target and the prediction, so targets may all be without.
+    found = Plan(threshold.columns(control)).run(cases._replace(relevance=None))
+    return by_name(cases.models.names, found["tw_mse"].tolist())

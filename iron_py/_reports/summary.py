@@ -7,7 +7,7 @@ import numpy as np
 from .._base.input import as_column, sorted_sample
 from .._base.options import number
 from .._base.types import Data
-from .._relevance.control import ExtrType, PhiControl, Relevance, as_relevance, side_of
+from .._relevance.control import ExtrType, PhiControl, Relevance, as_relevance, middle_of, side_of
 from .._relevance.fit import phi_control
 from .._relevance.phi import on_points, phi
 from .._scores.sera import weight
@@ -81,10 +81,7 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
     control = phi_control(y) if ph is None else as_relevance(ph, "ph")
     sample = sorted_sample(on_points(y, control), "y")
     relevance = phi(sample, control)
-    middle = sample[relevance.argmin()]
-    if isinstance(control, PhiControl):
-        values, levels, _ = control.points.T
-        middle = values[len(values) // 2 if control.method == "extremes" else levels.argmin()]
+    middle = middle_of(control) if isinstance(control, PhiControl) else sample[relevance.argmin()]
     sides = np.split(relevance, [sample.searchsorted(middle)])
     low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
     below, above = (float(weight(side, DEFAULT_STEP).sum()) for side in sides)

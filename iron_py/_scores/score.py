@@ -84,18 +84,22 @@ class Score(NamedTuple):
 
     totals: tuple[Total, ...]
     rule: Callable[..., Array] = np.asarray
+    #: Whether it is its first total, times a number that all models share. `compare` takes those.
+    summed: bool = False
 
 
 #: The number of cases, or the sum of their own weights.
 SIZE = Sum()
+#: What stands for a score that the given relevance does not define.
+UNDEFINED = Score((SIZE,), lambda size: size * np.nan)
 
 
 def total(*factors: Term) -> Score:
-    return Score((Sum(factors),))
+    return Score((Sum(factors),), summed=True)
 
 
 def mean(term: Term) -> Score:
-    return Score((Sum((term,)), SIZE), np.divide)
+    return Score((Sum((term,)), SIZE), np.divide, summed=True)
 
 
 def share(part: Array, whole: Array) -> Array:

@@ -36,7 +36,8 @@ def sera(step: float | None) -> Score:
     $$\mathrm{SERA} = \int_0^1 \mathrm{SER}_t \, dt = \sum_i w_i \, (\hat y_i - y_i)^2.$$
     """
     area = Sum((OfRelevance(weight, step), squared_error))
-    return Score((area,)) if step else Score((area, Sum((squared_error,))), _limit_of_grids)
+    exact = Score((area, Sum((squared_error,))), _limit_of_grids, summed=True)
+    return total(*area.factors) if step else exact
 
 
 def sera_and_curve(step: float) -> dict[str, Score]:
@@ -104,7 +105,7 @@ def columns(step: float | None) -> dict[str, Score]:
             lambda area, constant: 1 - area / np.where(constant, constant, np.nan),
         ),
         "weighted_rmse": Score((area, weights), lambda area, weights: np.sqrt(area / weights)),
-        "weighted_mae": Score((Sum((w, absolute_error)), weights), np.divide),
+        "weighted_mae": Score((Sum((w, absolute_error)), weights), np.divide, summed=True),
         "zero_share": Score((Sum((irrelevant, w, squared_error)), area), share),
         "exact_sera": sera(None),
     }

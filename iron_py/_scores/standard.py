@@ -1,4 +1,4 @@
-"""The standard metrics that IRon reports beside SERA, under its names and in its order."""
+"""The standard metrics that IRon reports beside SERA, under its names, and the mean error."""
 
 import numpy as np
 
@@ -35,4 +35,5 @@ def columns() -> dict[str, Score]:
         "corr": Score((Comoment(target, prediction), of_trues, of_preds), _correlation),
         "bias": Score((errors, SIZE), lambda errors, n: (errors / n) ** 2),
         "variance": Score((of_preds, SIZE), np.divide),
+        "mean_error": Score((errors, SIZE), np.divide, summed=True),
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.types import Array
 from .bumps import Bumps
-from .score import SIZE, Case, OfRelevance, Score, Sum, reaches, share
+from .score import UNDEFINED, Case, OfRelevance, Score, Sum, reaches, share
 
 #: What uba puts in place of a threshold of 0, which would make every value an event.
 _THRESHOLD_FOR_ZERO = 0.01
@@ -39,7 +39,7 @@ def events(threshold: float) -> tuple[OfRelevance, OfRelevance]:
 def columns(u: Utility | None, threshold: float, beta: float) -> dict[str, Score]:
     """Each divides the events' gain by the most that it could be. Without `u`, all are NaN."""
     if u is None:
-        return dict.fromkeys(("precision", "recall", "f"), Score((SIZE,), lambda n: n * np.nan))
+        return dict.fromkeys(("precision", "recall", "f"), UNDEFINED)
     predicted, true = events(threshold)
     precision = Sum((u.gain,), predicted), Sum((lambda case: 1 + case.pred.phi,), predicted)
     recall = Sum((u.gain,), true), Sum((lambda case: 1 + case.true.phi,), true)

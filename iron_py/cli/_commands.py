@@ -41,6 +41,7 @@ def score(args: Namespace) -> None:
         _output.save(args, {args.plot: right.figure.savefig})
     if args.json:
         document = _scores_as_json(table, split=bool(args.by or args.bands))
+        document["cautions"] = table.cautions
         if not args.by:
             document["dominance"] = _dominance_as_json(found)
         document |= _target_as_json(data, ph, source, summary)

@@ -6,10 +6,18 @@ never as mathematics. Where the middle 80% of a target would fill under a tenth 
 axis is compressed and its label says so.
 """
 
-from ._scores import predictions, ser_curves, utility_surface
+from ._scores import alarms, predictions, ser_curves, utility_surface
 from ._target import phi_plot, relevance, resampling
 
-__all__ = ["phi_plot", "predictions", "relevance", "resampling", "ser_curves", "utility_surface"]
+__all__ = [
+    "alarms",
+    "phi_plot",
+    "predictions",
+    "relevance",
+    "resampling",
+    "ser_curves",
+    "utility_surface",
+]
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""Plots of how good predictions are: SER curves, predictions against the truth, and utility."""
+"""Plots of how good predictions are: SER curves, predictions against the truth, utility, alarms."""
 
 import math
 from statistics import median_low
@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
 from .._base.input import as_column, finite_vector, same_length, sorted_sample
+from .._base.options import choice
 from .._base.types import Data, Floats
 from .._engine.cases import refuse_no_cases
 from .._relevance.control import Control, Relevance, as_relevance
 from .._relevance.phi import phi
+from .._reports.alarms import Alarms
 from .._reports.curves import SeraResult
 from .._reports.dominance import Dominance
 from .._reports.evaluation import NOTABLE_ZERO_SHARE
@@ -36,6 +38,8 @@ _GREY_ROOM = 3
 _HEADROOM = 1.3
 #: More marks of crossings than this would hide the curves.
 _MAX_MARKS = 12
+#: The plot of alarms ends at this many for each rare case.
+_ALARMS_SHOWN = 5
 
 
 @shares_docs(PLOT_DOCS)
@@ -237,4 +241,41 @@ def utility_surface(
     scale.apply(ax, "x", "True value")
     scale.apply(ax, "y", "Prediction")
     ax.figure.colorbar(filled, ax=ax, label="Utility", ticks=np.linspace(-1, 1, 5))
+    return ax
+
+
+@shares_docs(PLOT_DOCS)
+def alarms(result: Alarms, *, side: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw each model's hits against the alarms raised, from its most extreme prediction down.
+
+    Parameters
+    ----------
+    result
+        From `iron_py.alarms`.
+    side
+        "high" or "low". It is needed only if both have rare cases.
+
+    Examples
+    --------
+    >>> import iron_py as ip
+    >>> ax = ip.plot.alarms(ip.alarms([1, 2, 9], [2, 1, 6], lambda y: y / 9))
+    """
+    if not isinstance(result, Alarms):
+        raise ValueError(f"result must come from alarms(...), not be a {type(result).__name__}.")
+    table = result.columns
+    sides = list(dict.fromkeys(table["side"]))
+    side = choice(sides[0] if side is None and len(sides) == 1 else side, "side", sides)
+    rows = [k for k, own in enumerate(table["side"]) if own == side]
+    ax, rare, handles, labels = axes(ax), table["rare"][rows[0]], [], []
+    for place, k in enumerate(rows):
+        raised, hits = result.curves[table["model"][k], side]
+        handles += ax.plot(raised, hits, **line_style(place))
+        labels.append(
+            f"{table['model'][k]} (average precision {table['average_precision'][k]:.2f})"
+        )
+    handles += ax.plot([0, raised[-1]], [0, rare], color="0.6", linestyle=":")
+    handles.append(ax.axvline(rare, color="0.6", linewidth=0.8))
+    ax.set(xlabel="Alarms raised", ylabel=f"Hits among {rare:,g} {side} cases")
+    ax.set(xlim=(0, min(raised[-1], _ALARMS_SHOWN * rare)), ylim=(0, 1.03 * rare))
+    legend(ax, handles, [*labels, "chance", "as many alarms as rare cases"], fontsize="small")
     return ax
