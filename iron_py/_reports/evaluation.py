@@ -18,8 +18,10 @@ _EXPLAINING = ("sera_r2", "weighted_rmse", "weighted_mae", "precision", "recall"
 _SHARES = ("sera_r2", "precision", "recall", "f", "corr", "zero_share")
 #: From this share of a SERA up, tables and plots say that cases of no relevance make it.
 NOTABLE_ZERO_SHARE = 0.2
-#: One score is called worse than another only from this multiple of it up.
-_WORSE = 1.01
+#: Honest models differ a little by chance, so leaning is named from this multiple of a tw_mse up.
+_LEANING = 1.05
+#: A model that is itself the constant does not lose to it by rounding.
+_WORSE = 1 + 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +78,7 @@ def cautions(
     groups, winner = np.arange(scores["sera"].shape[1]), scores["sera"].argmin(axis=0)
     own = {name: values[winner, groups] for name, values in scores.items()}
     # Leaning lowers SERA, but raises both of the scores that the true mean minimises.
-    better = (_WORSE * scores["tw_mse"] < own["tw_mse"]) & (scores["mse"] < own["mse"])
+    better = (_LEANING * scores["tw_mse"] < own["tw_mse"]) & (scores["mse"] < own["mse"])
     rival = np.where(better, scores["tw_mse"], np.inf).argmin(axis=0)
     faults = {
         "{name} has the lowest SERA, but only by leaning toward the rare values: {rival} is better "
@@ -84,8 +86,8 @@ def cautions(
         "{name} loses to a constant: always predicting the mean has a lower MSE.": (
             own["mse"] > _WORSE * own[MSE_OF_MEAN]
         ),
-        "{name} loses to a constant by SERA, though that constant would lean toward the rare "
-        "values.": 1 - own["sera_r2"] > _WORSE,
+        "{name} loses to a constant by SERA, as even the true mean can. So do not choose by SERA "
+        "alone.": 1 - own["sera_r2"] > _WORSE,
     }
     sentences = []
     for sentence, found in faults.items():

@@ -28,7 +28,7 @@ class UtilityScores:
     normalised
         The same from 0 to 1: uba's "NMU".
     precision, recall, f
-        From 0 to 1: uba's "P", "R" and "Fm".
+        uba's "P", "R" and "Fm". They are not alarm rates, and can exceed 1.
     """
 
     mean: float
