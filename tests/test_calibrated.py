@@ -1,8 +1,10 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_ridge import KernelRidge
@@ -20,7 +22,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import iron_py as ip
-from iron_py.learn import RelevanceStratifiedKFold, SeraCalibratedRegressor, _shift
+from iron_py.learn import (
+    RelevanceStratifiedKFold,
+    RelevanceWeightedRegressor,
+    SeraCalibratedRegressor,
+    _shift,
+)
 
 RAMP = ip.phi_range(None, [[0, 0], [4, 1]])
 
@@ -33,12 +40,76 @@ def data(rng):
 
 @pytest.mark.parametrize("step", [0.001, 0.5])
 def test_it_finds_the_prediction_that_minimises_sera(step, data, rng):
-    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, step=step).fit(*data)
+    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, step=step, max_mse_rise=None).fit(
+        *data
+    )
     x = np.array([0.0, 1, 2, 4])
     values = x[:, None] + rng.normal(size=200_000)
     best = np.average(values, axis=1, weights=ip.sera_weights(values, RAMP, step=step))
     assert model.predict(x[:, None]) == pytest.approx(best, abs=0.12)
     assert model.score(*data) == -ip.sera(data[1], model.predict(data[0]), ph=RAMP, step=step)
+
+
+def rain(rng, rows=6000):
+    """A mostly-zero target that its feature explains poorly, and its true mean."""
+    x = rng.uniform(size=rows)
+    return (
+        x[:, None],
+        (rng.uniform(size=rows) < 0.2 + 0.4 * x) * rng.exponential(2, rows),
+        0.4 + 0.8 * x,
+    )
+
+
+@pytest.mark.parametrize("rise", [0.03, 0.1, 0.3])
+@pytest.mark.parametrize("blend", [1, 0.3])
+def test_leaning_uses_the_rise_in_mse_over_a_learner_that_does_not_lean(blend, rise, rng):
+    X, y, mean = rain(rng)
+    learner = RelevanceWeightedRegressor(LinearRegression(), blend=blend)
+    model = SeraCalibratedRegressor(learner, ph=RAMP, max_mse_rise=rise).fit(X, y.astype("f4"))
+    assert 0.7 * rise < ip.mse(y, model.predict(X)) / ip.mse(y, mean) - 1 < rise + 0.01
+    assert model.estimator_.ph_ == RAMP and learner.ph is None
+
+
+@pytest.mark.parametrize("cv", [5, TimeSeriesSplit()])
+def test_the_default_is_bounded_and_0_gives_the_mean(cv, rng):
+    X, y, mean = rain(rng)
+    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv)
+    assert 1.04 < ip.mse(y, model.fit(X, y).predict(X)) / ip.mse(y, mean) < 1.11
+    assert ip.mse(y, model.set_params(max_mse_rise=None).fit(X, y).predict(X)) > 3 * y.var()
+    model.set_params(estimator=RelevanceWeightedRegressor(LinearRegression()), max_mse_rise=0)
+    assert model.fit(X, y).predict(X).mean() == pytest.approx(y.mean(), rel=0.2)
+    assert model.estimator_.predict(X).mean() > 1.8 * y.mean()
+
+
+@pytest.mark.parametrize("by_time", [True, False])
+def test_the_bound_holds_on_the_latest_cases_and_under_case_weights(by_time, rng):
+    X, calm = rng.uniform(0, 3, size=(6000, 1)), np.arange(6000) >= 4500
+    y = X[:, 0] + np.where(calm, 0.5, 1.5) * rng.normal(size=6000)
+    cv, own = (TimeSeriesSplit(), None) if by_time else (5, np.where(calm, 1, 0.001))
+    preds = SeraCalibratedRegressor(GIVEN, ph=RAMP, cv=cv).fit(X, y, own).predict(X)
+    assert 1.03 < ip.mse(y[calm], preds[calm]) / ip.mse(y[calm], X[calm, 0]) < 1.11
+
+
+def test_a_weighted_learner_keeps_a_relevance_of_its_own(data):
+    learner = RelevanceWeightedRegressor(Ridge(), fit_options={"extr_type": "low"})
+    model = SeraCalibratedRegressor(learner, ph=RAMP).fit(*data)
+    assert model.estimator_.ph_ == ip.phi_control(data[1], extr_type="low")
+
+
+@pytest.mark.parametrize("rise", [-0.1, np.nan, "10%"])
+def test_a_bad_bound_is_refused(rise, data):
+    with pytest.raises(ValueError, match="max_mse_rise must be a finite number of at least 0"):
+        SeraCalibratedRegressor(Ridge(), max_mse_rise=rise).fit(*data)
+
+
+def test_a_model_stored_without_a_bound_stays_without_one(rng):
+    X, y, _ = rain(rng)
+    model = SeraCalibratedRegressor(Ridge(), ph=RAMP, max_mse_rise=0.2)
+    assert pickle.loads(pickle.dumps(model)).max_mse_rise == 0.2
+    expected = model.set_params(max_mse_rise=None).fit(X, y).predict(X)
+    del model.max_mse_rise
+    stored = pickle.loads(pickle.dumps(model))
+    assert list(clone(stored).fit(X, y).predict(X)) == list(expected)
 
 
 def test_residuals_are_out_of_fold(data):
@@ -173,7 +244,7 @@ def test_the_shift_stays_within_the_range_of_a_mostly_zero_target(dtype, rng):
 
 
 def test_predictions_far_beyond_those_seen_are_left_alone(data):
-    model = SeraCalibratedRegressor(GIVEN, ph=RAMP).fit(data[0], data[1] + 1)
+    model = SeraCalibratedRegressor(GIVEN, ph=RAMP, max_mse_rise=None).fit(data[0], data[1] + 1)
     assert model.predict([[-2], [6]]) - [-2, 6] == pytest.approx([2.8, 1], abs=0.7)
     assert list(model.predict([[-6.0], [8.0]])) == [-6, 8]
     assert np.diff(model.predict(np.linspace(-9, 9, 500)[:, None])).min() > -0.02
@@ -212,10 +283,13 @@ def test_a_shift_is_tried_only_on_later_rows_or_other_groups(learner, by_time, m
     )
     X = np.arange(120.0)[:, None]
     cv, groups = (TimeSeriesSplit(3, gap=5), None) if by_time else (GroupKFold(3), X[:, 0] % 6)
-    SeraCalibratedRegressor(learner, ph=RAMP, cv=cv).fit(X, X[:, 0] / 30, groups=groups)
+    SeraCalibratedRegressor(learner, ph=RAMP, cv=cv, max_mse_rise=None).fit(
+        X, X[:, 0] / 30, groups=groups
+    )
     first = 30 if by_time and learner is not GIVEN else 0  # Earlier rows have no residual.
     expected = [train[train >= first] for train, _ in cv.split(X, groups=groups)]
-    assert [sorted(rows) for rows in setters] == [list(rows) for rows in expected if len(rows)]
+    assert len(setters[0]) == 120 - first  # The final shift is set by every predicted row.
+    assert [sorted(rows) for rows in setters[1:]] == [list(rows) for rows in expected if len(rows)]
 
 
 @pytest.mark.parametrize("learner", [Given(), GIVEN])

@@ -27,6 +27,7 @@ from iron_py.learn import (
     RelevanceStratifiedKFold,
     RelevanceWeightedRegressor,
     sera_scorer,
+    tw_mse_scorer,
     utility_scorer,
 )
 from iron_py.study import HyperbandSearchCV
@@ -88,7 +89,10 @@ def test_the_scale_of_weights_never_matters(scale, data):
 @pytest.mark.parametrize("step", [0.25, None])
 def test_step(step, data, rng):
     X, y, ph = data
-    model, w = RelevanceWeightedRegressor(Spy(), step=step), ip.sera_weights(y, ph, step=step)
+    model, w = (
+        RelevanceWeightedRegressor(Spy(), step=step, blend=0),
+        ip.sera_weights(y, ph, step=step),
+    )
     assert model.fit(X, y).estimator_.weights_ == pytest.approx(w / w.mean())
     own, squares = rng.uniform(0, 3, 300), (y - model.predict(X)) ** 2
     for weights, expected in ((None, -w @ squares), (own, -(own * w) @ squares)):
@@ -139,12 +143,12 @@ def test_a_search_inside_trains_with_case_weights_and_scores_without(data, rng):
     own = rng.uniform(0.1, 3, 300)
     search = GridSearchCV(Ridge(), {}, scoring=sera_scorer(ph), cv=3)
     w = own * ip.sera_weights(y, ph)
-    found = RelevanceWeightedRegressor(search).fit(X, y, own).estimator_.best_score_
+    found = RelevanceWeightedRegressor(search, blend=0).fit(X, y, own).estimator_.best_score_
     assert found == pytest.approx(fold_sera(X, y, ph, weights=w / w.mean()))
     with config_context(enable_metadata_routing=True):
         search.scoring.set_score_request(sample_weight=True)
         with pytest.raises(ValueError, match="asks for sample_weight"):
-            RelevanceWeightedRegressor(search).fit(X, y, own)
+            RelevanceWeightedRegressor(search, blend=0).fit(X, y, own)
 
 
 def scoring_and_truth(kind, ph):
@@ -152,6 +156,9 @@ def scoring_and_truth(kind, ph):
     if kind == "utility":
         scorer = utility_scorer(ph, metric="mean")
         return Ridge(), scorer, lambda y, p, w: ip.utility_scores(y, p, ph, sample_weight=w).mean
+
+    if kind == "tw":
+        return Ridge(), tw_mse_scorer(ph), lambda y, p, w: -ip.tw_mse(y, p, ph, sample_weight=w)
 
     def truth(y, preds, own):
         return -ip.sera_weights(y, ph) @ ((1 if own is None else own) * (y - preds) ** 2)
@@ -164,7 +171,7 @@ def scoring_and_truth(kind, ph):
 @NOT_HANDED_ON
 @pytest.mark.parametrize("asked", [None, False, True], ids=["no routing", "declined", "asked"])
 @pytest.mark.parametrize("values", ["sera", "float16", "own"])
-@pytest.mark.parametrize("kind", ["sera", "utility", "score"])
+@pytest.mark.parametrize("kind", ["sera", "tw", "utility", "score"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_a_search_scores_with_its_weights_only_when_asked(kind, values, asked, data, rng):
     X, y, ph = data
@@ -183,7 +190,7 @@ def test_a_search_scores_with_its_weights_only_when_asked(kind, values, asked, d
     assert search.best_score_ == pytest.approx(np.mean(expected))
 
 
-@pytest.mark.parametrize("kind", ["sera", "utility", "score"])
+@pytest.mark.parametrize("kind", ["sera", "tw", "utility", "score"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_weights_that_follow_relevance_are_still_the_cases_own(kind, data):
     X, y, ph = data
@@ -193,7 +200,7 @@ def test_weights_that_follow_relevance_are_still_the_cases_own(kind, data):
     assert found == pytest.approx(truth(y, model.predict(X), 5 * w))
 
 
-@pytest.mark.parametrize("kind", ["sera", "utility"])
+@pytest.mark.parametrize("kind", ["sera", "tw", "utility"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_early_stopping_does_not_hand_relevance_to_our_scorers(kind, data):
     X, y, ph = data
@@ -221,7 +228,7 @@ def test_catboost_stops_on_sera(form, pooled, data, rng):
     learner = catboost.CatBoostRegressor(
         iterations=8, verbose=0, thread_count=1, allow_writing_files=False, use_best_model=False
     )
-    model = RelevanceWeightedRegressor(learner)
+    model = RelevanceWeightedRegressor(learner, blend=0)
     plain = clone(model).fit(X[:200], y[:200], own[:200], eval_set=sets, cat_features=["s"])
     model = model.fit(train, eval_set=sets) if pooled else plain
     assert model.predict(valid) == pytest.approx(plain.predict(X[200:]))
@@ -264,7 +271,7 @@ class Stranger(DummyRegressor):
 @pytest.mark.parametrize("prefix", ["", "stranger__"])
 def test_a_validation_set_that_cannot_be_weighted_is_refused(prefix, data):
     X, y, _ = data
-    model = RelevanceWeightedRegressor(make_pipeline(Stranger()) if prefix else Stranger())
+    model = RelevanceWeightedRegressor(make_pipeline(Stranger()) if prefix else Stranger(), blend=0)
     sets = {"eval_set": [(X, y)], "validation_data": object(), "X_val": X, "watch": (X, y)}
     for name, value in sets.items():
         with pytest.raises(ValueError, match=f"{name} cannot be weighted for Stranger"):
@@ -293,7 +300,7 @@ def test_boosters_stop_on_sera(form, data, rng):
     if form == "pipeline":
         learner = make_pipeline("passthrough", learner)
         params = {f"xgbregressor__{name}": value for name, value in params.items()}
-    model = RelevanceWeightedRegressor(learner).fit(X[:200], y[:200], **params)
+    model = RelevanceWeightedRegressor(learner, blend=0).fit(X[:200], y[:200], **params)
     fitted = model.estimator_[-1] if form == "pipeline" else model.estimator_
     curves = list(fitted.evals_result_.values())[-1]
     found = curves["l2"][-1] if "l2" in curves else curves["rmse"][-1] ** 2
@@ -308,14 +315,14 @@ def test_scikit_learn_boosting_stops_on_sera(data):
         pytest.skip("this scikit-learn takes no validation set")
     valid, scale = {"X_val": X[200:], "y_val": y[200:]}, ip.sera_weights(y[200:], ph).sum()
     for scoring, factor in (("loss", 0.5 / scale), (sera_scorer(ph), 1)):
-        model = RelevanceWeightedRegressor(learner.set_params(scoring=scoring), ph=ph)
+        model = RelevanceWeightedRegressor(learner.set_params(scoring=scoring), ph=ph, blend=0)
         found = model.fit(X[:200], y[:200], **valid).estimator_.validation_score_[-1]
         assert found == pytest.approx(factor * model.score(X[200:], y[200:]))
     with pytest.raises(ValueError, match="Use scoring='loss'"):
         model.fit(X, y, **valid, sample_weight_val=y[200:])
     learner.set_params(scoring="loss")
     with pytest.raises(ValueError, match="in transformed units"):
-        RelevanceWeightedRegressor(TransformedTargetRegressor(learner)).fit(X, y, **valid)
+        RelevanceWeightedRegressor(TransformedTargetRegressor(learner), blend=0).fit(X, y, **valid)
 
 
 @pytest.mark.parametrize("routing", [False, True])
@@ -343,7 +350,9 @@ def test_pipelines_in_ensembles_get_the_weights(data):
     X, y, ph = data
     w, piped = ip.sera_weights(y, ph), make_pipeline(StandardScaler(), Spy())
     members = [("a", piped), ("b", TransformedTargetRegressor(piped))]
-    fitted = RelevanceWeightedRegressor(StackingRegressor(members, piped)).fit(X, y).estimator_
+    fitted = (
+        RelevanceWeightedRegressor(StackingRegressor(members, piped), blend=0).fit(X, y).estimator_
+    )
     first, second = fitted.estimators_
     for pipeline in (first, second.regressor_, fitted.final_estimator_):
         assert pipeline[-1].weights_ == pytest.approx(w / w.mean())
@@ -401,7 +410,9 @@ def test_stored_scorers_still_work(commit, root):
 
 def test_training_minimises_sera_and_scores_by_the_training_relevance(data, rng):
     X, y, _ = data
-    model = RelevanceWeightedRegressor(LinearRegression(), fit_options={"extr_type": "high"})
+    model = RelevanceWeightedRegressor(
+        LinearRegression(), fit_options={"extr_type": "high"}, blend=0
+    )
     best = model.fit(X[:200], y[:200]).predict(X[:200])
     ph = ip.phi_control(y[:200], extr_type="high")
     for nudge in rng.normal(0, 0.01, (10, 3)):
@@ -521,7 +532,7 @@ class ValidationSpy(DummyRegressor):
 def test_validation_weights_may_be_given_by_position(data):
     X, y, ph = data
     sets, own = [(X[:9], y[:9]), (X[9:12], y[9:12])], [1, 5, 2]
-    model = RelevanceWeightedRegressor(ValidationSpy())
+    model = RelevanceWeightedRegressor(ValidationSpy(), blend=0)
     first, second = model.fit(X, y, eval_set=sets, eval_sample_weight={1: own}).estimator_.weights_
     w = ip.sera_weights(y, ph)
     assert np.r_[first, second] == pytest.approx(np.r_[np.ones(9), own] * w[:12] / w.mean())
@@ -530,7 +541,7 @@ def test_validation_weights_may_be_given_by_position(data):
 def test_training_weights_that_follow_relevance_are_the_cases_own(data):
     X, y, ph = data
     w = ip.sera_weights(y, ph)
-    fitted = RelevanceWeightedRegressor(Spy()).fit(X, y, 7 * w).estimator_
+    fitted = RelevanceWeightedRegressor(Spy(), blend=0).fit(X, y, 7 * w).estimator_
     assert fitted.weights_ == pytest.approx(w**2 / np.mean(w**2))
 
 

@@ -64,7 +64,7 @@ def network(layers: tuple[int, ...], alpha: float, max_iter: int) -> Transformed
 
 def members(ph: PhiControl, rows: int, columns: int) -> dict[str, Any]:
     """Flexible learners for the smooth sets, and stiff ones for the noisy sets."""
-    weighted = partial(RelevanceWeightedRegressor, ph=ph)
+    weighted = partial(RelevanceWeightedRegressor, ph=ph, blend=0)
     linear = partial(
         boosting, linear_tree=True, num_leaves=LEAVES if rows < LARGE else LARGE_LEAVES
     )
@@ -107,9 +107,9 @@ def make_model(X: Any, y: Any) -> Pipeline:
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
     weighted = RelevanceWeightedRegressor(
-        LinearRegression(positive=True, fit_intercept=False), ph=ph
+        LinearRegression(positive=True, fit_intercept=False), ph=ph, blend=0
     )
-    calibrated = SeraCalibratedRegressor(LinearRegression(positive=True), ph=ph)
+    calibrated = SeraCalibratedRegressor(LinearRegression(positive=True), ph=ph, max_mse_rise=None)
     # Neither way to mix the members wins on every set, so the two are stacked in turn. Calibrating
     # the mix and not each member means that only linear models are refitted in nested folds.
     mix = StackingRegressor(

@@ -15,11 +15,13 @@ from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
 from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
+from .._base.options import number
 from .._base.types import Data, Features, Floats, Labels
 from .._reports.options import checked_step
 from .._reports.training import sera_weights
 from ._forwarding import groups_name, weights_name
-from ._shift import Cases, Fold, Rows, best_shifts, support
+from ._regressor import RelevanceWeightedRegressor
+from ._shift import Cases, Fold, Rows, bounded_shifts
 from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
 
@@ -32,7 +34,7 @@ _FEWEST_UNITS = 3
 @shares_docs(Wrapper)
 @dataclass(eq=False, repr=False)
 class SeraCalibratedRegressor(Wrapper):
-    r"""Shift any regressor's predictions toward those that minimise SERA. `score` is minus SERA.
+    r"""Shift any regressor's predictions to lower SERA, at a bounded cost. `score` is minus SERA.
 
     With SERA's weight $w$, the best prediction is $E[w(Y)\,Y \mid x] \,/\, E[w(Y) \mid x]$. For a
     prediction $g$, the values of $Y$ are taken to be $g$ plus the out-of-fold residuals of the
@@ -41,13 +43,18 @@ class SeraCalibratedRegressor(Wrapper):
     down to what those trials support, less one standard error. In time order, the latest cases
     must support it too. It fades to 0 beyond the predictions that it was learnt from.
 
-    **The predictions lean toward the rare values on purpose. They do not estimate the mean.**
+    $w$ is blended with as little uniform weight as keeps MSE within `max_mse_rise`. **Unless that
+    is 0, the predictions lean toward the rare values on purpose, and do not estimate the mean.**
 
     Parameters
     ----------
     estimator
         Any regressor. One in a `FrozenEstimator` is not refitted; give `fit` rows that it has not
-        been trained on.
+        been trained on. A `RelevanceWeightedRegressor` with no relevance of its own gets this one.
+    max_mse_rise
+        The share by which leaning may raise the out-of-fold MSE, in time order also that of the
+        latest cases. It counts from the learner calibrated to the mean, so a learner's own lean
+        uses it up too. 0 calibrates to the mean. None sets no bound.
     cv
         The folds that give the residuals and try the shift: a splitter, or a number of shuffled
         folds, which keep any `groups` whole. For a time series, pass `TimeSeriesSplit()`, also
@@ -72,13 +79,18 @@ class SeraCalibratedRegressor(Wrapper):
     >>> X, y = x[:, None], np.exp(0.4 * x + 0.4 * noise)
     >>> model = SeraCalibratedRegressor(KNeighborsRegressor(30), fit_options={"extr_type": "high"})
     >>> plain = model.fit(X[:1000], y[:1000]).estimator_.predict(X[1000:])
-    >>> -model.score(X[1000:], y[1000:]) < 0.7 * sera(y[1000:], plain, ph=model.ph_)
+    >>> -model.score(X[1000:], y[1000:]) < 0.9 * sera(y[1000:], plain, ph=model.ph_)
     True
     """
 
     _: KW_ONLY
+    max_mse_rise: float | None = 0.1
     cv: Any = 5
     n_jobs: int | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Models that were stored before there was a bound stay without one.
+        super().__setstate__({"max_mse_rise": None} | state)
 
     def fit(
         self,
@@ -108,6 +120,7 @@ class SeraCalibratedRegressor(Wrapper):
         SeraCalibratedRegressor
             This one, fitted.
         """
+        rise = None if self.max_mse_rise is None else number(self.max_mse_rise, "max_mse_rise", 0)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
         X, trues, groups = indexable(X, checked_target(y, self), groups)
         estimator = clone(self.estimator)
@@ -120,6 +133,9 @@ class SeraCalibratedRegressor(Wrapper):
         if groups is not None and (name := groups_name(estimator)):
             fit_params.setdefault(name, groups)
         (ph, trues), step = self._fit_relevance(trues, own), checked_step(self.step)
+        weighted = isinstance(estimator, RelevanceWeightedRegressor)
+        if weighted and rise is not None and estimator.ph is None and not estimator.fit_options:
+            estimator.set_params(ph=ph)
 
         frozen, folds = isinstance(estimator, FrozenEstimator), self._folds(X, trues, groups)
         # Names such as "step__sample_weight" reach the learner only while metadata routing is off.
@@ -139,9 +155,8 @@ class SeraCalibratedRegressor(Wrapper):
 
         weigh = partial(sera_weights, ph=ph, step=step)
         trials, in_order = _trials(folds, rows, units)
-        self.knots_, shifts = best_shifts(cases, weigh)
-        self.shifts_ = shifts * support(cases, weigh, trials=trials, in_order=in_order)
-        self.estimator_, self.ph_ = estimator, ph
+        knots, shifts = bounded_shifts(cases, weigh, rise, trials=trials, in_order=in_order)
+        self.estimator_, self.ph_, self.knots_, self.shifts_ = estimator, ph, knots, shifts
         return self
 
     def _folds(self, X: Features, y: Floats, groups: Labels | None) -> list[Fold]:

@@ -33,8 +33,8 @@ class RelevanceWeightedRegressor(Wrapper):
         A regressor whose `fit` takes `sample_weight`, or a pipeline, search, target transformer,
         voting or stacking ensemble of such.
     blend
-        The share of uniform weight, from 0 (SERA's weights) to 1 (ordinary training). Tune it:
-        full weights can overfit a few rare cases.
+        The share of uniform weight, from 0 (SERA's weights) to 1 (ordinary training). Less of it
+        lowers SERA further, up to a point, and raises MSE without a bound.
 
     Attributes
     ----------
@@ -48,11 +48,11 @@ class RelevanceWeightedRegressor(Wrapper):
     >>> X, y = [[0]] * 7, [1, 2, 3, 4, 5, 7, 30]
     >>> model = RelevanceWeightedRegressor(DummyRegressor()).fit(X, y)
     >>> model.predict([[0]]).round().tolist()  # the plain mean is 7.4
-    [14.0]
+    [9.0]
     """
 
     _: KW_ONLY
-    blend: float = 0.0
+    blend: float = 0.75
 
     def fit(
         self,

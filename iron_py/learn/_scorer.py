@@ -1,4 +1,4 @@
-"""SERA and utility as scikit-learn scores."""
+"""SERA, the threshold-weighted error and utility as scikit-learn scores."""
 
 import warnings
 from dataclasses import fields
@@ -13,7 +13,7 @@ from .._base.types import Data
 from .._base.warning import RelevanceWarning
 from .._relevance.control import Control, Relevance, as_control, as_relevance
 from .._reports.options import DEFAULT_STEP, checked_step
-from .._reports.sera import sera
+from .._reports.sera import sera, tw_mse
 from .._reports.utility import UtilityScores, utility_scores
 
 
@@ -52,9 +52,35 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
 
 
 # Without routing, a search hands its training weights to any score whose signature names
-# `sample_weight`. So this function and `utility_score` take it only among their options.
+# `sample_weight`. So this function and the other scores here take it only among their options.
 def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
     return sera(y, as_column(preds, "preds"), **options)
+
+
+@shares_docs(sera_scorer)
+def tw_mse_scorer(ph: Control) -> Any:
+    """A scorer that gives minus `tw_mse`, so that a search cannot win by exaggerating.
+
+    It takes `sample_weight` as `sera_scorer` does.
+
+    Parameters
+    ----------
+    ph
+        As for `tw_mse`.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> from iron_py import learn, phi_range
+    >>> X, y = [[0], [0]], [0, 10]
+    >>> learn.tw_mse_scorer(phi_range(None, [[0, 1], [10, 1]]))(DummyRegressor().fit(X, y), X, y)
+    -25.0
+    """
+    return make_scorer(weighted_tw_mse, greater_is_better=False, ph=as_control(ph, "ph"))
+
+
+def weighted_tw_mse(y: Data, preds: Data, **options: Any) -> float:
+    return tw_mse(y, as_column(preds, "preds"), **options)
 
 
 @shares_docs(sera_scorer)

@@ -1,7 +1,6 @@
-"""How far to move each prediction, and how much of that move held-out cases support."""
+"""How far to move each prediction, and how much of that move held-out cases and a bound allow."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +24,8 @@ _FEWEST = 10
 #: In time order, the shift must also hold on these last shares of the cases. Early folds come from
 #: undertrained learners, which agree on a shift that the final learner does not need.
 _LATEST = (0.5, 0.25)
+#: The search for the blend that reaches the bound halves its range this many times.
+_HALVINGS = 6
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,44 @@ class Cases:
 
     def __getitem__(self, at: Rows) -> "Cases":
         return Cases(self.trues[at], self.preds[at], self.weights[at], self.units[at])
+
+
+def bounded_shifts(
+    cases: Cases, weigh: Function, rise: float | None, *, trials: list[Fold], in_order: bool
+) -> tuple[Floats, Floats]:
+    """Knots and shifts under `weigh`, blended with as little uniform weight as `rise` allows."""
+    usual = np.average(weigh(cases.trues), weights=cases.weights) or 1
+
+    def supported(blend: float) -> tuple[Floats, Floats]:
+        def blended(y: Floats) -> Floats:
+            return (1 - blend) * weigh(y) + blend * usual
+
+        knots, shifts = best_shifts(cases, blended)
+        return knots, shifts * support(cases, blended, trials=trials, in_order=in_order)
+
+    def errors(knots: Floats, shifts: Floats) -> Floats:
+        moved = cases.preds + np.interp(cases.preds, knots, shifts)
+        squares = cases.weights * (cases.trues - moved) ** 2
+        return np.array([squares[-n:].sum() for n in _stretches(len(squares), in_order)])
+
+    if rise is None:
+        return supported(0)
+    # A learner may lean already, so its own MSE counts only if centring it does no better.
+    knots, centring = best_shifts(cases, np.ones_like)
+    bound = (1 + rise) * np.minimum(errors(knots, centring), errors(knots, 0 * centring))
+    best, low, high = supported(1), 0.0, 1.0
+    for _ in range(_HALVINGS if rise else 0):
+        blend = (low + high) / 2
+        if (errors(*(tried := supported(blend))) <= bound).all():
+            best, high = tried, blend
+        else:
+            low = blend
+    return best
+
+
+def _stretches(count: int, in_order: bool) -> list[int]:
+    """How many of the last cases a claim must hold on: all, and in time order the latest too."""
+    return [math.ceil(share * count) for share in ((1, *_LATEST) if in_order else (1,))]
 
 
 def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
@@ -68,7 +107,7 @@ def _kernel(knots: Floats, preds: Floats) -> Floats:
     return (1 - (distances / width) ** 3) ** 3 * (distances <= reach)
 
 
-def support(cases: Cases, weigh: Function, *, trials: Iterable[Fold], in_order: bool) -> float:
+def support(cases: Cases, weigh: Function, *, trials: list[Fold], in_order: bool) -> float:
     """The share of the shift, from 0 to 1, that pays on cases which had no part in setting it.
 
     `in_order` says that the trials run forward in time.
@@ -80,7 +119,7 @@ def support(cases: Cases, weigh: Function, *, trials: Iterable[Fold], in_order: 
     moves = np.concatenate(
         [np.interp(cases.preds[held], *best_shifts(cases[at], weigh)) for at, held in trials]
     )
-    counts = [math.ceil(share * len(tried)) for share in ((1, *_LATEST) if in_order else (1,))]
+    counts = _stretches(len(tried), in_order)
     return min(_safe_multiple(cases[tried[-n:]], moves[-n:], weigh) for n in counts)
 
 
