@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .pages import DOCS
 
-PICTURED = ("method", "tutorial", "evaluation", "resampling", "utility")
+PICTURED = ("method", "tutorial", "forecast", "evaluation", "resampling", "utility")
 
 
 def blocks(page: Path, *languages: str) -> list[tuple[str, str]]:

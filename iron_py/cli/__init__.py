@@ -39,7 +39,7 @@ def _parser() -> ArgumentParser:
     score = command(
         _commands.score,
         "Rank a file's prediction columns by SERA, and say which dominate which.",
-        "score test.csv --target price --train train.csv --plot sera.png",
+        "score test.csv --target price --train train.csv --quantiles 0.5:0,0.95:1",
     )
     _options.add_models(score)
     by = "score each group of rows with the same labels in these columns"
@@ -52,7 +52,7 @@ def _parser() -> ArgumentParser:
     relevance = command(
         _commands.relevance,
         "Summarise a target's rare cases, and save its relevance function.",
-        "relevance train.csv --target price --save control.json --plot phi.png",
+        "relevance train.csv --target price --quantiles 0.5:0,0.95:1 --save control.json",
     )
     relevance.add_argument("--save", metavar="JSON", help="write the control, for --control or R")
     for one_file in (score, relevance):
