@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -88,8 +87,7 @@ def test_a_float32_column_of_a_file_stays_on_the_jump(floored, tmp_path, capsys)
 def test_learners_and_scorers_keep_narrow_targets_on_the_jump(floored):
     y, ph = floored
     X, narrow = np.arange(200.0)[:, None], y.astype(np.float32)
-    weighted = partial(ip.learn.RelevanceWeightedRegressor, blend=0)
-    for wrapper in (weighted, partial(ip.learn.SeraCalibratedRegressor, max_mse_rise=None)):
+    for wrapper in (ip.learn.RelevanceWeightedRegressor, ip.learn.SeraCalibratedRegressor):
         expected = wrapper(DummyRegressor(), ph=ph).fit(X, y)
         model = wrapper(DummyRegressor(), ph=ph).fit(X, narrow)
         assert model.predict(X) == pytest.approx(expected.predict(X), rel=1e-5)

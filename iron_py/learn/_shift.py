@@ -84,10 +84,11 @@ def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
     y, preds = cases.trues, cases.preds
     knots = np.unique(np.quantile(preds, np.linspace(0, 1, _KNOTS)))
     residuals, end = y - preds, min(_PULLED_IN, (len(y) - 1) // 2)
-    residuals = residuals.clip(*np.sort(residuals)[[end, -1 - end]])
+    pulled = y + (residuals.clip(*np.sort(residuals)[[end, -1 - end]]) - residuals)
     # The cases are thinned evenly along the predictions, to bound the work.
     used = preds.argsort()[:: math.ceil(len(y) * _SHARE / _MOST)]
-    values = (knots[:, None] + residuals[used]).clip(y.min(), y.max())
+    # In this order, a case predicted at a knot keeps its value, and so its side of any jump.
+    values = (knots[:, None] - preds[used] + pulled[used]).clip(y.min(), y.max())
     weights = _kernel(knots, preds[used]) * cases.weights[used] * weigh(values)
     totals = weights.sum(axis=1)
     shifts = (weights * (values - knots[:, None])).sum(axis=1) / np.where(totals, totals, 1)
