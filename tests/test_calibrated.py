@@ -394,3 +394,15 @@ def test_stratified_folds_grouped_and_repeated(rng):
     assert sum(len(set(groups[test])) for test in tests) == 2 * 60
     with pytest.raises(ValueError, match="exceeds the 2 groups"):
         next(splitter.split(y, y, groups % 2))
+
+
+def test_weights_whose_lean_cannot_be_taken_back_in_time_order_are_dropped():
+    from vega_datasets import local_data
+
+    days = local_data.seattle_weather().drop(columns=["date", "weather"])
+    X, y = days[:-1], days["precipitation"].to_numpy()[1:]
+    ph = ip.phi_control(y, method="quantiles", control_pts=[[0.5, 0], [0.95, 1]])
+    learner = ip.learn.RelevanceWeightedRegressor(Ridge(), blend=0.5)
+    model = SeraCalibratedRegressor(learner, ph=ph, cv=TimeSeriesSplit(), max_mse_rise=0)
+    assert model.fit(X[:730], y[:730]).predict(X[730:]).sum() == pytest.approx(y[730:].sum(), 0.1)
+    assert (model.estimator_.blend, learner.blend) == (1, 0.5)

@@ -122,6 +122,7 @@ class SeraCalibratedRegressor(Wrapper):
         """
         rise = None if self.max_mse_rise is None else number(self.max_mse_rise, "max_mse_rise", 0)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        given = {"sample_weight": sample_weight, "groups": groups, **fit_params}
         X, trues, groups = indexable(X, checked_target(y, self), groups)
         estimator = clone(self.estimator)
         name = weights_name(estimator) if sample_weight is not None or fit_params else None
@@ -155,7 +156,11 @@ class SeraCalibratedRegressor(Wrapper):
 
         weigh = partial(sera_weights, ph=ph, step=step)
         trials, in_order = _trials(folds, rows, units)
-        knots, shifts = bounded_shifts(cases, weigh, rise, trials=trials, in_order=in_order)
+        knots, shifts, kept = bounded_shifts(cases, weigh, rise, trials=trials, in_order=in_order)
+        if weighted and in_order and not kept and estimator.blend < 1:
+            # In time order, few shifts are supported, so the weights' lean could not be taken back.
+            plain = clone(self).set_params(estimator__blend=1).fit(X, trues, **given)
+            estimator, knots, shifts = plain.estimator_, plain.knots_, plain.shifts_
         self.estimator_, self.ph_, self.knots_, self.shifts_ = estimator, ph, knots, shifts
         return self
 

@@ -43,8 +43,11 @@ class Cases:
 
 def bounded_shifts(
     cases: Cases, weigh: Function, rise: float | None, *, trials: list[Fold], in_order: bool
-) -> tuple[Floats, Floats]:
-    """Knots and shifts under `weigh`, blended with as little uniform weight as `rise` allows."""
+) -> tuple[Floats, Floats, bool]:
+    """Knots and shifts under `weigh`, blended with as little uniform weight as `rise` allows.
+
+    The flag says whether they keep the bound, which a learner's own lean may already break.
+    """
     usual = np.average(weigh(cases.trues), weights=cases.weights) or 1
 
     def supported(blend: float) -> tuple[Floats, Floats]:
@@ -60,7 +63,7 @@ def bounded_shifts(
         return np.array([squares[-n:].sum() for n in _stretches(len(squares), in_order)])
 
     if rise is None:
-        return supported(0)
+        return *supported(0), True
     # A learner may lean already, so its own MSE counts only if centring it does no better.
     knots, centring = best_shifts(cases, np.ones_like)
     bound = (1 + rise) * np.minimum(errors(knots, centring), errors(knots, 0 * centring))
@@ -71,7 +74,7 @@ def bounded_shifts(
             best, high = tried, blend
         else:
             low = blend
-    return best
+    return *best, bool((errors(*best) <= bound).all())
 
 
 def _stretches(count: int, in_order: bool) -> list[int]:
