@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from iron_py import phi_control, utility, utility_scores
-from iron_py._scores.utility import loss_control
+from iron_py._reports.utility import loss_control
 
 from .summaries import summary
 from .values import encode

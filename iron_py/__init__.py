@@ -21,7 +21,7 @@ from ._reports.sera import ser, sera, sera_r2, tw_mse
 from ._reports.standard import bias, corr, eval_stats, mae, mse, rmse, variance
 from ._reports.summary import TargetSummary, target_summary
 from ._reports.training import sera_loss, sera_weights
-from ._reports.utility import UtilityScores, utility, utility_scores
+from ._reports.utility import UtilityScores, loss_control, utility, utility_scores
 from ._robust.boxplot import BoxStats, adjbox_stats, boxplot_stats
 from ._robust.medcouple import medcouple
 
@@ -50,6 +50,7 @@ __all__ = [
     "dominance",
     "eval_stats",
     "evaluate",
+    "loss_control",
     "mae",
     "medcouple",
     "mse",

@@ -404,5 +404,6 @@ def test_weights_whose_lean_cannot_be_taken_back_in_time_order_are_dropped():
     ph = ip.phi_control(y, method="quantiles", control_pts=[[0.5, 0], [0.95, 1]])
     learner = ip.learn.RelevanceWeightedRegressor(Ridge(), blend=0.5)
     model = SeraCalibratedRegressor(learner, ph=ph, cv=TimeSeriesSplit(), max_mse_rise=0)
-    assert model.fit(X[:730], y[:730]).predict(X[730:]).sum() == pytest.approx(y[730:].sum(), 0.1)
+    plain = Ridge().fit(X[:550], y[:550]).predict(X[550:]).sum()
+    assert model.fit(X[:550], y[:550]).predict(X[550:]).sum() == pytest.approx(plain, rel=0.05)
     assert (model.estimator_.blend, learner.blend) == (1, 0.5)

@@ -71,8 +71,9 @@ def test_the_torch_recipe_keeps_its_weights_for_column_targets():
 
 
 @cache
-def has_iron():
-    probe = ["Rscript", "-e", "library(IRon); library(jsonlite)"]
+def has_iron(*others):
+    loading = "; ".join(f"library({name})" for name in ("IRon", "jsonlite", *others))
+    probe = ["Rscript", "-e", loading]
     return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
 
 
@@ -87,11 +88,12 @@ def test_controls_move_to_r_and_back():
     )
 
 
-def test_the_first_r_example_gives_the_number_that_python_does():
-    if not has_iron():
-        pytest.skip("R with IRon and jsonlite is absent")
-    r, (_, python), *_ = examples.blocks(DOCS / "from-r.md", "r", "pycon")
+@pytest.mark.parametrize(("place", "package"), [(0, "IRon"), (2, "uba")])
+def test_r_examples_give_the_numbers_that_python_does(place, package):
+    r, (_, python) = examples.blocks(DOCS / "from-r.md", "r", "pycon")[place : place + 2]
     assert f"== {python.split()[-1]})" in r[1]
+    if not has_iron(package):
+        pytest.skip(f"R with {package} and jsonlite is absent")
     examples.run([r])
 
 

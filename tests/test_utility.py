@@ -65,3 +65,12 @@ def test_a_perfect_model_is_perfect_on_a_mostly_zero_target(sign, side):
     assert ip.utility(y, y, ph, tolerance=4).tolist() == [0] * 16 + [1] * 4
     assert ip.evaluate(y, y, ph, tolerance=4).to_dict()["f"] == [1]
     assert ip.utility(y, y + sign, ph, tolerance=4)[-1] == 1 - 1 / 4 - 1 / 4
+
+
+def test_loss_control_is_ubas_and_needs_two_values():
+    # uba::loss.control(c(1, 2, 3, 4, 5, 7, 30))$tloss
+    found = ip.loss_control(np.float32([1, 2, 3, 4, 5, 7, 30]))
+    assert found == pytest.approx(11.669674035965658, rel=1e-15)
+    for bad, message in (([3], "under two values"), ([3, np.nan, 4], "y has missing")):
+        with pytest.raises(ValueError, match=message):
+            ip.loss_control(bad)

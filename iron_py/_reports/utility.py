@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
+import numpy as np
+
 from .._base.docs import shares_docs
+from .._base.input import finite_vector
 from .._base.models import by_name
 from .._base.options import flag, number
 from .._base.types import Data, Floats, NanPolicy, Predictions, by_model
@@ -13,7 +16,7 @@ from .._engine.plan import Plan, each_case
 from .._relevance.control import Control, PhiControl, as_control
 from .._scores.bumps import relevance_bumps
 from .._scores.score import Score, Sum, mean
-from .._scores.utility import Utility, columns, events, loss_control
+from .._scores.utility import Utility, columns, events
 from .options import SCORE_DOCS
 
 
@@ -71,7 +74,7 @@ def utility(
     as_uba
         Give uba's numbers also where relevance only falls, which uba takes as one bump, and
         where it jumps, which uba scores as a miss whatever the prediction. The default
-        `tolerance` is then uba's `loss.control(trues)$tloss`.
+        `tolerance` is then `loss_control(trues)`.
 
     Returns
     -------
@@ -171,3 +174,32 @@ def _utility(cases: Cases, p: float, tolerance: float | None, as_uba: bool) -> U
             "use, in the target's units."
         )
     return Utility(bumps, p)
+
+
+def loss_control(y: Data) -> float:
+    r"""uba's `loss.control(y)$tloss`, to pass as `tolerance`.
+
+    $$3\,\mathrm{sd}(|y - \bar y|) \sqrt{\ln n \,/\, n}$$
+
+    It shrinks as cases are added, so fit it once, on the training or the whole target.
+
+    Parameters
+    ----------
+    y
+        The target, with at least two values and none missing.
+
+    Returns
+    -------
+    float
+        In the target's units.
+
+    Examples
+    --------
+    >>> from iron_py import loss_control
+    >>> round(loss_control([1, 2, 3, 4, 5, 7, 30]), 9)
+    11.669674036
+    """
+    values = finite_vector(y, "y")
+    if (n := len(values)) < 2:
+        raise ValueError("y has under two values, which give no tolerance. Pass more cases.")
+    return float(3 * np.abs(values - values.mean()).std(ddof=1) * np.sqrt(np.log(n) / n))

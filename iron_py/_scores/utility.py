@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from .._base.types import Array
 from .bumps import Bumps
 from .score import UNDEFINED, Case, OfRelevance, Score, Sum, reaches, share
@@ -53,10 +51,3 @@ def columns(u: Utility | None, threshold: float, beta: float) -> dict[str, Score
 def _f(*sums: Array, beta: float) -> Array:
     precision, recall = share(*sums[:2]), share(*sums[2:])
     return share((1 + beta**2) * precision * recall, beta**2 * precision + recall)
-
-
-def loss_control(y: Array) -> float:
-    r"""uba's `tloss`: $3\,\mathrm{sd}(|y - \bar y|) \sqrt{\ln n / n}$."""
-    if len(y) < 2:
-        raise ValueError("One case gives no default for tolerance. Pass it, or more cases.")
-    return float(3 * np.abs(y - y.mean()).std(ddof=1) * np.sqrt(np.log(len(y)) / len(y)))

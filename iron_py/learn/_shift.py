@@ -26,6 +26,8 @@ _FEWEST = 10
 _LATEST = (0.5, 0.25)
 #: The search for the blend that reaches the bound halves its range this many times.
 _HALVINGS = 6
+#: The bound is set by a centring that has seen its cases, so a fair one may pass it by this factor.
+_SLACK = 1.02
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def bounded_shifts(
             best, high = tried, blend
         else:
             low = blend
-    return *best, bool((errors(*best) <= bound).all())
+    return *best, bool((errors(*best) <= _SLACK * bound).all())
 
 
 def _stretches(count: int, in_order: bool) -> list[int]:

@@ -20,8 +20,7 @@ from .._reports.alarms import Alarms
 from .._reports.curves import SeraResult
 from .._reports.dominance import Dominance
 from .._reports.evaluation import NOTABLE_ZERO_SHARE
-from .._reports.utility import utility
-from .._scores.utility import loss_control
+from .._reports.utility import loss_control, utility
 from ._scale import scale_of
 from ._style import COLOURS, LITERAL, MANY_POINTS, PLOT_DOCS, axes, legend, line_style, visible
 

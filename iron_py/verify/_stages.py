@@ -23,10 +23,9 @@ from .._relevance.hermite import high_on_median
 from .._relevance.phi import phi
 from .._reports import standard
 from .._reports.sera import sera
-from .._reports.utility import utility_scores
+from .._reports.utility import loss_control, utility_scores
 from .._robust.boxplot import adjbox_stats, boxplot_stats
 from .._robust.medcouple import has_near_ties, medcouple
-from .._scores.utility import loss_control
 from . import r
 from ._report import AGREE, DIFFER, LISTED, Stage, Verification, own_versions
 from .tolerances import FUSED, FUSED_PHI, TOLERANCES, agree, distance, floats
