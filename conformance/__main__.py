@@ -1,13 +1,12 @@
-"""Compare iron_py with IRon, UBL and uba. This needs R; see docs/contributing.md."""
+"""Compare iron_py with IRon, UBL and uba. This needs R and rpy2; see docs/contributing.md."""
 
 import argparse
 import json
 import secrets
 import sys
 
-from iron_py._base.table import text_table
-from iron_py.verify import r
-from iron_py.verify.tolerances import FUSED, TOLERANCES
+# The commands import NumPy only when they run, because R must load first.
+from . import embedded
 
 
 def _generate(_: argparse.Namespace) -> bool:
@@ -24,7 +23,12 @@ def _check(_: argparse.Namespace) -> bool:
 
 
 def _differential(args: argparse.Namespace) -> bool:
+    from iron_py._base.table import text_table
+    from iron_py.verify.tolerances import FUSED
+
+    from .bridge import r
     from .differential import run_iron, run_ubl
+    from .tolerances import TOLERANCES
 
     if args.count < 1:
         raise ValueError(f"count must be at least 1, not {args.count}.")
@@ -62,6 +66,7 @@ def main() -> int:
     random.add_argument("--ubl", action="store_true", help="against UBL and uba, in place of IRon")
     args = parser.parse_args()
     try:
+        embedded.start()
         return 0 if args.run(args) else 1
     except (ValueError, OSError) as error:
         print(error, file=sys.stderr)

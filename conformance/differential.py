@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from iron_py.verify import r
-from iron_py.verify._stages import medcouple_depends_on_rounding
-from iron_py.verify.tolerances import TOLERANCES, distance, floats, limit
+from iron_py._robust.medcouple import has_near_ties
+from iron_py.verify.tolerances import floats, limit
 
 from . import live, port, random_ubl, samples, ubl
+from .bridge import r
+from .tolerances import TOLERANCES, distance
 from .values import encode
 
 _DRAWS = {
@@ -83,8 +84,14 @@ def listed_difference(function: str, args: dict, ours: dict) -> str | None:
         and function in ("mc", "adjboxStats", "phi.control", "phi.extremes")
     ):
         sample = floats(args.get("x", args.get("y")))
-        return "medcouple-rounding" if medcouple_depends_on_rounding(sample) else None
+        return "medcouple-rounding" if _medcouple_depends_on_rounding(sample) else None
     return None
+
+
+def _medcouple_depends_on_rounding(x: np.ndarray) -> bool:
+    # robustbase first pulls in values past 1e11 of its own scale estimate, so R is asked.
+    pulled_in = r.run("robustbase::mc(x) != robustbase::mc(x, c.huberize = Inf)", x=x)
+    return has_near_ties(np.sort(x)) or pulled_in[0] == 1
 
 
 def _target(rng: np.random.RandomState) -> np.ndarray:

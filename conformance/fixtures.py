@@ -5,9 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from iron_py.verify.tolerances import agree
-
 from . import port
+from .tolerances import agree
 from .values import resolve
 
 FOLDER = Path(__file__).parents[1] / "fixtures"

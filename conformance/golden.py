@@ -5,11 +5,12 @@ import os
 from collections import Counter
 from typing import Any
 
-from iron_py.verify import r
-from iron_py.verify.tolerances import EXACT, FUSED, TOLERANCES, agree
+from iron_py.verify.tolerances import EXACT, FUSED
 
 from . import declared, fixtures, live, real_data, ubl
+from .bridge import r
 from .functions import FUNCTIONS
+from .tolerances import TOLERANCES, agree
 from .values import encode, resolve
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from iron_py.verify import r
+from iron_py.verify.r import RError
 
 from . import port
+from .bridge import NA, r
 from .functions import FUNCTIONS
 from .values import encode
 
@@ -20,7 +21,7 @@ def call(name: str, args: dict) -> dict:
     try:
         source = f"do.call(getFromNamespace('{name}', '{package}'), args)"
         return {"value": evaluate(source, {"args": {"list": unfused(name, args)}})}
-    except r.RError as error:
+    except RError as error:
         return {"error": str(error)}
 
 
@@ -48,6 +49,6 @@ def _encoded(value: Any) -> Any:
     if isinstance(value, str):
         return value
     numbers = np.atleast_1d(value)
-    is_na = np.isnan(numbers) & ((numbers.view(np.int64) ^ r.NA.view(np.int64)) & _LOW_BITS == 0)
+    is_na = np.isnan(numbers) & ((numbers.view(np.int64) ^ NA.view(np.int64)) & _LOW_BITS == 0)
     items = ["NA" if na else item for na, item in zip(is_na, encode(numbers), strict=True)]
     return items if np.ndim(value) else items[0]

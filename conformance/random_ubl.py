@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 from iron_py import PhiControl, RelevanceWarning, phi, phi_control
-from iron_py.verify.tolerances import agree
 
 from . import live, samples
+from .tolerances import agree
 from .values import encode
 
 FUNCTIONS = ["util", "sizes", "util", "sizes", "distances", "neighbours"]

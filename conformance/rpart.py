@@ -3,11 +3,15 @@
 import json
 from pathlib import Path
 
+from . import embedded
+
+if __name__ == "__main__":
+    embedded.start()  # R must load before NumPy.
+
 import numpy as np
 
-from iron_py.verify import r
-
 from . import live
+from .bridge import r
 from .values import encode
 
 FILE = Path(__file__).parents[1] / "tests/stored/rpart.json"

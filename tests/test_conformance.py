@@ -1,10 +1,11 @@
-"""Replays what R gave. Nothing here needs R."""
+"""Replays what R gave. Only the comparison of the two transports needs R."""
 
 import inspect
 import json
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import jsonschema
 import numpy as np
@@ -13,14 +14,45 @@ import pytest
 import iron_py
 from conformance import fixtures, golden, real_data, ubl
 from conformance.functions import FUNCTIONS, python_name
+from conformance.tolerances import TOLERANCES, agree
 from conformance.values import encode
 from iron_py.resample import _rows
-from iron_py.verify.tolerances import TOLERANCES, agree, floats
+from iron_py.verify.tolerances import floats
 
 CASES = fixtures.resolved()
 BY_ID = {case["id"]: case for case in CASES}
 MANIFEST = fixtures.read("manifest.json")
 SCHEMA = json.loads((fixtures.FOLDER / "schema.json").read_text())
+#: Sends every request of the harness both ways, for each stored case whose R package is present.
+BOTH_TRANSPORTS = """
+from conformance import embedded
+embedded.start()
+import os
+from conformance import bridge, fixtures, live, ubl
+from conformance.functions import FUNCTIONS
+
+r, embedded_r, sent = bridge.r, bridge.r.transport, []
+assert r.run("Sys.getpid()") == os.getpid() != bridge.rscript.run("Sys.getpid()")
+
+def both(request, doubles):
+    sent.append(request)
+    answer = embedded_r(request, doubles)
+    assert answer.tobytes() == bridge.rscript.transport(request, doubles).tobytes(), request
+    return answer
+
+r.transport = both
+edges = ["NA", "NaN", "-Inf", 5e-324, 0.1, 1.7976931348623157e308]
+assert live.evaluate("list(x = x, w = w)", {"x": edges, "w": "\\xe9"}) == {"x": edges, "w": "\\xe9"}
+assert live.evaluate("is.nan(x)", {"x": edges[:2]}) == [0, 1]
+assert "error" in live.call("boxplot.stats", {"x": [], "coef": -1})
+for case in fixtures.resolved():
+    name = case["function"]
+    if name in FUNCTIONS and r.version(FUNCTIONS[name][0]):
+        live.call(name, case["args"])
+    elif name in ("util", "neighbours") and all(map(r.version, ubl.PACKAGES[name])):
+        ubl.call(name, case["args"])
+print(len(sent))
+"""
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -31,6 +63,15 @@ def test_case(case):
 def test_fixtures_hold_what_is_declared():
     assert golden.out_of_date() == []
     assert MANIFEST["tolerances"] == {name: t._asdict() for name, t in TOLERANCES.items()}
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
+@pytest.mark.skipif(not find_spec("rpy2"), reason="rpy2 is absent")
+def test_rpy2_and_rscript_give_the_same_bits(root):
+    # R cannot be unloaded and must load before NumPy, so it gets a fresh Python.
+    done = subprocess.run([sys.executable, "-c", BOTH_TRANSPORTS], cwd=root, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    assert int(done.stdout.split()[-1]) > 50
 
 
 def test_fixtures_follow_their_schema_and_stay_small():

@@ -15,7 +15,9 @@ from iron_py._scores import sera as definition
 from iron_py._scores import utility
 from iron_py.cli import main
 from iron_py.resample import _samplers
-from iron_py.verify import _report, _stages, r, verify
+from iron_py.verify import _report, _stages, verify
+from iron_py.verify._stages import r
+from iron_py.verify.r import _server
 
 Y = np.array([1, 2, 3, 4, 5, 7, 30.0])
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
@@ -42,31 +44,28 @@ def test_it_says_what_to_install(monkeypatch, capsys):
     [
         (0.5, None, None, True),
         (0.6, None, None, False),
-        (0.6, "tiny-bump", 0.6, True),
-        (0.6, "tiny-bump", 0.7, False),
+        (0.6, "no-events", None, False),
+        (0.6, None, 0.6, False),
+        (0.6, "no-events", 0.6, True),
+        (0.6, "no-events", 0.7, False),
     ],
 )
 def test_one_unexplained_difference_fails_the_verdict(theirs, excuse, as_r, ok):
     done = _stages._Comparison(fused=False)
     done.add("before", "sera", 2.0, 2.0)
-    done.add("in doubt", "sera", theirs, 0.5, excuse=excuse, as_r=as_r)
+    done.add("in doubt", "sera", theirs, 0.5, excuse=excuse, again=as_r and (theirs, as_r))
     done.add("after", "sera", 3.0, 3.0)
     found = _report.Verification(done.stages, {}, [])
     assert found.ok is ok
-    assert f"Other differences: {'none' if ok else 1}." in repr(found)
+    assert f"Other differences: {'none' if ok else 1}." in " ".join(repr(found).split())
+    assert found.stages[1].rechecked == (f"{as_r / theirs - 1:.1e}" if excuse and as_r else "")
 
 
 @needs_r
 def test_every_bit_crosses_to_r_and_back(rng):
     x = np.r_[rng.normal(size=999) * 10.0 ** rng.integers(-300, 300, 999), 5e-324, -np.inf]
-    found = r.run(
-        "cat('noise'); list(x = x, na = is.nan(gaps), w = words)",
-        x=x,
-        gaps=["NA", "NaN"],
-        words='é"\\',
-    )
-    assert np.array_equal(found["x"], x)
-    assert (found["na"].tolist(), found["w"]) == ([0, 1], 'é"\\')
+    found = r.run("cat('noise'); list(x = x, w = words)", x=x, words='é"\\')
+    assert (found["x"].tobytes(), found["w"]) == (x.tobytes(), 'é"\\')
     with pytest.raises(ValueError, match="my fault"):
         r.run("stop('my fault')")
 
@@ -76,6 +75,82 @@ def test_r_starts_again_after_it_stops():
     with pytest.raises(OSError, match="R stopped"):
         r.run("quit()")
     assert r.run("x + 1", x=2) == 3
+
+
+@needs_r
+def test_r_dying_between_requests_is_an_error_that_says_so(capsys):
+    r.version.cache_clear()
+    process, _ = _server(os.getpid())
+    process.kill()
+    process.wait()
+    assert main(["verify", "--example"]) == 2
+    assert "R stopped with status" in capsys.readouterr().err
+    assert r.run("x + 1", x=2) == 3
+
+
+@needs_r
+@pytest.mark.parametrize(
+    "profile", ["sink(tempfile()); sink(tempfile())", "cat(strrep('x', 1e6)); message('hello')"]
+)
+def test_a_profile_may_print_or_divert_output(profile, tmp_path):
+    (tmp_path / "profile").write_text(f"{profile}; two <- 2\n")
+    script = "from iron_py.verify._stages import r; print(r.run('sink(tempfile()); two'))"
+    env = os.environ | {"R_PROFILE_USER": str(tmp_path / "profile")}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, timeout=60)
+    assert printed.split() == [b"[2.]"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "theirs", "ours", "verdict"),
+    [
+        ("bias", 2.6e-31, 1e-33, "agree"),
+        ("bias", 0, 1e-26, "DIFFER"),
+        ("bias", 4, 4 + 1e-11, "DIFFER"),
+        ("variance", 0, 1e-30, "agree"),
+        ("variance", 0, 1e-26, "DIFFER"),
+        ("corr", 1e-17, -1e-17, "agree"),
+        ("corr", 0, 1e-13, "DIFFER"),
+        ("corr", np.nan, 0, "DIFFER"),
+        ("mse", 0, 1e-30, "DIFFER"),
+    ],
+)
+def test_a_sum_that_cancels_is_allowed_its_rounding_and_no_more(metric, theirs, ours, verdict):
+    done = _stages._Comparison(fused=False)
+    done.metric("model", metric, theirs, ours, Y, Y[::-1])
+    assert done.stages[0].verdict == verdict
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_the_mean_and_least_squares_verify(offset, iron, skewed):
+    y, x, _ = skewed
+    y, line = y + offset, np.polyval(np.polyfit(x, y + offset, 1), x)
+    models = {"mean": np.full(len(y), y.mean()), "line": line, "flat": (line + y.mean()) - line}
+    found = verify(y, models, fit_options={"extr_type": "low"})
+    assert found.ok, found
+
+
+def test_a_listed_difference_hides_no_fault(iron, monkeypatch):
+    y = [0.4, 0.7, 0.1 * 7, 0.8]
+    found = verify(y)
+    assert "medcouple-rounding: R's medcouple" in repr(found)
+    assert found.to_dict()["iron_py"][5] == "1 0 1"
+    monkeypatch.setattr(_stages, "medcouple", lambda x: ip.medcouple(x) + 1e-9)
+    assert not verify(y).ok
+
+
+@pytest.mark.parametrize(
+    ("y", "said"),
+    [
+        ([-30, 1, 2, 3, 40], "no sound answer"),
+        ([*range(20)] + [20] * 30 + [90] * 8, "listed: median-marked-extreme"),
+    ],
+)
+def test_sizes_where_ubl_differs_on_purpose(y, said, iron):
+    if not r.version("UBL"):
+        pytest.skip("R's UBL is absent")
+    found = verify(y, fit_options={"method": "range", "control_pts": [[0, 0], [1, 1]]})
+    assert found.ok, found
+    assert said in " ".join(repr(found).split())
 
 
 @pytest.mark.parametrize(
@@ -95,7 +170,7 @@ def test_r_starts_again_after_it_stops():
 def test_listed_differences_pass_and_others_fail(y, options, listed, iron, monkeypatch):
     found = verify(y, np.add(y, 1), fit_options=options)
     assert found.ok, found
-    assert set(found.listed) - {"no-events", "tiny-bump"} == listed
+    assert set(found.listed) - {"no-events"} == listed
     monkeypatch.setattr(definition, "trapezoids", lambda j, step: j * step / 2)
     assert not verify(y, np.add(y, 1), fit_options=options).ok
 

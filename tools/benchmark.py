@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from iron_py.verify import r
+from conformance.bridge import rscript as r
 from iron_py.verify.tolerances import TOLERANCES
 
 from .pages import fill, markdown_table

@@ -2,9 +2,14 @@
 
 from collections import Counter, defaultdict
 
+from conformance import embedded
+
+if __name__ == "__main__":
+    embedded.start()  # R must load before NumPy.
+
 from conformance import differential, fixtures, port, real_data, ubl
-from iron_py.verify import r
-from iron_py.verify.tolerances import TOLERANCES, distance
+from conformance.bridge import r
+from conformance.tolerances import TOLERANCES, distance
 
 from .pages import fill, markdown_table
 

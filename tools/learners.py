@@ -7,12 +7,10 @@ from scipy.stats import gmean
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-from conformance import live
+from conformance.bridge import rscript as r
 from conformance.real_data import dataset
 from conformance.values import encode
 from iron_py import phi_control, sera, study
-from iron_py.verify import r
-from iron_py.verify.tolerances import floats
 
 from .pages import fill, markdown_table
 
@@ -75,12 +73,12 @@ def ratios(name: str) -> list[float]:
             if "random_state" in ours["model"].regressor.get_params():
                 ours["model"].regressor.random_state = 0
             preds = ours.fit(X.iloc[train], y[train]).predict(X.iloc[test])
-            theirs = live.evaluate(
+            theirs = r.run(
                 "{ set.seed(0); train <- all[-held, ]; test <- all[held, ]; "
                 f"model <- suppressWarnings({model}); as.vector({predict}) }}",
-                given,
+                **given,
             )
-            total += [sera(y[test], p, ph=ph) for p in (preds, floats(theirs))]
+            total += [sera(y[test], p, ph=ph) for p in (preds, theirs)]
     return (totals[:, 0] / totals[:, 1]).tolist()
 
 

@@ -14,9 +14,9 @@ import polars as pl
 import resreg
 
 import iron_py as ip
+from conformance.bridge import rscript as r
 from conformance.real_data import dataset
 from iron_py import resample
-from iron_py.verify import r
 
 from .benchmark import assign_in_r, number, peak_bytes, time_python, time_r
 from .pages import fill, markdown_table

@@ -11,6 +11,17 @@ from .. import __version__
 from .._base.table import Part, Tabular
 
 AGREE, DIFFER, LISTED = "agree", "DIFFER", "listed: "
+_AS_IRON = "Rechecked with as_iron=True, which makes iron_py imitate IRon."
+_AS_UBA = "Rechecked with as_uba=True, which makes iron_py imitate uba."
+_MEANINGS = {
+    "outside-unit-range": f"IRon lets relevance leave [0, 1], and iron_py clips it. {_AS_IRON}",
+    "median-marked-extreme": f"IRon gives the median relevance 1, and iron_py 0. {_AS_IRON}",
+    "medcouple-rounding": "R's medcouple hangs on values a rounding error from the median, or on "
+    "huge outliers. Rechecked in R, with the former set to the median and c.huberize = Inf.",
+    "low-side-utility": f"uba takes relevance that only falls as one bump. {_AS_UBA}",
+    "zero-tolerance": f"uba scores any prediction as a miss where points coincide. {_AS_UBA}",
+    "no-events": "Without events, uba gives 1e-5 and iron_py 0. Rechecked with 1e-5 in its place.",
+}
 
 
 class Stage(NamedTuple):
@@ -19,6 +30,8 @@ class Stage(NamedTuple):
     iron_py: str
     difference: str
     verdict: str
+    tolerance: str
+    rechecked: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +41,8 @@ class Verification(Tabular):
     Attributes
     ----------
     stages
-        For each stage: its name, both answers in brief, their largest difference, and a verdict.
+        For each stage: its name, both answers in brief, their largest difference, a verdict, the
+        tolerance, and the difference that is left once a listed one is undone.
     versions
         Of R and its packages, and of iron_py, NumPy, Python and the system. None is absent.
     notes
@@ -41,7 +55,7 @@ class Verification(Tabular):
 
     @property
     def ok(self) -> bool:
-        """Whether every stage agrees, or falls under a listed difference."""
+        """Whether every stage agrees, or does so once a listed difference is undone."""
         return all(stage.verdict != DIFFER for stage in self.stages)
 
     @property
@@ -56,7 +70,7 @@ class Verification(Tabular):
         Returns
         -------
         dict
-            "stage", "r", "iron_py", "difference" and "verdict", each as a list.
+            "stage", "r", "iron_py", "difference", "verdict", "tolerance" and "rechecked".
         """
         return {name: [getattr(stage, name) for stage in self.stages] for name in Stage._fields}
 
@@ -77,12 +91,13 @@ class Verification(Tabular):
 
     def _parts(self, rows: int | None) -> list[Part | str]:
         versions = ", ".join(f"{name} {own or 'absent'}" for name, own in self.versions.items())
-        explained = ' The manual\'s page "Move from R" explains them.' if self.listed else ""
         others = sum(stage.verdict == DIFFER for stage in self.stages)
         return [
-            "\n".join([f"Versions: {versions}.", *self.notes]),
-            Part(["stage", "R", "iron_py", "largest difference", ""], self.stages),
-            f"Listed differences that apply: {', '.join(self.listed) or 'none'}.{explained}\n"
+            f"Versions: {versions}.",
+            *self.notes,
+            Part(["stage", "R", "iron_py", "largest difference", *Stage._fields[4:]], self.stages),
+            *(f"{name}: {_MEANINGS[name]}" for name in self.listed),
+            f"Listed differences that apply: {', '.join(self.listed) or 'none'}.\n"
             f"Other differences: {others or 'none'}.",
         ]
 

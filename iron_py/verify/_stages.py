@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import date
 from functools import partial
 from importlib.resources import files
@@ -25,10 +25,20 @@ from .._reports import standard
 from .._reports.sera import sera
 from .._reports.utility import loss_control, utility_scores
 from .._robust.boxplot import adjbox_stats, boxplot_stats
-from .._robust.medcouple import has_near_ties, medcouple
-from . import r
+from .._robust.medcouple import medcouple
+from .._scores.bumps import relevance_bumps
 from ._report import AGREE, DIFFER, LISTED, Stage, Verification, own_versions
-from .tolerances import FUSED, FUSED_PHI, TOLERANCES, agree, distance, floats
+from .r import RError, Session, through_rscript
+from .tolerances import (
+    FUSED,
+    FUSED_PHI,
+    ROUNDING,
+    ROUNDING_LIMIT,
+    TOLERANCES,
+    distance,
+    floats,
+    limit,
+)
 
 #: Rows times models are limited, because IRon goes over them all at each of 1,001 thresholds.
 MAX_CELLS = 20_000_000
@@ -36,15 +46,14 @@ MAX_CELLS = 20_000_000
 _RESAMPLED_ROWS = 3000
 #: What uba gives for a precision or recall without events.
 _NO_EVENTS = 1e-5
-_RESAMPLERS = (
-    "RandUnderRegress",
-    "RandOverRegress",
-    "GaussNoiseRegress",
-    "SmoteRegress",
-    "SMOGNRegress",
-    "WERCSRegress",
-)
+_RESAMPLERS = ("RandUnder", "RandOver", "GaussNoise", "Smote", "SMOGN", "WERCS")
 _UBL = files("iron_py.verify").joinpath("ubl.R").read_text()
+#: R's medcouple and fences by the definition: near ties are ties, and no outlier is pulled in.
+_BY_DEFINITION = """
+    x[abs(x - median(x)) <= 1e-14 * (1e-14 + abs(median(x)))] <- median(x)
+    c(robustbase::mc(x, c.huberize = Inf), robustbase::adjboxStats(x, coef, c.huberize = Inf)$fence)
+"""
+r = Session(through_rscript)
 
 
 def verify(
@@ -73,7 +82,7 @@ def verify(
     Returns
     -------
     Verification
-        Its `ok` says whether all is within tolerance, or falls under a listed difference.
+        Its `ok` says whether all is within tolerance, once listed differences are undone.
 
     Examples
     --------
@@ -104,7 +113,9 @@ def verify(
         done.relevance(y, control)
         for name, column in zip(models.names or ["Model"], models.columns, strict=False):
             done.model(name, y, as_floats(column, "preds"), control)
-        notes = [f"On {date.today()}, {len(y):,} cases were compared.", *done.resampling(sample)]
+        points = ", ".join(f"{level:g} at {value:.9g}" for value, level, _ in control.points)
+        notes = [f"On {date.today()}, {len(y):,} cases were compared.", f"Relevance: {points}."]
+        notes += done.resampling(sample)
     if done.fused:
         notes.append(FUSED)
     return Verification(done.stages, own_versions() | r.versions(), notes)
@@ -123,25 +134,30 @@ class _Comparison:
         *,
         sample: Floats | None = None,
         excuse: str | None = None,
-        as_r: Any = None,
+        again: tuple[Any, Any] | None = None,
     ) -> None:
-        """Record a stage. A mismatch is accepted if `excuse` names a listed difference for it.
+        """Record a stage. `excuse` names a listed difference that may explain a mismatch.
 
-        `as_r` is our result in the mode that imitates R. If given, it must agree with R's.
+        It counts only if `again`, which is both answers with that difference undone, agree.
         """
-        args, wanted = {"x": sample}, {"value": theirs}
-        verdict = AGREE
-        if not agree(function, args, {"value": ours}, wanted, self.fused):
-            closed = as_r is None or agree(function, args, {"value": as_r}, wanted, self.fused)
-            verdict = LISTED + excuse if excuse and closed else DIFFER
-        gap = distance(function, args, {"value": ours}, wanted)
-        difference = f"{gap:.1e} {TOLERANCES[function].scale}"
-        self.stages.append(Stage(label, _brief(theirs), _brief(ours), difference, verdict))
+
+        def gap(wanted: Any, found: Any) -> float:
+            return distance(function, {"x": sample}, {"value": found}, {"value": wanted})
+
+        allowed, first = limit(function, self.fused), gap(theirs, ours)
+        verdict, rechecked = AGREE if first <= allowed else DIFFER, ""
+        if verdict == DIFFER and excuse and again:
+            left = gap(*again)
+            verdict, rechecked = LISTED + excuse if left <= allowed else DIFFER, f"{left:.1e}"
+        answers, scale = (_brief(theirs), _brief(ours)), TOLERANCES[function].scale
+        self.stages.append(
+            Stage(label, *answers, f"{first:.1e} {scale}", verdict, f"{allowed:g}", rechecked)
+        )
 
     def fit(self, x: Floats, ours: PhiControl, options: dict[str, Any]) -> PhiControl:
         """Compare the fits. Return IRon's control, so that later stages inherit no difference."""
-        rounding, given = None, dict[str, Any](y=x, method=ours.method)
-        add = partial(self.add, sample=x)
+        given = dict[str, Any](y=x, method=ours.method)
+        add = partial(self.add, sample=x, excuse="medcouple-rounding")
         if ours.method == "range":
             # IRon cannot fit on quantiles, so it gets the points that they gave.
             points = options["control_pts"] if options.get("method") == "range" else ours
@@ -153,19 +169,25 @@ class _Comparison:
             box = boxplot_stats(x, ours.coef)
             add("hinges, median", "boxplot.stats", theirs[1:4], box.stats[1:4])
             add("whiskers", "boxplot.stats", theirs[::4], box.stats[::4])
-        if ours.method == "extremes" and ours.asym:
-            rounding = "medcouple-rounding" if medcouple_depends_on_rounding(x) else None
-            add("medcouple", "mc", r.run("robustbase::mc(x)", x=x), medcouple(x), excuse=rounding)
-            fences = r.run("robustbase::adjboxStats(x, coef)$fence", x=x, coef=ours.coef)
-            add("fences", "adjboxStats", fences, adjbox_stats(x, ours.coef).fence, excuse=rounding)
         made = r.run("do.call(IRon::phi.control, given)$control.pts", given={"list": given})
-        theirs, own = {"control.pts": made}, {"control.pts": ours.control_pts}
-        add("control points", "phi.control", theirs, own, excuse=rounding)
+        own, mended = {"control.pts": ours.control_pts}, made.reshape(-1, 3).copy()
+        if ours.method == "extremes" and ours.asym:
+            defined, *fences = r.run(_BY_DEFINITION, x=x, coef=ours.coef)
+            mc, fence = medcouple(x), adjbox_stats(x, ours.coef).fence
+            add("medcouple", "mc", r.run("robustbase::mc(x)", x=x), mc, again=(defined, mc))
+            theirs = r.run("robustbase::adjboxStats(x, coef)$fence", x=x, coef=ours.coef)
+            add("fences", "adjboxStats", theirs, fence, again=(fences, fence))
+            # An end point of relevance 1 lies on its fence, and moves with it.
+            mended[::2, 0] = np.where(mended[::2, 1], fences, mended[::2, 0])
+        again = {"control.pts": mended}, own
+        add("control points", "phi.control", {"control.pts": made}, own, again=again)
+        add("their relevances", "phi", made[1::3], ours.points[:, 1])
         return replace(ours, control_pts=made)
 
     def relevance(self, y: Floats, ph: PhiControl) -> None:
         theirs, raw = r.run("IRon::phi(y, ph)", y=y, ph=_in_r(ph)), replace(ph, as_iron=True)
-        self.add("phi", "phi", theirs, phi(y, ph), excuse=_cause(ph, y), as_r=phi(y, raw))
+        again = theirs, phi(y, raw)
+        self.add("phi", "phi", theirs, phi(y, ph), excuse=_cause(ph, y), again=again)
 
     def model(self, name: Any, y: Floats, preds: Floats, ph: PhiControl) -> None:
         raw, pair = replace(ph, as_iron=True), {"y": y, "preds": preds, "ph": _in_r(ph)}
@@ -173,32 +195,46 @@ class _Comparison:
         theirs = r.run(call, relevance=phi(y, raw) if self.fused else None, **pair)
         ours, as_r = (sera(y, preds, ph=one, return_err=True) for one in (ph, raw))
         for label, part in (("SER curve", "errors"), ("SERA", "sera")):
-            both = theirs[part], getattr(ours, part)
-            self.add(
-                f"{label}: {name}", "sera", *both, excuse=_cause(ph, y), as_r=getattr(as_r, part)
-            )
-        for metric in ("mae", "mse", "corr", "bias"):
-            theirs = r.run(f"IRon:::{metric}(y, preds)", **pair)
-            self.add(f"{metric}: {name}", metric, theirs, getattr(standard, metric)(y, preds))
-        theirs = r.run("IRon:::variance(preds)", **pair)
-        self.add(f"variance: {name}", "variance", theirs, standard.variance(preds))
+            both, again = ((theirs[part], getattr(one, part)) for one in (ours, as_r))
+            self.add(f"{label}: {name}", "sera", *both, excuse=_cause(ph, y), again=again)
+        for metric in ("mae", "mse", "corr", "bias", "variance"):
+            given = {"preds": preds} if metric == "variance" else {"trues": y, "preds": preds}
+            theirs = r.run(f"IRon:::{metric}({', '.join(given)})", **given)[0]
+            self.metric(name, metric, theirs, getattr(standard, metric)(**given), y, preds)
         if r.version("uba") and len(y) > 1 and np.isfinite(preds).all():
             self._utility(name, y, preds, ph)
 
+    def metric(
+        self, name: Any, metric: str, theirs: float, ours: float, y: Floats, preds: Floats
+    ) -> None:
+        """Record a relative difference or, where that is too large, one on its rounding's scale."""
+        self.add(f"{metric}: {name}", "mae" if metric == "tloss" else metric, theirs, ours)
+        if self.stages[-1].verdict == DIFFER and metric in ROUNDING:
+            scale, power, size = ROUNDING[metric]
+            with np.errstate(all="ignore"):
+                gap = abs(theirs**power - ours**power) / size(y, preds)
+            if gap <= ROUNDING_LIMIT:
+                self.stages[-1] = self.stages[-1]._replace(
+                    difference=f"{gap:.1e} {scale}", verdict=AGREE, tolerance=f"{ROUNDING_LIMIT:g}"
+                )
+
     def _utility(self, name: Any, y: Floats, preds: Floats, ph: PhiControl) -> None:
         theirs = r.run(f"{_UBL}\nutil(y, preds, ph)", y=y, preds=preds, ph=_in_r(ph))
-        ours = utility_scores(y, preds, ph, tolerance=loss_control(y))
-        as_r = utility_scores(y, preds, replace(ph, as_iron=True), as_uba=True)
-        own = "low-side-utility" if np.diff(ph.points[:, 0]).all() else "zero-tolerance"
-        no_events = {"P": theirs["P"] == _NO_EVENTS, "R": theirs["R"] == _NO_EVENTS}
-        no_events["Fm"] = no_events["P"] or no_events["R"]
+        raw, tolerance = replace(ph, as_iron=True), r.run("uba::loss.control(y)$tloss", y=y)[0]
+        self.metric(name, "tloss", tolerance, loss_control(y), y, preds)
+        ours = utility_scores(y, preds, ph, tolerance=tolerance)
+        as_r = asdict(utility_scores(y, preds, raw, tolerance=tolerance, as_uba=True))
+        sides = {"precision": preds, "recall": y}
+        empty = {k: _NO_EVENTS for k in sides if phi(sides[k], raw).max() < 1 and not as_r[k]}
+        if empty:
+            precision, recall = ((as_r | empty)[field] for field in sides)
+            empty["f"] = 2 * precision * recall / (precision + recall)
+        cause = _cause(ph, np.r_[y, preds]) or _cause_in_uba(ph, tolerance)
         for part, field in (("MU", "mean"), ("P", "precision"), ("R", "recall"), ("Fm", "f")):
-            excuse = _cause(ph, np.r_[y, preds]) or own
-            closing = getattr(as_r, field)
-            if no_events.get(part) and closing == 0:
-                excuse, closing = "no-events", None
-            both = theirs[part], getattr(ours, field)
-            self.add(f"utility {field}: {name}", "util", *both, excuse=excuse, as_r=closing)
+            own, again = getattr(ours, field), (theirs[part], (as_r | empty)[field])
+            excuse = "no-events" if field in empty and not own else cause
+            label = f"utility {field}: {name}"
+            self.add(label, "util", theirs[part], own, excuse=excuse, again=again)
 
     def resampling(self, y: Floats) -> list[str]:
         """Compare the sizes under UBL's defaults, and say what was left out."""
@@ -209,32 +245,34 @@ class _Comparison:
         from .. import resample
 
         y, refusals = y[:: math.ceil(len(y) / _RESAMPLED_ROWS)], dict[str, list[str]]()
-        near = np.abs(phi(y, phi_control(y, asym=False)) - resample.SmoteRegress.thr_rel)
+        raw = replace(ph := phi_control(y, asym=False), as_iron=True)
+        near = np.abs(phi(y, ph) - resample.SmoteRegress.thr_rel)
         if self.fused and near.min() <= FUSED_PHI:
             return ["Resampling was not compared, as fused arithmetic decides a case's bump."]
-        for method in _RESAMPLERS:
-            # Without a threshold, WERCS has random sizes.
-            sampler = getattr(resample, method)(thr_rel=0.5, random_state=0)
+        for method in (f"{name}Regress" for name in _RESAMPLERS):
             try:
-                sampler.fit_resample(np.arange(len(y)), y)
+                _, ours = _sizes(getattr(resample, method), y, "auto")
                 theirs = r.run(f"{_UBL}\nsizes(method, y, thr.rel = 0.5)$after", method=method, y=y)
+                before, as_r = _sizes(getattr(resample, method), y, raw)
             except ValueError as error:
-                who = "UBL" if isinstance(error, r.RError) else "iron_py"
+                who = "UBL" if isinstance(error, RError) else "iron_py"
                 why = f"{who} says: {' '.join(str(error).split())}"
                 refusals.setdefault(why, []).append(method)
                 continue
-            sizes = [(bump.before, bump.after) for bump in sampler.bumps_]
-            before, after = np.transpose(sizes)
-            excuse = "tiny-bump" if before.min() <= getattr(sampler, "k", 1) else None
-            self.add(f"{method} of {len(y):,} rows", "sizes", theirs, after, excuse=excuse)
+            if before.min() == 1 and len(theirs) == len(ours) == len(before):
+                theirs, ours, as_r = (sizes[before > 1] for sizes in (theirs, ours, as_r))
+                why = "UBL has no sound answer for a bump of one row."
+                refusals.setdefault(why, []).append(f"a bump of {method}")
+            label = f"{method} of {len(y):,} rows"
+            self.add(label, "sizes", theirs, ours, excuse=_cause(ph, y), again=(theirs, as_r))
         return [f"Not compared: {', '.join(names)}. {why}" for why, names in refusals.items()]
 
 
-def medcouple_depends_on_rounding(x: Floats) -> bool:
-    """Whether the listed difference `medcouple-rounding` covers a sample."""
-    # robustbase first pulls in values past 1e11 of its own scale estimate, so R is asked.
-    pulled_in = r.run("robustbase::mc(x) != robustbase::mc(x, c.huberize = Inf)", x=x)
-    return has_near_ties(np.sort(x)) or pulled_in[0] == 1
+def _sizes(kind: Any, y: Floats, rel: PhiControl | str) -> Any:
+    """The bumps' sizes before and after. Without a threshold, those of WERCS would be random."""
+    sampler = kind(rel=rel, thr_rel=0.5, random_state=0)
+    sampler.fit_resample(np.arange(len(y)), y)
+    return np.transpose([(bump.before, bump.after) for bump in sampler.bumps_])
 
 
 def _in_r(ph: PhiControl) -> dict[str, Any]:
@@ -247,6 +285,14 @@ def _cause(ph: PhiControl, y: Floats) -> str | None:
         return "median-marked-extreme"
     raw = phi(y, replace(ph, as_iron=True))
     return "outside-unit-range" if raw.min() < 0 or raw.max() > 1 else None
+
+
+def _cause_in_uba(ph: PhiControl, tolerance: float) -> str | None:
+    """The listed difference that makes a control's bumps other than uba's, if any does."""
+    if not np.diff(ph.points[:, 0]).all():
+        return "zero-tolerance"
+    bumps = relevance_bumps(ph, as_uba=False, tolerance=tolerance)
+    return "low-side-utility" if bumps and bumps.direction < 0 else None
 
 
 def _brief(value: Any) -> str:

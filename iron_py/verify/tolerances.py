@@ -1,7 +1,7 @@
 """How close is close enough. Every comparison with R goes through this file."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,8 +11,7 @@ from .._base.types import Floats
 
 class Tolerance(NamedTuple):
     limit: float
-    #: "absolute", "relative" to R's value, or as a share of the "range" of the input. Means of
-    #: random runs differ by "standard errors".
+    #: "absolute", "relative" to R's value, or as a share of the "range" of the input.
     scale: str
 
 
@@ -30,9 +29,17 @@ TOLERANCES = {
     **dict.fromkeys(["util", "EvalRegressMetrics"], Tolerance(1e-12, "absolute")),
     "distances": _METRIC,
     **dict.fromkeys(["neighbours", "sizes"], Tolerance(0, "absolute")),
-    # Chance alone exceeds this in about one statistic in a million.
-    "rows": Tolerance(5, "standard errors"),
 }
+#: Where a sum cancels, as in the `bias` of a least-squares fit, what is left is rounding, and has
+#: no relative accuracy. `verify` then takes the difference of a power of both answers, as a share
+#: of the size of what was rounded. Each entry is that scale's name, the power, and the size.
+ROUNDING: dict[str, tuple[str, float, Callable[[Floats, Floats], Any]]] = {
+    "bias": ("of MAE, as roots", 0.5, lambda y, preds: np.abs(preds - y).mean()),
+    "variance": ("of max, as roots", 0.5, lambda y, preds: np.abs(preds).max()),
+    "corr": ("of max/sd", 1, lambda *both: sum(np.abs(x).max() / x.std() for x in both)),
+    "tloss": ("of max", 1, lambda y, preds: np.abs(y).max()),
+}
+ROUNDING_LIMIT = 1e-15
 #: How far fused arithmetic may move phi. SERA jumps where phi crosses a cut-off, so such a build
 #: is handed the relevances, and must then meet the usual tolerance.
 FUSED_PHI = 1e-14
@@ -41,10 +48,8 @@ FUSED = (
     f"{FUSED_PHI:g}. Its SER and SERA were computed from iron_py's relevances."
 )
 _SPECIAL = {"NA": math.nan, "NaN": math.nan, "Inf": math.inf, "-Inf": -math.inf}
-#: Arguments by name, or {"value": ...} or {"error": message}.
+#: Arguments by name, or {"value": ...}.
 Outcome: TypeAlias = Mapping[str, Any]
-#: The least standard error, so that a statistic that never varies may differ by rounding.
-_LEAST_ERROR = 1e-12
 #: Parts of a result that must be equal whatever the function's tolerance.
 EXACT = ("n", "npts", "out", "thrs")
 
@@ -62,32 +67,14 @@ def limit(function: str, fused: bool = False) -> float:
 
 
 def distance(function: str, args: Outcome, found: Outcome, wanted: Outcome) -> float:
-    """The largest difference of two outcomes, on the function's scale. Any two errors agree."""
-    if "error" in found or "error" in wanted:
-        return 0.0 if "error" in found and "error" in wanted else math.inf
+    """The largest difference of two outcomes, on the function's scale."""
     scale: Any = TOLERANCES[function].scale
-    if scale == "standard errors":
-        return _standard_errors(found["value"], wanted["value"])
     if scale == "range":
         sample = args.get("x", args.get("y"))
         sample = floats(sample) if isinstance(sample, list | np.ndarray) else np.zeros(0)
         sample = sample[np.isfinite(sample)]
         scale = float(np.ptp(sample)) if len(sample) else 0.0
     return _distance(found["value"], wanted["value"], 1.0 if scale == "absolute" else scale)
-
-
-def agree(
-    function: str, args: Outcome, found: Outcome, wanted: Outcome, fused: bool = False
-) -> bool:
-    return distance(function, args, found, wanted) <= limit(function, fused)
-
-
-def _standard_errors(found: Outcome, wanted: Outcome) -> float:
-    if list(found) != list(wanted):
-        return math.inf
-    a, b = (np.array([floats(pair) for pair in side.values()]).T for side in (found, wanted))
-    gaps = np.abs(a[0] - b[0]) / np.maximum(np.hypot(a[1], b[1]), _LEAST_ERROR)
-    return float(np.nan_to_num(gaps, nan=math.inf).max())
 
 
 def _distance(found: Any, wanted: Any, scale: Any, part: str = "") -> float:
