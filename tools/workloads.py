@@ -180,16 +180,13 @@ WORKLOADS = {
         lambda d: ip.evaluate(d.y, d.p, d.ph, by=d.groups),
         peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
     ),
-    "tw_mse": Workload(
-        lambda d: ip.tw_mse(d.y, d.p, d.ph), peer=("scores", _their_tw), comparable=False
-    ),
+    "tw_mse": Workload(lambda d: ip.tw_mse(d.y, d.p, d.ph), peer=("scores", _their_tw)),
     "alarms": Workload(
         lambda d: ip.alarms(d.y, d.p, d.ph),
         peer=(
             "scikit-learn's average precision",
             lambda d: metrics.average_precision_score(d.phi == 1, d.p),
         ),
-        comparable=False,
     ),
     "compare": Workload(lambda d: ip.compare(d.y, *d.pair.values(), d.ph)),
     "sera_r2": Workload(lambda d: ip.sera_r2(d.y, d.p, ph=d.ph)),
