@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import iron_py
 from iron_py import phi_control, utility, utility_scores
 from iron_py._reports.utility import loss_control
 
@@ -36,11 +37,11 @@ def precision_and_recall(**arguments: Any) -> dict:
 
 
 def distances(dat: pl.DataFrame, dist: Any, p: float = 2) -> Any:
-    return _space(dat, dist, p).between(np.arange(len(dat)))
+    return iron_py.resample.distances(dat, dist, p if dist == "p-norm" else 2)
 
 
 def neighbours(dat: pl.DataFrame, dist: Any, k: int, p: float = 2) -> Any:
-    return _space(dat, dist, p).neighbours(np.arange(len(dat)), k)[0] + 1
+    return iron_py.resample.neighbours(dat, dist, p if dist == "p-norm" else 2, k) + 1
 
 
 def sizes(method: str, y: Any, x: Any = None, **options: Any) -> dict:
@@ -68,18 +69,8 @@ def _numbers(column: pl.Series) -> list:
 
 
 def _sampler(method: str, options: dict) -> Any:
-    from iron_py import resample
-
     lowered = {name.lower(): value for name, value in options.items()}
-    return getattr(resample, method)(**lowered, random_state=0)
-
-
-def _space(dat: pl.DataFrame, dist: Any, p: float) -> Any:
-    from iron_py.resample._columns import take_apart
-    from iron_py.resample._neighbours import Space
-
-    columns, every = take_apart(dat, "dat"), np.arange(len(dat))
-    return Space(columns.numbers(every), columns.codes(every), dist, p)
+    return getattr(iron_py.resample, method)(**lowered, random_state=0, as_ubl=True)
 
 
 FUNCTIONS: dict[str, Any] = {

@@ -1,6 +1,7 @@
 """What the resamplers promise in Python. test_conformance.py holds them to R's numbers."""
 
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from imblearn.pipeline import make_pipeline
+from imblearn.utils import estimator_checks
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import ks_2samp
 from sklearn.base import clone
@@ -70,14 +73,13 @@ def test_frames_come_back_as_they_went_in(kind, frame):
     before, sampler = X.copy(), kind(random_state=0)
     X_new, y_new = sampler.fit_resample(X, y)
     pd.testing.assert_frame_equal(X, before)
-    widened = {"count": float} if kind in MAKING else {}
-    kept = X.iloc[sampler.sample_indices_].astype(widened).reset_index(drop=True)
+    kept = X.iloc[sampler.sample_indices_].reset_index(drop=True)
     pd.testing.assert_frame_equal(X_new[~sampler.is_new_], kept[~sampler.is_new_])
     assert y_new.name == "price"
     assert X_new.index.tolist() == y_new.index.tolist() == list(range(len(y_new)))
     for name in ("text", "kind", "day", "flag"):
         assert X_new[name].isin(X[name]).all()
-        assert X_new[name].equals(kept[name]) == (kind in COPYING)
+        assert X_new[name].equals(kept[name]) or kind in MAKING[1:]
 
     for table, column in ((pl.from_pandas, pl.from_pandas), (pa.table, np.asarray)):
         given = table(X.reset_index(drop=True))
@@ -110,17 +112,20 @@ def test_gaps_matter_only_where_rows_are_made(kind, data):
             kind().fit_resample(X, y)
 
 
-def test_integer_targets_and_features_are_not_truncated():
+def test_integers_are_ubls_fractions_rounded_to_the_nearest():
     y = np.r_[np.arange(40) % 4, 6, 8, 9, 10]
-    sampler = resample.SmoteRegress(RAMP, random_state=0)
-    X_new, y_new = sampler.fit_resample(pl.DataFrame({"x": 3 * y}), y)
-    assert (y_new[sampler.is_new_] % 1).all()
-    assert X_new["x"].to_numpy() == pytest.approx(3 * y_new)
+    X, sampler = pl.DataFrame({"x": 3 * y}), resample.SmoteRegress(RAMP, random_state=0)
+    X_new, y_new = sampler.fit_resample(X, y)
+    X_ubl, y_ubl = sampler.set_params(as_ubl=True).fit_resample(X, y)
+    assert (y_ubl[sampler.is_new_] % 1).all()
+    assert X_ubl["x"].to_numpy() == pytest.approx(3 * y_ubl)
+    assert (X_new.schema, y_new.dtype) == (X.schema, y.dtype)
+    assert np.array_equal(np.c_[X_new, y_new], np.rint(np.c_[X_ubl, y_ubl]))
     assert sampler.bumps_ == [(0, 3, False, 40, 22), (6, 10, True, 4, 22)]
 
 
 def test_a_lone_row_is_copied_and_a_pair_is_interpolated():
-    X, y = np.arange(12.0)[:, None], np.r_[np.ones(10), 8, 9]
+    X, y = np.arange(12.0)[:, None], np.r_[np.ones(10), 8, 9.0]
     for kind in MAKING:
         with pytest.warns(ip.RelevanceWarning, match="has one row"):
             assert (
@@ -148,6 +153,11 @@ def test_a_lone_row_is_copied_and_a_pair_is_interpolated():
         (resample.SmoteRegress(dist="Euclidean"), r"labels in \['text'.*HEOM"),
         (resample.SMOGNRegress(dist="Overlap"), r"numbers in \['x'"),
         (resample.SMOGNRegress(pert=-1), "pert must be"),
+        (resample.SmoteRegress(carry=["id"]), "carry has 'id'.*Choose from"),
+        (resample.RandOverRegress(carry=7), "carry has 7"),
+        (resample.SmoteRegress(carry=[True, False]), "carry has True"),
+        (resample.SmoteRegress(carry=range(7)), "nothing to compare"),
+        (resample.SmoteRegress(as_ubl="no"), "as_ubl must be"),
         (resample.WERCSRegress(rel="mine"), "rel must be"),
     ],
 )
@@ -204,7 +214,7 @@ def test_smogn_keeps_its_distribution_when_the_median_is_sampled(rng, monkeypatc
 def test_smogn_noise_is_the_smaller_of_pert_and_half_the_median_distance(pert, expected, rng):
     # The rare rows are all the root of 2 apart, so h is half that and no neighbour is safe.
     X, y = np.r_[np.zeros((60, 40)), np.eye(40)], np.r_[np.zeros(60), rng.uniform(6, 10, 40)]
-    sampler = resample.SMOGNRegress(RAMP, c_perc=[1, 20], pert=pert, random_state=0)
+    sampler = resample.SMOGNRegress(RAMP, c_perc=[1, 20], pert=pert, random_state=0, as_ubl=True)
     noise = sampler.fit_resample(X, y)[0] - X[sampler.sample_indices_]
     assert noise[sampler.is_new_].std() / X[60:, 0].std(ddof=1) == pytest.approx(expected, rel=0.02)
 
@@ -240,14 +250,14 @@ def test_options_without_effect_warn(data):
         ("uint8", "float64"),
     ],
 )
-def test_pandas_types_keep_their_family_and_their_gaps(given, made):
+def test_as_ubl_pandas_types_keep_their_family_and_their_gaps(given, made):
     y = np.r_[np.arange(40) % 4, 6, 8, 9, 10]
     gaps = [] if given == "uint8" else [0]
     X = pd.DataFrame(
         {(1, "x"): pd.Series(3 * y).astype(given), (2, "note"): pd.Series(["a"] * 44, dtype=object)}
     )
     X.iloc[gaps, 0] = None
-    X_new, y_new = resample.SmoteRegress(RAMP, c_perc=[1, 3]).fit_resample(
+    X_new, y_new = resample.SmoteRegress(RAMP, c_perc=[1, 3], as_ubl=True).fit_resample(
         X, pd.Series(y, dtype=given)
     )
     assert (X_new.dtypes.tolist(), y_new.dtype) == ([made, object], made)
@@ -261,3 +271,167 @@ def test_boolean_and_empty_columns_do_not_stop_a_frame(data):
     frame = pl.DataFrame({"x": X[:, 0], "note": [None] * 400}).with_columns(flag=pl.col("x") > 0)
     X_new, y_new = resample.SMOGNRegress().fit_resample(frame, pl.DataFrame({"y": y}))
     assert (X_new.schema, y_new.columns) == (frame.schema, ["y"])
+
+
+@pytest.mark.parametrize("kind", MAKING)
+@pytest.mark.parametrize("types", [(bool, bool), (int, int), (float, float), (bool, "float32")])
+def test_made_rows_could_exist(kind, types, rng):
+    # The two encoded variables are the same, so a row that mixes its sources gives itself away.
+    # With so many levels, most neighbours have another one.
+    level, rain = rng.integers(40, size=600), rng.exponential(size=600) * (rng.random(600) < 0.4)
+    flags = [pd.get_dummies(level, str(n), dtype=own) for n, own in enumerate(types)]
+    X = pd.concat(flags, axis=1).assign(rain=rain, month=rng.integers(1, 13, 600, np.uint8))
+    y = np.float32(rng.exponential(8, 600) * (rng.random(600) < 0.3))
+    sampler = kind(RAMP, random_state=0, **({} if kind is MAKING[1] else {"pert": 2}))
+    X_new, y_new = sampler.fit_resample(X, y)
+    assert (X_new.dtypes.tolist(), y_new.dtype) == (X.dtypes.tolist(), y.dtype)
+    one_hot = np.tile(np.eye(40), 2)[X_new.iloc[:, :40].to_numpy().argmax(axis=1)]
+    assert np.array_equal(X_new.iloc[:, :80], one_hot)
+    for new, old in ((X_new["rain"], rain), (X_new["month"], X["month"]), (y_new, y)):
+        assert old.min() <= new.min() < new.max() <= old.max()
+        assert not np.array_equal(new, np.asarray(old)[sampler.sample_indices_])
+    X_ubl = sampler.set_params(as_ubl=True).fit_resample(X, y)[0]
+    assert not np.array_equal(X_ubl.iloc[:, :80], one_hot)
+
+
+@pytest.mark.parametrize("kind", MAKING)
+@pytest.mark.parametrize("library", ["arrow", "polars", "pandas-arrow", "nullable", "objects"])
+def test_every_type_is_kept_and_ids_stay_exact(kind, library, data, rng):
+    X, y = data
+    gap, counts = y == y.min(), rng.integers(-100, 100, 400)
+    table = pa.table(
+        {
+            "id": pa.array(10**18 + np.arange(400), mask=gap),
+            "unsigned": np.uint64(2**64 - 1) - np.arange(400, dtype=np.uint64),
+            "count": pa.array(counts.astype(np.int8), mask=gap),
+            "cost": pa.array([Decimal(int(n)) / 100 for n in counts], pa.decimal128(9, 2), gap),
+            "narrow": pa.array(X[:, 0].astype(np.float32), mask=gap),
+        }
+    )
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.int8(): pd.Int8Dtype()}
+    given = {
+        "arrow": table,
+        "polars": pl.from_arrow(table),
+        "pandas-arrow": table.to_pandas(types_mapper=pd.ArrowDtype),
+        "nullable": table.to_pandas(types_mapper=nullable.get),
+        "objects": pd.DataFrame(table.to_pydict(), dtype=object),
+    }[library]
+    sampler = kind(c_perc=[1, 5], random_state=0)
+    new = sampler.fit_resample(given, y)[0]
+    if isinstance(new, pd.DataFrame):
+        assert new.dtypes.equals(given.dtypes)
+        new = pa.table(new, table.schema)
+    new = pa.table(new)
+    assert new.schema.types == table.schema.types
+    assert new[:400].to_pydict() == table.to_pydict()
+    for name in table.column_names:
+        made, seen = new[name][400:].to_pylist(), set(table[name].drop_null().to_pylist())
+        assert min(seen) <= min(made) < max(made) <= max(seen)
+        if name in ("id", "unsigned"):
+            assert set(made) <= seen
+        else:
+            assert made != table[name].take(sampler.sample_indices_[400:]).to_pylist()
+
+
+@pytest.mark.parametrize("kind", COPYING + MAKING)
+def test_carried_columns_are_the_seeds_and_change_nothing_else(kind, frame, rng):
+    X, y = frame
+    extra = {"id": 10**18 + np.arange(400), "weight": np.where(X["flag"], np.nan, rng.random(400))}
+    wide, plain = X.assign(**extra), kind(random_state=0).fit_resample(X, y)
+    for carry in (["id", "weight"], [7, -1]):
+        sampler = kind(random_state=0, carry=carry)
+        X_new, y_new = sampler.fit_resample(wide, y)
+        assert X_new[X.columns].equals(plain[0])
+        assert y_new.equals(plain[1])
+        for name, values in extra.items():
+            np.testing.assert_array_equal(X_new[name], values[sampler.sample_indices_], strict=True)
+    array = np.c_[extra["weight"], X["x"]]
+    made = sampler.set_params(carry=0).fit_resample(array, y)[0]
+    np.testing.assert_array_equal(made[:, 0], array[sampler.sample_indices_, 0])
+    with pytest.raises(ValueError, match="exactly one column"):
+        sampler.fit_resample(pd.DataFrame(array, y.index, columns=[1, 0]), y)
+
+
+def test_a_list_keeps_the_type_of_each_cell(data):
+    rows = [[10**18 + i, i % 12, x] for i, x in enumerate(data[0][:, 0].tolist())]
+    new = resample.SMOGNRegress(c_perc=[1, 3]).fit_resample(rows, data[1])[0]
+    assert new[:400] == rows
+    assert {tuple(map(type, row)) for row in new} == {(int, int, float)}
+
+
+@pytest.mark.parametrize("kind", COPYING + MAKING)
+def test_sparse_and_deep_input_is_only_copied(kind, data, rng):
+    y, deep, sampler = data[1], rng.normal(size=(400, 2, 3)), kind()
+    for X in (deep, sparse.coo_array(deep[:, 0].clip(0)), sparse.csc_matrix(deep[:, 0])):
+        if kind in MAKING:
+            with pytest.raises(ValueError, match="only copies"):
+                sampler.fit_resample(X, y)
+            continue
+        new = sampler.fit_resample(X, y)[0]
+        assert sparse.issparse(new) == sparse.issparse(X)
+        new, old = (a.toarray() if sparse.issparse(a) else a for a in (new, X))
+        assert np.array_equal(new, old[sampler.sample_indices_])
+
+
+# The other checks are about classes, or read tags that only imbalanced-learn's own samplers have.
+CHECKS = "fit_resample sparse pandas pandas_sparse list preserve_dtype 2d_target string nan"
+NAME_CHECKS = ["get_feature_names_out", "get_feature_names_out_pandas"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "check"),
+    [
+        (kind, check)
+        for kind in COPYING + MAKING
+        for check in [f"samplers_{c}" for c in CHECKS.split()]
+        + [f"sampler_{c}" for c in NAME_CHECKS]
+        if kind in COPYING or check not in ("samplers_sparse", "samplers_nan")
+    ],
+)
+def test_imbalanced_learns_checks(kind, check):
+    sampler = kind([[0, 1], [1, 0]], random_state=0)
+    getattr(estimator_checks, f"check_{check}")(kind.__name__, sampler)
+
+
+@pytest.mark.parametrize("kind", COPYING + MAKING)
+def test_a_resampler_can_end_a_pipeline(kind, frame):
+    X, y = frame
+    pipeline = make_pipeline(resample.RandUnderRegress(c_perc=0.9), kind()).fit(X, y)
+    assert pipeline[-1].feature_names_in_.tolist() == X.columns.tolist()
+    assert len(pipeline.fit_resample(X, y)[1]) == len(pipeline[-1].is_new_)
+    refitted = pipeline[-1].fit(X[["x"]].to_numpy(), y)
+    assert (refitted.n_features_in_, hasattr(refitted, "feature_names_in_")) == (1, False)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_stored_resampler_goes_on_making_ubls_rows(root):
+    sampler = pickle.loads((root / "tests/stored/0.2.0.pickle").read_bytes())[-1]
+    assert "as_ubl=True" in repr(clone(sampler))
+    assert sampler.carry is None
+    assert pickle.loads(pickle.dumps(resample.SmoteRegress())).as_ubl is False
+
+
+@pytest.mark.parametrize("kind", [bool, int])
+@pytest.mark.parametrize("numbers", [0, 2])
+def test_neighbours_among_many_dummies_are_exact(kind, numbers, rng):
+    flags = pd.get_dummies(pd.DataFrame(rng.integers(6, size=(700, 8)), dtype=str), dtype=kind)
+    X = flags.join(pd.DataFrame(1e6 + rng.normal(size=(700, numbers))))
+    literal = resample.distances(X) + np.diag(np.full(700, np.inf))
+    assert np.array_equal(resample.neighbours(X, k=7), literal.argsort(kind="stable")[:, :7])
+
+
+@pytest.mark.parametrize("scale", [1, 1e9, 1e-9])
+def test_a_high_power_does_not_overflow(scale, rng):
+    X = rng.normal(size=(300, 3))
+    literal = cdist(X, X, "minkowski", p=50)
+    assert resample.distances(scale * X, "p-norm", 50) / scale == pytest.approx(literal)
+    assert np.array_equal(
+        resample.neighbours(scale * X, "p-norm", 50, 4), literal.argsort()[:, 1:5]
+    )
+
+
+def test_too_many_neighbours_or_distances_are_refused():
+    with pytest.raises(ValueError, match="only 2 other rows"):
+        resample.neighbours(np.eye(3), k=3)
+    with pytest.raises(ValueError, match="too many for all pairs"):
+        resample.distances(np.arange(22_361))

@@ -1,6 +1,7 @@
 """Time the resamplers and utility beside UBL, uba, imbreg and resreg, for docs/performance.md."""
 
 import argparse
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -25,6 +26,8 @@ SIZES = (10**3, 10**4, 10**5)
 LARGEST = 10**6
 #: Seconds. A rival is left out at a size where its growth so far predicts a longer call.
 PATIENCE = 10
+#: Seconds. A rival's call that is predicted to take longer is timed only once.
+SLOW = 0.3
 #: The noise on drawn rows, in standard deviations of each column.
 JITTER = 0.05
 #: One with numbers only, and one with labels too.
@@ -42,6 +45,7 @@ WITH_NEIGHBOURS = ("SmoteRegress", "SMOGNRegress")
 UTILITY = "utility_scores"
 #: uba gives one score a call, and is asked only for F.
 UBA = 'uba::util(p, y, ph, loss, uba::util.control(umetric = "Fm", event.thr = 1))'
+Call = Callable[[], Any]
 
 
 class Table:
@@ -63,6 +67,20 @@ class Table:
             return partial(ip.utility_scores, self.y, self.preds, self.ph)
         return partial(getattr(resample, name)(self.ph).fit_resample, self.X, self.y)
 
+    def beside_resreg(self, name: str, peer: Callable[..., Any]) -> tuple[Call, Call]:
+        """Our call and resreg's, on equal work: the same arrays, and each evaluates relevance."""
+        # resreg takes labels as codes in an array.
+        X = self.X.assign(**{c: self.X[c].cat.codes for c in self.labels}).to_numpy(float)
+        X, y, options = np.ascontiguousarray(X), self.y.to_numpy(), dict[str, Any]()
+        sampler = getattr(resample, name)(self.ph)
+        ours: Call = partial(sampler.fit_resample, X, y)
+        if self.labels and name in ("GaussNoiseRegress", "SmoteRegress"):
+            ours, options["nominal"] = self.ours(name), self.X.columns.get_indexer(self.labels)
+        if name == "RandOverRegress":  # resreg's "balance" would add fewer rows than UBL's.
+            added = len(ours()[1]) - len(y)
+            options["over"] = added / sum(bump.before for bump in sampler.bumps_ if bump.rare)
+        return ours, lambda: len(peer(X, y, ip.phi(y, self.ph), **options)[1])
+
     def send_to_r(self) -> None:
         columns = {}
         for place, (name, column) in enumerate(self.frame.items()):
@@ -71,27 +89,36 @@ class Table:
         assign_in_r(d={"frame": columns}, y=self.y, p=self.preds, rel={"matrix": self.ph.points})
         r.run("loss <<- uba::loss.control(y); ph <<- uba::phi.control(y, method = 'extremes')")
 
-    def rivals(self, name: str) -> Iterator[tuple[str, Callable[[], tuple[float, Any]]]]:
-        """Each gives its seconds, and the number of rows that it returned or its F."""
+    def rivals(self, name: str) -> Iterator[tuple[str, Call, Call | str]]:
+        """Each rival, our call, and its call or R source, which gives its rows' number or its F."""
+        ours = self.ours(name)
         theirs = imbreg.phi_control(self.y, "range", control_pts=self.ph.points)
         if name == UTILITY:
-            yield "uba", partial(time_r, UBA)
+            yield "uba", ours, UBA
             score = partial(imbreg.utility_f1_score, self.y, self.preds, theirs, thr_rel=1)
-            yield "imbreg", partial(time_python, score)
+            yield "imbreg", ours, score
             return
         dist = ', dist = "HEOM"' if self.labels and name in WITH_NEIGHBOURS else ""
-        yield "UBL", partial(time_r, f"nrow(suppressWarnings(UBL::{name}(y ~ ., d, rel{dist})))")
+        yield "UBL", ours, f"nrow(suppressWarnings(UBL::{name}(y ~ ., d, rel{dist})))"
         if peer := RESAMPLERS[name]:
-            # resreg takes labels as codes in an array, and relevance ready-made.
-            X = self.X.assign(**{c: self.X[c].cat.codes for c in self.labels}).to_numpy(float)
-            options = {}
-            if self.labels and name in ("GaussNoiseRegress", "SmoteRegress"):
-                options["nominal"] = self.X.columns.get_indexer(self.labels)
-            call = partial(peer, X, self.y.to_numpy(), ip.phi(self.y, self.ph), **options)
-            yield "resreg", partial(time_python, lambda: len(call()[1]))
+            yield "resreg", *self.beside_resreg(name, peer)
         else:
             call = partial(imbreg.smogn_regress, self.frame, phi_ctrl=theirs)
-            yield "imbreg", partial(time_python, lambda: len(call()))
+            yield "imbreg", ours, lambda: len(call())
+
+
+def timed(call: Call | str, once: bool) -> tuple[float, Any]:
+    if not once:
+        return time_r(call) if isinstance(call, str) else time_python(call)
+    start = time.perf_counter()
+    result = r.run(f"as.numeric({call})") if isinstance(call, str) else call()
+    return time.perf_counter() - start, result
+
+
+def seconds_of(call: Call) -> float:
+    """As `time_python`, but a call of over 0.1 s is only the better of two."""
+    first = timed(call, once=True)[0]
+    return min(first, timed(call, once=True)[0]) if first > 0.1 else time_python(call)[0]
 
 
 def speed_ups(data: str) -> list[list[str]]:
@@ -102,14 +129,14 @@ def speed_ups(data: str) -> list[list[str]]:
         table = Table(data, rows)
         table.send_to_r()
         for name in (*RESAMPLERS, UTILITY):
-            own, result = time_python(table.ours(name))
-            for rival, run in table.rivals(name):
+            for rival, mine, call in table.rivals(name):
                 past, shown = (kept.setdefault((name, rival), []) for kept in (times, cells))
                 growth = max(10, past[-1] / past[-2]) if len(past) > 1 else 10
                 if past and past[-1] * growth > PATIENCE:
                     shown.append("")
                     continue
-                took, theirs = run()
+                own, result = time_python(mine)
+                took, theirs = timed(call, once=bool(past) and past[-1] * growth > SLOW)
                 past.append(took)
                 shown.append(number(took / own))
                 ours = result.f if name == UTILITY else len(result[1])
@@ -120,7 +147,7 @@ def speed_ups(data: str) -> list[list[str]]:
 def scaling(data: str) -> list[list[str]]:
     tables, lines = [Table(data, rows) for rows in (*SIZES, LARGEST)], []
     for name in (*RESAMPLERS, UTILITY):
-        took = np.array([time_python(table.ours(name))[0] for table in tables])
+        took = np.array([seconds_of(table.ours(name)) for table in tables])
         growth, peak = max(took[1:] / took[:-1]), peak_bytes(tables[-1].ours(name)) / 1e6
         lines.append([data, f"`{name}`", *map(number, (*took * 1e3, growth, peak))])
     return lines
@@ -142,12 +169,17 @@ def other_inputs(rows: int) -> Iterator[tuple[str, Table]]:
     table = Table("calHousing", rows)
     table.X["label"] = pd.Categorical(np.random.default_rng(0).integers(1000, size=rows))
     yield "calHousing and a label of 1,000 levels", table
+    for kind in (bool, int):
+        table = Table("calHousing", rows)
+        labels = pd.DataFrame(np.random.default_rng(0).integers(6, size=(rows, 8)), dtype=str)
+        table.X = (table.X / table.X.std()).join(pd.get_dummies(labels, dtype=kind))
+        yield f"calHousing, scaled, and 48 unrelated dummies as {kind.__name__}", table
 
 
 def inputs() -> str:
     lines = []
     for pairs in zip(*map(other_inputs, SIZES[1:]), strict=True):
-        took = [[time_python(t.ours(name))[0] for _, t in pairs] for name in RESAMPLERS]
+        took = [[seconds_of(t.ours(name)) for _, t in pairs] for name in RESAMPLERS]
         lines.append([pairs[0][0], *(" / ".join(number(s * 1e3) for s in own) for own in took)])
     return markdown_table(["input", *(f"`{n.removesuffix('Regress')}`" for n in RESAMPLERS)], lines)
 

@@ -9,6 +9,7 @@ from .._base.extras import needs
 
 with needs("learn"):
     from ._bumps import Bump
+    from ._neighbours import distances, neighbours
     from ._samplers import (
         GaussNoiseRegress,
         RandOverRegress,
@@ -26,6 +27,8 @@ __all__ = [
     "SMOGNRegress",
     "SmoteRegress",
     "WERCSRegress",
+    "distances",
+    "neighbours",
 ]
 
 

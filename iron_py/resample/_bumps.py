@@ -38,10 +38,10 @@ class Bump(NamedTuple):
     after: int
 
 
-def split(y: Floats, rare: NDArray[np.bool_]) -> list[Rows]:
-    """The rows of each bump, in ascending order of the target."""
-    order = argsort_with_ties(y, ties=np.arange(len(y)))
-    return np.split(order, np.flatnonzero(np.diff(rare[order])) + 1)
+def rows_of(y: Floats, bump: Bump) -> Rows:
+    """A bump's rows, in ascending order of the target."""
+    rows = np.flatnonzero((bump.low <= y) & (y <= bump.high))
+    return rows[argsort_with_ties(y[rows], ties=np.arange(len(rows)))]
 
 
 def ratios_of_all(c_perc: CPerc, sizes: list[int], digits: int) -> list[float]:

@@ -1,19 +1,30 @@
 """Taking a table apart into numbers and labels, and putting it together as the same kind."""
 
+from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from itertools import cycle
+from typing import Any, TypeAlias, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from narwhals.stable.v2.dependencies import is_into_dataframe, is_into_series
+from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 
 from .._base.input import as_floats, decoded
 from .._base.types import Features, Floats, Numbers
 from ._bumps import Rows
 
+#: Columns by name or position.
+Carry: TypeAlias = str | int | Sequence[str | int] | None
 #: Past this, the squares in a distance could overflow.
 _LARGEST = 1e150
+#: From here on, float64 skips some integers.
+_INEXACT = 2**53
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 class Columns:
@@ -23,8 +34,13 @@ class Columns:
     name: str
     names: list[Any]
     rows: int
+    #: The cells that a row takes. A sparse matrix counts only those that it stores.
+    cells: int
+    #: The columns that are neither numbers nor labels, as a new row just has its seed's.
+    carried: Sequence[int] = ()
 
-    def _is_numeric(self, column: int) -> bool:
+    def _kind(self, column: int) -> str:
+        """What the column holds, in the words of pandas' `infer_dtype`."""
         raise NotImplementedError
 
     def _values(self, column: int, rows: Rows) -> Any:
@@ -34,18 +50,34 @@ class Columns:
         """These rows, as the kind of table that came in."""
         raise NotImplementedError
 
-    def _made(self, sources: list[Rows], tails: dict[int, Floats]) -> Any:
-        """Take each column's rows from `sources`, and overwrite the last ones with its `tails`."""
+    def _made(self, sources: list[Rows], tails: dict[int, Numbers], widen: bool) -> Any:
+        """Take each column's rows from `sources`, and overwrite the last ones with its `tails`.
+
+        With `widen`, the columns that have tails become floats.
+        """
         raise NotImplementedError
 
     @cached_property
     def numeric(self) -> list[int]:
         """The columns of numbers. Text, categories, flags and dates are labels."""
-        return [column for column in range(len(self.names)) if self._is_numeric(column)]
+        free = (column for column in range(len(self.names)) if column not in self.carried)
+        return [column for column in free if self._kind(column) in _NUMBERS]
 
     @cached_property
     def labels(self) -> list[int]:
-        return sorted(set(range(len(self.names))) - set(self.numeric))
+        return sorted(set(range(len(self.names))) - {*self.numeric, *self.carried})
+
+    def position(self, key: Any) -> int:
+        """The column that an entry of `carry` stands for."""
+        found = {place for place, name in enumerate(self.names) if name == key}
+        if isinstance(key, int | np.integer) and -len(self.names) <= key < len(self.names):
+            found.add(int(key) % len(self.names))
+        if len(found) != 1 or isinstance(key, bool):
+            raise ValueError(
+                f"carry has {key!r}, which must be the name or position of exactly one column. "
+                f"Choose from {self.names}, or give the columns distinct names of text."
+            )
+        return found.pop()
 
     def numbers(self, rows: Rows) -> Floats:
         """These rows' numbers, to make new ones from."""
@@ -55,8 +87,8 @@ class Columns:
             if (bad := ~(np.abs(own) < _LARGEST)).any():
                 raise ValueError(
                     f"{self.name} has a missing, infinite or vast number in column "
-                    f"{self.names[column]!r}, at position {rows[bad].min()}, and new rows are made "
-                    "from that row's bump. Impute first, or use a resampler that only copies rows."
+                    f"{self.names[column]!r}, at position {rows[bad].min()}, which cannot be "
+                    "compared or varied. Impute first, or name the column in a resampler's carry."
                 )
         return numbers
 
@@ -73,55 +105,86 @@ class Columns:
                 ) from None
         return codes.T
 
-    def made(self, rows: Rows, numbers: Floats, donors: Rows | None = None) -> Any:
-        """These rows. The last ones get the `numbers`, and the labels of the rows in `donors`."""
+    def made(self, rows: Rows, numbers: Floats, donors: Rows, as_ubl: bool) -> Any:
+        """These rows, of which the last get the `numbers`, and the labels of their `donors`."""
         sources, kept = [rows] * len(self.names), rows[: len(rows) - len(numbers)]
-        for column, own in zip(self.labels, () if donors is None else donors.T, strict=True):
-            sources[column] = np.concatenate([kept, own])
-        return self._made(sources, dict(zip(self.numeric, numbers.T, strict=True)))
+        tails: dict[int, Numbers] = {}
+        for column, values in zip(self.numeric, numbers.T, strict=True):
+            if (tail := values if as_ubl else self._possible(column, values)) is not None:
+                tails[column] = tail
+        # UBL draws a donor for each label. Otherwise there is one, for all that is copied.
+        copied = self.labels if as_ubl else {*self.labels, *self.numeric} - set(tails)
+        for column, own in zip(copied, cycle(np.r_[kept, own] for own in donors.T)):
+            sources[column] = own
+        return self._made(sources, tails, widen=as_ubl)
+
+    def _possible(self, column: int, made: Floats) -> Numbers | None:
+        """The nearest values of the column's type and range, or None if it must be copied."""
+        kind, values = self._kind(column), self._values(column, np.arange(self.rows))
+        seen = as_floats(values, self.name)
+        low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+        # Whatever a column of two values means, a copy is possible, and a third value may not be.
+        if not ((low < seen) & (seen < high)).any():
+            return None
+        made = made.clip(low, high)
+        if kind == "integer":
+            return np.rint(made).astype(np.int64) if max(-low, high) < _INEXACT else None
+        if kind != "decimal":
+            return made
+        exact = np.asarray(values)[np.isfinite(seen)]
+        digits = max(0, *(-value.as_tuple().exponent for value in exact))
+        return np.array([Decimal(f"{x:.{digits}f}") for x in made]).clip(min(exact), max(exact))
 
 
-def take_apart(table: Features, name: str) -> Columns:
-    if issparse(table):
-        raise ValueError(f"{name} is sparse. Pass {name}.toarray(), or resample before encoding.")
+def take_apart(table: Features, name: str, carry: Carry = None) -> Columns:
+    columns: Columns
     if isinstance(table, pd.DataFrame | pd.Series):
-        return _Pandas(table, name)
-    if nw.dependencies.is_into_dataframe(table) or nw.dependencies.is_into_series(table):
-        return _Frame(table, name)
-    return _Array(table, name)
-
-
-def _holds_numbers(values: Any) -> bool:
-    kind = pd.api.types.infer_dtype(values)
-    return kind in ("integer", "floating", "mixed-integer-float", "decimal")
+        columns = _Pandas(table, name)
+    elif isinstance(table, np.ndarray) or not (is_into_dataframe(table) or is_into_series(table)):
+        columns = _Array(table, name)
+    else:
+        columns = _Frame(table, name)
+    if carry is not None:
+        keys: Any = [carry] if np.isscalar(carry) else carry
+        columns.carried = [columns.position(key) for key in keys]
+    return columns
 
 
 class _Array(Columns):
     def __init__(self, table: Features, name: str) -> None:
-        array = np.asarray(table)
+        array = cast(Any, table).tocsr() if issparse(table) else np.asarray(table)
         if isinstance(table, list | tuple) and array.dtype.kind == "U":
             array = np.asarray(table, dtype=object)  # NumPy had turned the numbers into text too.
         elif np.ma.is_masked(table):
             array = as_floats(table, name)
-        if array.ndim not in (1, 2):
+        if not array.ndim:
             raise ValueError(f"{name} must be a data frame or an array with a row for each case.")
-        self.shape, self.array = array.shape[1:], array if array.ndim == 2 else array[:, None]
-        self.name, self.names, self.rows = name, list(range(self.array.shape[1])), len(array)
+        self.shape, self.array = array.shape[1:], array if array.ndim > 1 else array[:, None]
+        self.name, self.names, self.rows = name, list(range(self.array.shape[1])), array.shape[0]
+        self.cells = array.size // max(self.rows, 1)
 
-    def _is_numeric(self, column: int) -> bool:
-        return _holds_numbers(self.array[:, column])
+    def _kind(self, column: int) -> str:
+        if issparse(self.array) or self.array.ndim > 2:
+            raise ValueError(
+                f"{self.name} is sparse or has over two dimensions. Pass a dense table, or use a "
+                "resampler that only copies rows, such as RandOverRegress."
+            )
+        return infer_dtype(self.array[:, column])
 
     def _values(self, column: int, rows: Rows) -> Numbers:
-        return self.array[rows, column]
+        return self.array[:, column][rows]
 
-    def copied(self, rows: Rows) -> Numbers:
+    def copied(self, rows: Rows) -> Any:
+        if issparse(self.array):
+            return self.array[rows]
         return self.array.take(rows, axis=0).reshape(len(rows), *self.shape)
 
-    def _made(self, sources: list[Rows], tails: dict[int, Floats]) -> Numbers:
+    def _made(self, sources: list[Rows], tails: dict[int, Numbers], widen: bool) -> Numbers:
         array = self.array.take(sources[0], axis=0)
-        array = array.astype(float) if array.dtype.kind in "iu" else array
-        for column in self.labels:
-            array[:, column] = self.array[sources[column], column]
+        array = array.astype(float) if widen and array.dtype.kind in "iu" else array
+        for column, rows in enumerate(sources):
+            if rows is not sources[0]:
+                array[:, column] = self._values(column, rows)
         for column, tail in tails.items():
             array[len(array) - len(tail) :, column] = tail
         return array.reshape(len(array), *self.shape)
@@ -131,15 +194,17 @@ class _Pandas(Columns):
     """A pandas frame or column. It is handled apart because `_Frame` is much slower on it."""
 
     def __init__(self, table: Any, name: str) -> None:
-        items = [(table.name, table)] if table.ndim == 1 else list(table.items())
-        self.name, self.names, self.rows = name, [own for own, _ in items], len(table)
-        self.table = table
-        self.columns = [
-            c.to_numpy() if isinstance(c.dtype, np.dtype) else c.array for _, c in items
-        ]
+        self.names = [table.name] if table.ndim == 1 else table.columns.tolist()
+        self.table, self.name, self.rows, self.cells = table, name, len(table), len(self.names)
 
-    def _is_numeric(self, column: int) -> bool:
-        return _holds_numbers(self.columns[column]) or self.columns[column].dtype.kind == "f"
+    @cached_property
+    def columns(self) -> list[Any]:
+        columns = [self.table] if self.table.ndim == 1 else [c for _, c in self.table.items()]
+        return [c.to_numpy() if isinstance(c.dtype, np.dtype) else c.array for c in columns]
+
+    def _kind(self, column: int) -> str:
+        values = self.columns[column]
+        return "floating" if values.dtype.kind == "f" else infer_dtype(values)
 
     def _values(self, column: int, rows: Rows) -> Any:
         return self.columns[column].take(rows)
@@ -149,14 +214,16 @@ class _Pandas(Columns):
         table.index = pd.RangeIndex(len(rows))
         return table
 
-    def _made(self, sources: list[Rows], tails: dict[int, Floats]) -> Any:
+    def _made(self, sources: list[Rows], tails: dict[int, Numbers], widen: bool) -> Any:
         columns = {}
         for column, rows in enumerate(sources):
             dtype = self.columns[column].dtype
             values = self._values(column, rows)
             if (tail := tails.get(column)) is not None:
-                values = values.astype(dtype := _float_type(dtype))
-                values[len(rows) - len(tail) :] = tail.astype(getattr(dtype, "numpy_dtype", dtype))
+                dtype = _float_type(dtype) if widen else dtype
+                dense = getattr(dtype, "subtype", dtype)  # A sparse column cannot be written to.
+                values = values.astype(dense)
+                values[len(rows) - len(tail) :] = tail.astype(getattr(dense, "numpy_dtype", dense))
             columns[column] = pd.Series(values, dtype=dtype, name=self.names[column], copy=False)
         if self.table.ndim == 1:
             return columns[0]
@@ -181,9 +248,12 @@ class _Frame(Columns):
         lone = isinstance(self.table, nw.Series)
         self.columns = [self.table] if lone else list(self.table.iter_columns())
         self.name, self.names, self.rows = name, [c.name for c in self.columns], len(self.table)
+        self.cells = len(self.names)
 
-    def _is_numeric(self, column: int) -> bool:
-        return self.columns[column].dtype.is_numeric()
+    def _kind(self, column: int) -> str:
+        dtype = self.columns[column].dtype
+        kind = "integer" if dtype.is_integer() else "decimal" if dtype.is_decimal() else "floating"
+        return kind if dtype.is_numeric() else "categorical"
 
     def _values(self, column: int, rows: Rows) -> Numbers:
         values = decoded(self.columns[column][rows].to_native())
@@ -192,14 +262,16 @@ class _Frame(Columns):
     def copied(self, rows: Rows) -> Any:
         return self.table[rows].to_native()
 
-    def _made(self, sources: list[Rows], tails: dict[int, Floats]) -> Any:
+    def _made(self, sources: list[Rows], tails: dict[int, Numbers], widen: bool) -> Any:
         columns = [column[rows] for column, rows in zip(self.columns, sources, strict=True)]
         for place, tail in tails.items():
-            column, narrow = columns[place], columns[place].dtype == nw.Float32
-            column = column if narrow else column.cast(nw.Float64)
-            last = np.arange(len(column) - len(tail), len(column))
-            tail = tail.astype(np.float32) if narrow else tail
-            columns[place] = column.scatter(last, tail) if len(tail) else column
+            column = columns[place]
+            column = column.cast(nw.Float64) if widen and column.dtype != nw.Float32 else column
+            if len(tail):
+                typed = pa.array(tail).cast(column[:1].to_arrow().type)
+                new = nw.new_series(column.name, typed, backend=column.implementation)
+                column = nw.concat([column[: -len(tail)].to_frame(), new.to_frame()])[column.name]
+            columns[place] = column
         if isinstance(self.table, nw.Series):
             return columns[0].to_native()
         return columns[0].to_frame().with_columns(columns[1:]).to_native()

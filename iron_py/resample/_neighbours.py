@@ -9,10 +9,12 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .._base.blocks import map_threads
-from .._base.options import choice
-from .._base.types import Floats
+from .._base.docs import shares_docs
+from .._base.options import choice, number, whole_number
+from .._base.types import Features, Floats
+from .._base.warning import warn
 from ._bumps import Rows
-from ._columns import Columns
+from ._columns import Columns, take_apart
 
 Distance: TypeAlias = Literal[
     "Euclidean", "Manhattan", "Chebyshev", "Canberra", "p-norm", "Overlap", "HEOM"
@@ -29,18 +31,88 @@ _MAX_PART = 512
 MEDIAN_SAMPLE = 2000
 #: A tie in distance goes to the earlier row, unless more rows than this would have to be searched.
 _MAX_TIES = 1024
+#: The least `p` allowed. A p-norm takes the power 1 / p of a sum, which overflows for a smaller p.
+_LEAST_POWER = 0.1
+#: A tree is slower than a matrix product once it has to visit about this share of the rows.
+_MAX_VISITED = 0.05
+#: So many rows are tried to estimate that share.
+_PROBES = 16
+#: The most distances that `distances` returns: 4 GB.
+_MAX_DISTANCES = 500_000_000
 
 
-def checked_distance(dist: Distance | None, X: Columns) -> Distance:
-    """The distance to use, which must be able to compare every column of `X`."""
-    if dist is None:
-        return "HEOM" if X.labels else "Euclidean"
-    choice(dist, "dist", get_args(Distance))
-    kind, unfit = ("numbers", X.numeric) if dist == "Overlap" else ("labels", X.labels)
-    if unfit and dist != "HEOM":
+def distances(X: Features, dist: Distance | None = None, p: float = 2) -> Floats:
+    """The distance between each two rows, as in UBL.
+
+    Parameters
+    ----------
+    X
+        The features, without the target: an array, or a pandas, Polars or Arrow data frame.
+    dist, p
+        The distance, and the power of "p-norm", as in `SmoteRegress`.
+
+    Returns
+    -------
+    array
+        A square matrix, for at most 22,360 rows.
+
+    Examples
+    --------
+    >>> from iron_py.resample import distances
+    >>> distances([[0, 0], [3, 4]], "Manhattan").tolist()
+    [[0.0, 7.0], [7.0, 0.0]]
+    """
+    space = _space_of(X, dist, p)
+    if space.size**2 > _MAX_DISTANCES:
+        raise ValueError(f"X has {space.size:,} rows, too many for all pairs. Use neighbours.")
+    return space.between(np.arange(space.size))
+
+
+@shares_docs(distances)
+def neighbours(X: Features, dist: Distance | None = None, p: float = 2, k: int = 5) -> Rows:
+    """The `k` nearest other rows to each row, as in UBL.
+
+    Parameters
+    ----------
+    k
+        The number of neighbours.
+
+    Returns
+    -------
+    array
+        Their positions, which count from 0: the nearest first, and of equals the earlier.
+
+    Examples
+    --------
+    >>> from iron_py.resample import neighbours
+    >>> neighbours([[0], [1], [5]], k=1).tolist()
+    [[1], [0], [1]]
+    """
+    space = _space_of(X, dist, p)
+    if whole_number(k, "k", 1) >= space.size:
+        raise ValueError(f"k is {k}, but X has only {space.size - 1} other rows. Lower it.")
+    return space.neighbours(np.arange(space.size), k)[0]
+
+
+def _space_of(X: Features, dist: Distance | None, p: float) -> "Space":
+    columns = take_apart(X, "X")
+    rows = np.arange(columns.rows)
+    return Space(columns.numbers(rows), columns.codes(rows), *checked_distance(dist, p, columns))
+
+
+def checked_distance(dist: Distance | None, p: float, X: Columns) -> tuple[Distance, float]:
+    """The distance to use, which must be able to compare every column of `X`, and its power."""
+    if not (X.rows and X.numeric + X.labels):
+        raise ValueError("X has nothing to compare. Pass rows, and a column that is not in carry.")
+    default = "HEOM" if X.labels else "Euclidean"
+    used = choice(default if dist is None else dist, "dist", get_args(Distance))
+    kind, unfit = ("numbers", X.numeric) if used == "Overlap" else ("labels", X.labels)
+    if unfit and used != "HEOM":
         names = [X.names[column] for column in unfit]
-        raise ValueError(f"dist={dist!r} cannot compare the {kind} in {names}. Use 'HEOM'.")
-    return dist
+        raise ValueError(f"dist={used!r} cannot compare the {kind} in {names}. Use 'HEOM'.")
+    if number(p, "p", _LEAST_POWER) != 2 and used != "p-norm":
+        warn(f"p has no effect with dist={used!r}. Pass dist='p-norm'.")
+    return used, float(p)
 
 
 def in_ranges(numbers: Floats) -> Floats:
@@ -61,12 +133,18 @@ class Space:
         # With too many levels, the tree holds the labels' codes as plain numbers. Two different
         # labels are then at least 1 apart, so only the tree's distances below 1 can be trusted.
         self._reach = 1 if codes.size and self._levels.sum() > _MAX_LEVELS else math.inf
+        self._overflows = dist == "p-norm" and _powers_overflow(numbers, p)
 
     def between(self, rows: Rows, others: Rows | slice = slice(None)) -> Floats:
         """The distance from each of `rows` to each of `others`."""
         a, b = self.numbers[rows], self.numbers[others]
         if self.dist == "Canberra":
             return cdist(a, b, "canberra")
+        if self._overflows:
+            # In units of a pair's largest difference, every power is at most 1, and one is 1.
+            unit = cdist(a, b, "chebyshev").clip(np.finfo(float).tiny)
+            gaps = (abs(own[:, None] - other) / unit for own, other in zip(a.T, b.T, strict=True))
+            return unit * sum(gap**self.power for gap in gaps) ** (1 / self.power)
         if not self.codes.size:
             return cdist(a, b, "minkowski", p=self.power)
         mismatches = np.zeros((len(a), len(b)), np.min_scalar_type(self.codes.shape[1]))
@@ -94,15 +172,53 @@ class Space:
 
         As in UBL, the earlier of two equally near rows comes first.
         """
-        # Searching in the tree's own order is faster, as successive rows visit the same memory.
-        order = (self._tree.indices.argsort()[rows] if self._tree else rows).argsort()
-        nearest, back = self._nearest(rows[order], count=k + 1, asked=k + 2), order.argsort()
-        found, distances = nearest[0][back], nearest[1][back]
+        if self._is_crowded(k):
+            # A matrix product is efficient only on parts larger than usual.
+            parts = map_threads(partial(self._screen, count=k + 1), _parts(rows, self.size // 4))
+            found, distances = map(np.concatenate, zip(*parts, strict=True))
+        else:
+            # The tree's own order is faster, as successive rows visit the same memory.
+            order = (self._tree.indices.argsort()[rows] if self._tree else rows).argsort()
+            nearest, back = self._nearest(rows[order], count=k + 1, asked=k + 2), order.argsort()
+            found, distances = nearest[0][back], nearest[1][back]
         # Each row is dropped from its own neighbours. If its duplicates have crowded it out of
         # the list, the last neighbour is dropped instead.
         own = found == rows[:, None]
         own[:, -1] |= ~own.any(axis=1)
         return found[~own].reshape(-1, k), distances[~own].reshape(-1, k)
+
+    def _is_crowded(self, k: int) -> bool:
+        """Whether single columns rule out too few rows for a tree to pay, as with many dummies."""
+        if self.power != 2 or self.dist == "Canberra" or self._overflows or self._reach == 1:
+            return False
+        probes = np.linspace(0, self.size - 1, _PROBES, dtype=np.intp)
+        radius = np.partition(self.between(probes), k)[:, k, None]
+        near = cdist(self._points[probes], self._points, "chebyshev") < radius
+        return bool(near.mean() > _MAX_VISITED)
+
+    def _screen(self, rows: Rows, count: int) -> tuple[Rows, Floats]:
+        """Find the nearest rows roughly by a matrix product, and measure just those exactly."""
+        points, error = self._lifted
+        rough = np.c_[-2 * points[:-1, rows].T, np.ones(len(rows), points.dtype)] @ points
+        # Each slice holds a row as near as its minimum, which bounds the `count`th distance.
+        slices = min(self.size, 16 * count)
+        least = np.minimum.reduceat(rough, np.arange(slices) * self.size // slices, axis=1)
+        bound = np.partition(least, count - 1)[:, count - 1, None] + error
+        own, found = np.divmod(np.flatnonzero(rough <= bound), self.size)
+        squares = np.square(self.numbers[rows[own]] - self.numbers[found]).sum(axis=1)
+        exact = np.sqrt(squares + (self.codes[rows[own]] != self.codes[found]).sum(axis=1))
+        first = own.searchsorted(np.arange(len(rows)))[:, None] + np.arange(count)
+        best = np.lexsort((exact, own))[first]
+        return found[best], exact[best]
+
+    @cached_property
+    def _lifted(self) -> tuple[Any, float]:
+        """A column for each point, ending in its squared length, and a bound on rounding."""
+        points = self._points - self._points.mean(axis=0)
+        points /= abs(points).max()
+        lengths = np.square(points).sum(axis=1)
+        error = 8 * (points.shape[1] + 2) * np.finfo(np.float32).eps * lengths.max()
+        return np.vstack([points.T, lengths]).astype(np.float32, order="C"), float(error)
 
     def _nearest(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats]:
         asked = min(asked, self.size)
@@ -139,16 +255,26 @@ class Space:
 
     @cached_property
     def _tree(self) -> KDTree | None:
-        if self.dist == "Canberra" or self.power < 1:
+        if self.dist == "Canberra" or self.power < 1 or self._overflows:
             return None
+        return KDTree(self._points, leafsize=32, balanced_tree=False)
+
+    @cached_property
+    def _points(self) -> Floats:
         spread = [self.codes]
         if self._reach == math.inf:
             # Two rows with different labels differ in two columns, which together must count as 1.
             height, labels = 0.5 ** (1 / self.power), zip(self._levels, self.codes.T, strict=True)
-            spread = [height * np.eye(n)[codes] for n, codes in labels]
-        return KDTree(np.hstack([self.numbers, *spread]), leafsize=32, balanced_tree=False)
+            spread = [height * np.eye(n)[c] if n > 2 else c[:, None] for n, c in labels]
+        return np.hstack([self.numbers, *spread])
+
+
+def _powers_overflow(numbers: Floats, p: float) -> bool:
+    """Whether a difference within a column, to the power `p`, may be too large or small to hold."""
+    gaps = np.r_[np.diff(np.sort(numbers, axis=0), axis=0).ravel(), np.ptp(numbers, axis=0)]
+    return bool(p * abs(np.log10(gaps[gaps > 0])).max(initial=0) > 300)
 
 
 def _parts(rows: Rows, width: int) -> list[Rows]:
-    length = max(1, min(_PAIRS // width, _MAX_PART))
+    length = max(1, min(_PAIRS // max(width, 1), _MAX_PART))
     return [rows[start : start + length] for start in range(0, len(rows), length)]

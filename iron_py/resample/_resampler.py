@@ -3,23 +3,24 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 
 from .._base.alignment import refuse_reordered
 from .._base.input import finite_target
-from .._base.options import choice, number, whole_number
-from .._base.types import Data, Features, Floats
+from .._base.options import choice, flag, number, whole_number
+from .._base.types import Data, Features, Floats, Numbers
 from .._base.warning import warn
 from .._relevance.control import Function, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from .._relevance.points import phi_range
-from ._bumps import Bump, CPerc, Rows, split
-from ._columns import Columns, take_apart
+from ._bumps import Bump, CPerc, Rows, rows_of
+from ._columns import Carry, Columns, take_apart
 from ._rows import NewRows, Sample
 
 #: A control or a function, rows of control points, or None for UBL's own.
@@ -27,6 +28,8 @@ Rel: TypeAlias = Relevance | Data | Literal["auto"] | None
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 #: Makes a row for each of a bump's seeds.
 Maker: TypeAlias = Callable[[Sample, Rows, np.random.Generator], NewRows]
+#: Which rows are kept, the repeats, each growing bump's rows with its seeds, and the bumps.
+Drawn: TypeAlias = tuple[NDArray[np.bool_], Rows, list[tuple[Rows, Rows]], list[Bump]]
 
 #: The most cells that resampling may add: 4 GB of float64.
 MAX_NEW_CELLS = 500_000_000
@@ -46,7 +49,7 @@ class Change(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Resampler(BaseEstimator):
+class Resampler(OneToOneFeatureMixin, BaseEstimator):
     """A resampler says how each bump changes, and how it makes new rows if it does.
 
     Parameters
@@ -63,6 +66,12 @@ class Resampler(BaseEstimator):
         Shrink bumps by drawing with replacement.
     random_state
         Seeds the draws.
+    carry
+        Columns, by name or position, that a new row copies from its seed, and that distances
+        leave out: ids, groups or weights.
+    as_ubl
+        Make rows as UBL does: each label is drawn apart, and numbers become floats that may leave
+        their column's range. Lists come back as arrays.
 
     Attributes
     ----------
@@ -70,6 +79,8 @@ class Resampler(BaseEstimator):
         The relevance function, and each `Bump`.
     is_new_, sample_indices_
         For each row returned: whether it is made or repeated, and the position of its source.
+    n_features_in_, feature_names_in_
+        The number of columns, and their names if all are text.
 
     References
     ----------
@@ -81,6 +92,12 @@ class Resampler(BaseEstimator):
     thr_rel: float = 0.5
     c_perc: CPerc = "balance"
     random_state: Seed = field(default=None, kw_only=True)
+    carry: Carry = field(default=None, kw_only=True)
+    as_ubl: bool = field(default=False, kw_only=True)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Resamplers that were stored before there was a choice go on making UBL's rows.
+        super().__setstate__({"carry": None, "as_ubl": True} | state)
 
     def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
         raise NotImplementedError
@@ -88,13 +105,29 @@ class Resampler(BaseEstimator):
     def _maker(self, X: Columns) -> Maker | None:
         return None
 
+    def fit(self, X: Features, y: Data) -> Self:
+        """Set the attributes as `fit_resample` does, and discard the rows.
+
+        Parameters
+        ----------
+        X, y
+            The features and the target.
+
+        Returns
+        -------
+        self
+        """
+        self.fit_resample(X, y)
+        return self
+
     def fit_resample(self, X: Features, y: Data) -> tuple[Any, Any]:
         """Resample the rows.
 
         Parameters
         ----------
         X
-            The features: an array, or a pandas, Polars or Arrow data frame.
+            The features: an array, or a pandas, Polars or Arrow data frame. Resamplers that only
+            copy also take sparse matrices, and arrays of any number of dimensions.
         y
             The target, with no value missing.
 
@@ -106,73 +139,97 @@ class Resampler(BaseEstimator):
         """
         refuse_reordered(X=X, y=y)
         target = finite_target(y, "y")
-        features, column = take_apart(X, "X"), take_apart(y, "y")
-        rng = _generator(self.random_state)
+        rng, as_ubl = _generator(self.random_state), flag(self.as_ubl, "as_ubl")
+        # In an array of objects, each cell of a list keeps its own type.
+        X_listed, y_listed = (isinstance(given, list) and not as_ubl for given in (X, y))
+        features = take_apart(np.array(X, object) if X_listed else X, "X", self.carry)
+        column = take_apart(np.array(y, object) if y_listed else y, "y")
         if features.rows != len(target) or not features.names:
             raise ValueError(
                 f"X has {features.rows} rows of {len(features.names)} features, and y has "
                 f"{len(target)} rows. Pass a row of features for each target."
             )
         make, ph = self._maker(features), _control(self.rel, target)
-        relevance, target = phi(target, ph), target.astype(np.float64, copy=False)
-        copies, seeded, bumps = self._draw(target, relevance, len(features.names), rng)
-
-        copies = np.sort(copies)
-        repeat = np.diff(copies, prepend=-1) == 0
-        sources = np.concatenate([copies[~repeat], copies[repeat], *(b[s] for b, s in seeded)])
+        kept, repeats, seeded, bumps = self._draw(target, ph, features.cells, rng)
+        sources = np.concatenate([np.flatnonzero(kept), repeats, *(b[s] for b, s in seeded)])
         if make:
             if column.labels:
                 raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
-            numbers, donors, targets = _make(make, features, target, seeded, rng)
-            result = features.made(sources, numbers, donors), column.made(sources, targets)
+            numbers, donors, made = _make(make, features, target, seeded, rng, as_ubl)
+            X_new = features.made(sources, numbers, donors, as_ubl)
+            y_new = column.made(sources, made[:, None], donors, as_ubl)
         else:
-            result = features.copied(sources), column.copied(sources)
+            X_new, y_new = features.copied(sources), column.copied(sources)
         self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
-        self.is_new_ = np.arange(len(sources)) >= np.count_nonzero(~repeat)
-        return result
+        self.is_new_ = np.ones(len(sources), bool)
+        self.is_new_[: np.count_nonzero(kept)] = False
+        self.n_features_in_ = len(features.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in features.names):
+            self.feature_names_in_ = np.array(features.names, dtype=object)
+        return X_new.tolist() if X_listed else X_new, y_new.tolist() if y_listed else y_new
 
-    def _draw(
-        self, y: Floats, relevance: Floats, features: int, rng: np.random.Generator
-    ) -> tuple[Rows, list[tuple[Rows, Rows]], list[Bump]]:
-        """The rows to copy; each growing bump's rows, with its seeds among them; and the bumps."""
+    def _draw(self, y: Numbers, ph: Function, features: int, rng: np.random.Generator) -> Drawn:
+        # Sorting values is far quicker than sorting rows, which only bumps that change need.
+        ascending = np.sort(y)
+        relevance, wide = phi(ascending, ph), y.astype(np.float64, copy=False)
         is_rare = relevance >= number(self.thr_rel, "thr_rel", 0, 1)
         refuse_one_kind(is_rare, relevance)
-        members = split(y, is_rare)
-        rare = [bool(is_rare[rows[0]]) for rows in members]
-        changes = self._changes(list(map(len, members)), rare)
-        bumps = [
-            Bump(y.item(rows[0]), y.item(rows[-1]), kind, len(rows), c.stays * len(rows) + c.drawn)
-            for rows, kind, c in zip(members, rare, changes, strict=True)
-        ]
+        edges = [0, *(np.flatnonzero(is_rare[1:] != is_rare[:-1]) + 1).tolist(), len(y)]
+        changes = self._changes([b - a for a, b in pairwise(edges)], is_rare[edges[:-1]].tolist())
+
+        bumps = []
+        for (start, stop), change in zip(pairwise(edges), changes, strict=True):
+            low, high, size = float(ascending[start]), float(ascending[stop - 1]), stop - start
+            after = change.stays * size + change.drawn
+            bumps.append(Bump(low, high, is_rare.item(start), size, after))
         refuse_size(len(y), sum(bump.after for bump in bumps), features)
 
-        copies, seeded = [], []
-        for rows, change in zip(members, changes, strict=True):
-            if change.stays:
-                copies.append(rows)
+        kept, repeats, seeded = np.ones(len(y), bool), [np.empty(0, np.intp)], []
+        for bump, start, change in zip(bumps, edges, changes, strict=False):
+            if change.stays and not change.drawn:
+                continue
+            rows, own = rows_of(wide, bump), relevance[start : start + bump.before]
             if change.seeds and len(rows) > 1:
                 each, rest = divmod(change.drawn, len(rows))
                 more = rng.choice(len(rows), rest, replace=False)
                 seeded.append((rows, np.r_[np.arange(len(rows)).repeat(each), more]))
                 continue
             if change.seeds:
-                warn(f"The bump at y = {y[rows[0]]:g} has one row, which is copied and not varied.")
-            weighted = change.by_relevance and relevance[rows].max() > 0
-            chances = shares(relevance[rows]) if weighted else None
-            copies.append(rng.choice(rows, change.drawn, replace=change.replace, p=chances))
-        return np.concatenate(copies), seeded, bumps
+                warn(f"The bump at y = {bump.low:g} has one row, which is copied and not varied.")
+            chances = shares(own) if change.by_relevance and own.max() > 0 else None
+            drawn = rng.choice(rows, change.drawn, replace=change.replace, p=chances)
+            kept[rows] = change.stays
+            repeats.append(drawn if change.stays else keep_first(drawn, kept))
+        narrow = np.int32 if len(y) < 2**31 else np.intp  # Narrow integers sort twice as fast.
+        return kept, np.sort(np.concatenate(repeats, dtype=narrow)), seeded, bumps
+
+
+def keep_first(drawn: Rows, kept: NDArray[np.bool_]) -> Rows:
+    """Mark the drawn rows as kept, and return the draws that repeat a kept row."""
+    drawn = np.sort(drawn)
+    repeat = kept[drawn] | (np.diff(drawn, prepend=-1) == 0)
+    kept[drawn] = True
+    return drawn[repeat]
 
 
 def _make(
-    make: Maker, X: Columns, y: Floats, seeded: list[tuple[Rows, Rows]], rng: np.random.Generator
-) -> tuple[Floats, Rows, Floats]:
-    """The new rows of all bumps: their numbers, the rows that give their labels, their targets."""
-    parts = [(np.empty((0, len(X.numeric))), np.empty((0, len(X.labels)), np.intp), np.empty(0))]
+    make: Maker,
+    X: Columns,
+    y: Numbers,
+    seeded: list[tuple[Rows, Rows]],
+    rng: np.random.Generator,
+    as_ubl: bool,
+) -> NewRows:
+    """The new rows of all bumps, with their donors as rows of `X`."""
+    donors = np.empty((0, len(X.labels) if as_ubl else 1), np.intp)
+    parts = [NewRows(np.empty((0, len(X.numeric))), donors, np.empty(0))]
     for rows, seeds in seeded:
-        new = make(Sample(X.numbers(rows), X.codes(rows), y[rows]), seeds, rng)
-        parts.append((new.numbers, rows[new.donors], new.y))
-    numbers, donors, targets = map(np.concatenate, zip(*parts, strict=True))
-    return numbers, donors, targets[:, None]
+        new = make(
+            Sample(X.numbers(rows), X.codes(rows), y[rows].astype(float), as_ubl), seeds, rng
+        )
+        parts.append(new._replace(donors=rows[new.donors]))
+    return NewRows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _control(rel: Rel, y: Floats) -> Function:

@@ -15,10 +15,11 @@ class Sample(NamedTuple):
     numbers: Floats
     codes: Rows
     y: Floats
+    as_ubl: bool
 
 
 class NewRows(NamedTuple):
-    """`donors` holds, for each label of each row, the row of the bump whose label it takes."""
+    """`donors` holds the row of the bump that gives a row its labels, or as in UBL each label."""
 
     numbers: Floats
     donors: Rows
@@ -39,13 +40,14 @@ def draw_neighbours(
 def interpolated(bump: Sample, seeds: Rows, neighbours: Rows, rng: np.random.Generator) -> NewRows:
     r"""SMOTER (Torgo, Ribeiro, Pfahringer and Branco, 2013).
 
-    With one $t \sim U(0, 1)$ for each row, $x = x_s + t\,(x_n - x_s)$, and each label is the seed's
-    or the neighbour's. If $d_s$ and $d_n$ are the row's distances to them, in ranges and
+    With one $t \sim U(0, 1)$ for each row, $x = x_s + t\,(x_n - x_s)$, and the labels are the
+    nearer row's. If $d_s$ and $d_n$ are the row's distances to them, in ranges and
     mismatches, $y = (d_n y_s + d_s y_n) / (d_s + d_n)$.
     """
     t, start = rng.random(len(seeds)), bump.numbers[seeds]
     numbers = start + t[:, None] * (bump.numbers[neighbours] - start)
     crossed = rng.random((len(seeds), bump.codes.shape[1])) < 0.5
+    crossed = crossed if bump.as_ubl else t[:, None] > 0.5
     donors = np.where(crossed, neighbours[:, None], seeds[:, None])
 
     scaled = in_ranges(bump.numbers)
@@ -60,13 +62,13 @@ def noisy(bump: Sample, seeds: Rows, pert: Floats | float, rng: np.random.Genera
     r"""Gaussian noise (Branco, Torgo and Ribeiro, 2017).
 
     Each number, and the target, gets $N(0, (\mathrm{pert} \cdot s)^2)$, where $s$ is its standard
-    deviation in the bump. Each label is that of a random row of the bump.
+    deviation in the bump. The labels are the seed's. In UBL, each is that of a random row.
     """
     values = np.column_stack([bump.numbers, bump.y])
     noise = rng.standard_normal((len(seeds), values.shape[1])) * values.std(axis=0, ddof=1)
     values = values[seeds] + np.reshape(pert, (-1, 1)) * noise
     donors = rng.integers(len(bump.y), size=(len(seeds), bump.codes.shape[1]))
-    return NewRows(values[:, :-1], donors, values[:, -1])
+    return NewRows(values[:, :-1], donors if bump.as_ubl else seeds[:, None], values[:, -1])
 
 
 def interpolated_or_noisy(

@@ -6,16 +6,25 @@ import numpy as np
 
 from .._base.docs import shares_docs
 from .._base.options import flag, number, whole_number
-from .._base.types import Floats
+from .._base.types import Numbers
 from .._base.warning import warn
-from ._bumps import Bump, Rows, new_rows, ratios_of_all, ratios_of_one_kind
+from .._relevance.control import Function
+from .._relevance.phi import phi
+from ._bumps import Rows, new_rows, ratios_of_all, ratios_of_one_kind
 from ._columns import Columns
 from ._neighbours import Distance, Space, checked_distance
-from ._resampler import Change, Maker, Resampler, refuse_one_kind, refuse_size, shares
+from ._resampler import (
+    Change,
+    Drawn,
+    Maker,
+    Resampler,
+    keep_first,
+    refuse_one_kind,
+    refuse_size,
+    shares,
+)
 from ._rows import NewRows, Sample, draw_neighbours, interpolated, interpolated_or_noisy, noisy
 
-#: The least `p` allowed. A p-norm takes the power 1 / p of a sum, which overflows for a smaller p.
-_LEAST_POWER = 0.1
 #: The largest `u` allowed. With ten draws per row, WERCS drops nearly every row that it can drop.
 _MAX_U = 10
 
@@ -102,7 +111,7 @@ class GaussNoiseRegress(Resampler):
 
     $$x' = x + \mathrm{pert} \cdot s\,z, \qquad z \sim N(0, 1).$$
 
-    Each label is that of a random row of the bump.
+    The labels are the seed's. Values then stay within their column's range and type.
 
     Parameters
     ----------
@@ -141,7 +150,7 @@ class SmoteRegress(Resampler):
     $$x = x_s + t\,(x_n - x_s), \quad t \sim U(0, 1), \qquad
     y = \frac{d_n\,y_s + d_s\,y_n}{d_s + d_n},$$
 
-    where $d_s$ and $d_n$ are its distances to the two. Each label is that of either.
+    where $d_s$ and $d_n$ are its distances to the two. The labels are those of the nearer.
 
     Parameters
     ----------
@@ -176,10 +185,7 @@ class SmoteRegress(Resampler):
         return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=1), sizes, self.repl)
 
     def _maker(self, X: Columns) -> Maker:
-        k, p = whole_number(self.k, "k", 1), number(self.p, "p", _LEAST_POWER)
-        dist = checked_distance(self.dist, X)
-        if dist != "p-norm" and p != SmoteRegress.p:
-            warn(f"p has no effect with dist={dist!r}. Pass dist='p-norm'.")
+        k, (dist, p) = whole_number(self.k, "k", 1), checked_distance(self.dist, self.p, X)
         return lambda bump, seeds, rng: self._new_rows(
             bump, seeds, Space(bump.numbers, bump.codes, dist, p), k, rng
         )
@@ -272,23 +278,21 @@ class WERCSRegress(Resampler):
             for ratio, n in zip(ratios, sizes, strict=True)
         ]
 
-    def _draw(
-        self, y: Floats, relevance: Floats, features: int, rng: np.random.Generator
-    ) -> tuple[Rows, list[tuple[Rows, Rows]], list[Bump]]:
+    def _draw(self, y: Numbers, ph: Function, features: int, rng: np.random.Generator) -> Drawn:
         if self.thr_rel is not None:
             if (self.o, self.u) != (WERCSRegress.o, WERCSRegress.u):
                 warn("o and u have no effect with thr_rel. Use c_perc, or leave thr_rel out.")
-            return super()._draw(y, relevance, features, rng)
+            return super()._draw(y, ph, features, rng)
         if not np.array_equal(self.c_perc, WERCSRegress.c_perc):
             warn("c_perc has no effect without thr_rel. Pass that too, or use o and u.")
+        n, relevance = len(y), phi(y, ph)
         if relevance.max() <= 0 or relevance.min() >= 1:
             refuse_one_kind(relevance > 0, relevance)
-        n = len(y)
         added, draws = int(number(self.o, "o", 0) * n), int(number(self.u, "u", 0, _MAX_U) * n)
         refuse_size(n, n + added, features)
         stays = np.ones(n, bool)
         stays[rng.choice(n, draws, p=shares(1 - relevance))] = False
-        return np.r_[np.flatnonzero(stays), rng.choice(n, added, p=shares(relevance))], [], []
+        return stays, keep_first(rng.choice(n, added, p=shares(relevance)), stays), [], []
 
 
 def _shrunk(ratio: float, size: int, repl: bool) -> Change:
