@@ -412,10 +412,11 @@ def test_a_stored_resampler_goes_on_making_ubls_rows(root):
 
 
 @pytest.mark.parametrize("kind", [bool, int])
-@pytest.mark.parametrize("numbers", [0, 2])
-def test_neighbours_among_many_dummies_are_exact(kind, numbers, rng):
+@pytest.mark.parametrize(("numbers", "outlier"), [(0, 0), (2, 0), (2, 1e4), (2, 1e12)])
+def test_neighbours_among_many_dummies_are_exact(kind, numbers, outlier, rng):
     flags = pd.get_dummies(pd.DataFrame(rng.integers(6, size=(700, 8)), dtype=str), dtype=kind)
     X = flags.join(pd.DataFrame(1e6 + rng.normal(size=(700, numbers))))
+    X.iloc[5, 48:] += outlier
     literal = resample.distances(X) + np.diag(np.full(700, np.inf))
     assert np.array_equal(resample.neighbours(X, k=7), literal.argsort(kind="stable")[:, :7])
 

@@ -37,6 +37,8 @@ _LEAST_POWER = 0.1
 _MAX_VISITED = 0.05
 #: So many rows are tried to estimate that share.
 _PROBES = 16
+#: Rounding of more than this share of a neighbour's squared distance lets too many rows through.
+_MAX_ROUNDING = 0.1
 #: The most distances that `distances` returns: 4 GB.
 _MAX_DISTANCES = 500_000_000
 
@@ -172,9 +174,11 @@ class Space:
 
         As in UBL, the earlier of two equally near rows comes first.
         """
-        if self._is_crowded(k):
+        if lifted := self._lifted(k):
             # A matrix product is efficient only on parts larger than usual.
-            parts = map_threads(partial(self._screen, count=k + 1), _parts(rows, self.size // 4))
+            parts = map_threads(
+                partial(self._screen, *lifted, count=k + 1), _parts(rows, self.size // 4)
+            )
             found, distances = map(np.concatenate, zip(*parts, strict=True))
         else:
             # The tree's own order is faster, as successive rows visit the same memory.
@@ -187,38 +191,39 @@ class Space:
         own[:, -1] |= ~own.any(axis=1)
         return found[~own].reshape(-1, k), distances[~own].reshape(-1, k)
 
-    def _is_crowded(self, k: int) -> bool:
-        """Whether single columns rule out too few rows for a tree to pay, as with many dummies."""
+    def _lifted(self, k: int) -> tuple[Any, float] | None:
+        """For `_screen`: a column for each point, with its squared length, and a rounding bound.
+
+        It is None unless single columns rule out too few rows for a tree, as with many dummies.
+        """
         if self.power != 2 or self.dist == "Canberra" or self._overflows or self._reach == 1:
-            return False
+            return None
         probes = np.linspace(0, self.size - 1, _PROBES, dtype=np.intp)
         radius = np.partition(self.between(probes), k)[:, k, None]
-        near = cdist(self._points[probes], self._points, "chebyshev") < radius
-        return bool(near.mean() > _MAX_VISITED)
+        if (cdist(self._points[probes], self._points, "chebyshev") < radius).mean() < _MAX_VISITED:
+            return None
+        points = (self._points - self._points.mean(axis=0)) / radius.mean()
+        unit = np.median(radius / radius.mean()) ** 2
+        lengths = np.square(points).sum(axis=1)
+        for kind in (np.float32, np.float64):
+            error = 8 * (points.shape[1] + 2) * float(np.finfo(kind).eps) * lengths.max()
+            if error < _MAX_ROUNDING * unit:
+                return np.vstack([points.T, lengths]).astype(kind, order="C"), error
+        return None
 
-    def _screen(self, rows: Rows, count: int) -> tuple[Rows, Floats]:
+    def _screen(self, points: Any, error: float, rows: Rows, count: int) -> tuple[Rows, Floats]:
         """Find the nearest rows roughly by a matrix product, and measure just those exactly."""
-        points, error = self._lifted
         rough = np.c_[-2 * points[:-1, rows].T, np.ones(len(rows), points.dtype)] @ points
         # Each slice holds a row as near as its minimum, which bounds the `count`th distance.
         slices = min(self.size, 16 * count)
         least = np.minimum.reduceat(rough, np.arange(slices) * self.size // slices, axis=1)
-        bound = np.partition(least, count - 1)[:, count - 1, None] + error
+        bound = np.partition(least, count - 1)[:, count - 1, None] + float(error)
         own, found = np.divmod(np.flatnonzero(rough <= bound), self.size)
         squares = np.square(self.numbers[rows[own]] - self.numbers[found]).sum(axis=1)
         exact = np.sqrt(squares + (self.codes[rows[own]] != self.codes[found]).sum(axis=1))
         first = own.searchsorted(np.arange(len(rows)))[:, None] + np.arange(count)
         best = np.lexsort((exact, own))[first]
         return found[best], exact[best]
-
-    @cached_property
-    def _lifted(self) -> tuple[Any, float]:
-        """A column for each point, ending in its squared length, and a bound on rounding."""
-        points = self._points - self._points.mean(axis=0)
-        points /= abs(points).max()
-        lengths = np.square(points).sum(axis=1)
-        error = 8 * (points.shape[1] + 2) * np.finfo(np.float32).eps * lengths.max()
-        return np.vstack([points.T, lengths]).astype(np.float32, order="C"), float(error)
 
     def _nearest(self, rows: Rows, count: int, asked: int) -> tuple[Rows, Floats]:
         asked = min(asked, self.size)
