@@ -1,12 +1,13 @@
-"""Fit one stack on each of the authors' splits, and write docs/published-models.md."""
+"""Fit one stack on each of the authors' splits, and write its part of docs/published-models.md."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from lightgbm import LGBMRegressor
 from scipy.stats import gmean
 from sklearn.base import clone
@@ -19,12 +20,13 @@ from sklearn.ensemble import ExtraTreesRegressor, StackingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.metrics import mean_squared_error
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from conformance.real_data import BENCHMARK_SETS, published
-from iron_py import PhiControl, phi_control, sera
+from conformance.real_data import BENCHMARK_SETS, PUBLISHED_MODELS, published
+from iron_py import PhiControl, phi_control, sera, tw_mse
 from iron_py.learn import (
     RelevanceStratifiedKFold,
     RelevanceWeightedRegressor,
@@ -39,6 +41,8 @@ FOLDS = 5
 #: From this many rows up, a set supports larger trees.
 LARGE = 5000
 LEAVES, LARGE_LEAVES = 12, 32
+#: To save time, the plain stack is fitted only on the sets with fewer training rows than this.
+ABLATION_ROWS = 2000
 #: The kernel is wide, as the trees supply the local detail. Its gamma is this over the columns.
 KERNEL_GAMMA, KERNEL_CENTRES = 0.05, 300
 RIDGE_PENALTIES, KERNEL_PENALTIES = np.logspace(-4, 3, 15), np.logspace(-7, 1, 17)
@@ -62,9 +66,12 @@ def network(layers: tuple[int, ...], alpha: float, max_iter: int) -> Transformed
     return TransformedTargetRegressor(scaled, transformer=StandardScaler())
 
 
-def members(ph: PhiControl, rows: int, columns: int) -> dict[str, Any]:
+def unweighted(estimator: Any, **_: Any) -> Any:
+    return estimator
+
+
+def members(weighted: Callable[..., Any], rows: int, columns: int) -> dict[str, Any]:
     """Flexible learners for the smooth sets, and stiff ones for the noisy sets."""
-    weighted = partial(RelevanceWeightedRegressor, ph=ph, blend=0)
     linear = partial(
         boosting, linear_tree=True, num_leaves=LEAVES if rows < LARGE else LARGE_LEAVES
     )
@@ -98,7 +105,8 @@ def members(ph: PhiControl, rows: int, columns: int) -> dict[str, Any]:
     }
 
 
-def make_model(X: Any, y: Any) -> Pipeline:
+def make_model(X: Any, y: Any, *, plain: bool) -> Pipeline:
+    """The plain stack has the same members and folds, but no weights and no calibration."""
     ph = phi_control(y)
     folds = RelevanceStratifiedKFold(FOLDS, ph=ph)
     # Clipping to the training range keeps linear leaves from extrapolating.
@@ -106,10 +114,11 @@ def make_model(X: Any, y: Any) -> Pipeline:
         (MinMaxScaler(clip=True), make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
-    weighted = RelevanceWeightedRegressor(
-        LinearRegression(positive=True, fit_intercept=False), ph=ph, blend=0
-    )
-    calibrated = SeraCalibratedRegressor(LinearRegression(positive=True), ph=ph, max_mse_rise=None)
+    weigh = unweighted if plain else partial(RelevanceWeightedRegressor, ph=ph, blend=0)
+    weighted = weigh(LinearRegression(positive=True, fit_intercept=False))
+    calibrated = LinearRegression(positive=True)
+    if not plain:
+        calibrated = SeraCalibratedRegressor(calibrated, ph=ph, max_mse_rise=None)
     # Neither way to mix the members wins on every set, so the two are stacked in turn. Calibrating
     # the mix and not each member means that only linear models are refitted in nested folds.
     mix = StackingRegressor(
@@ -118,7 +127,7 @@ def make_model(X: Any, y: Any) -> Pipeline:
         cv=folds,
     )
     stack = StackingRegressor(
-        list(members(ph, *prepare.fit_transform(X).shape).items()),
+        list(members(weigh, *prepare.fit_transform(X).shape).items()),
         final_estimator=mix,
         cv=folds,
     )
@@ -136,37 +145,61 @@ def fit_and_predict(model: Pipeline, X: Any, y: Any, X_test: Any) -> Iterator[An
     yield preds.tolist()
 
 
+def scores_of(y: Any, preds: Any, ph: PhiControl) -> Any:
+    """A row for each column of `preds`, and for the published model with the lowest SERA."""
+    mse = {model: mean_squared_error(y, preds[model]) for model in preds}
+    scores = pd.DataFrame(
+        {"SERA": sera(y, preds, ph=ph), "MSE": mse, "tw_mse": tw_mse(y, preds, ph=ph)}
+    )
+    scores.loc["best"] = scores.loc[scores["SERA"][PUBLISHED_MODELS].idxmin()]
+    return scores
+
+
+def comparison(scores: Any, pairs: dict[str, tuple[str, str]]) -> str:
+    """One model's scores divided by another's, over the sets, for each labelled pair."""
+    rows = []
+    for label, (ours, theirs) in pairs.items():
+        ratios = scores.xs(ours, level="model") / scores.xs(theirs, level="model")
+        cells = (f"{gmean(r):.2f} ({r.median():.2f})" for _, r in ratios.items())
+        rows.append((label, f"{(ratios['SERA'] < 1).sum()} of {len(ratios)}", *cells))
+    return markdown_table(["ratio", "lower SERA on", "SERA", "MSE", "`tw_mse`"], rows)
+
+
 def main() -> None:
     sets = {name: published(name) for name in BENCHMARK_SETS}
-    tasks = {
-        name: partial(
-            fit_and_predict, make_model(train.X, train.y), train.X, train.y.to_numpy(), test.X
-        )
-        for name, (train, test, _) in sorted(sets.items(), key=lambda s: -s[1][0].frame.size)
-    }
-    found = run_tasks(tasks, Path("results/published"), n_jobs=-1, label="sets")
-    rows, ratios = [], []
-    for name, (train, test, theirs) in sets.items():
-        if isinstance(found[name], str):
-            raise SystemExit(f"{name}: {found[name]}")
-        ph = phi_control(train.y)
-        ours, scores = sera(test.y, found[name], ph=ph), sera(test.y, theirs, ph=ph)
-        best = min(scores, key=scores.get)
-        ratios.append((ours / scores["XGBoost_SERA"], ours / scores[best]))
-        shown = (f"{ratio:.3f}" for ratio in ratios[-1])
-        rows.append((name, len(train.y), f"{ours:.4g}", *shown, best))
-    summary = markdown_table(
-        ["our test SERA, divided by", "geometric mean", "median", "sets below 1"],
-        [
-            (label, f"**{gmean(r):.3f}**", f"{np.median(r):.3f}", f"{(r < 1).sum()} of {len(r)}")
-            for label, r in zip(
-                ["their XGBoost_SERA", "the best of their four"], np.transpose(ratios), strict=True
+    tasks = {}
+    for name, (train, test, _) in sorted(sets.items(), key=lambda s: s[1][0].frame.size):
+        for stack in ("full", "plain") if len(train.y) < ABLATION_ROWS else ("full",):
+            model = make_model(train.X, train.y, plain=stack == "plain")
+            tasks[name, stack] = partial(
+                fit_and_predict, model, train.X, train.y.to_numpy(), test.X
             )
-        ],
+    found = run_tasks(tasks, Path("results/published"), n_jobs=-1, label="stacks")
+    for key, result in found.items():
+        if isinstance(result, str):
+            raise SystemExit(f"{key}: {result}")
+    by_set, rows = {}, []
+    for name, (train, test, theirs) in sets.items():
+        ours = {stack: preds for (of, stack), preds in found.items() if of == name}
+        by_set[name] = scores_of(test.y, theirs.assign(**ours), phi_control(train.y))
+        seras = by_set[name]["SERA"]
+        ratios = (f"{seras[s] / seras['best']:.3f}" if s in ours else "" for s in ("full", "plain"))
+        best = seras[PUBLISHED_MODELS].idxmin()
+        rows.append((name, len(train.y), best, f"{seras['full']:.4g}", *ratios))
+    scores = pd.concat(by_set, names=["set", "model"])
+    ablated = scores.loc[[name for name, stack in found if stack == "plain"]]
+    headline = {"stack / their best": ("full", "best")}
+    parts = {
+        "plain stack / their best": ("plain", "best"),
+        "stack / plain stack": ("full", "plain"),
+    }
+    header = ["set", "training rows", "their best", "stack's SERA", *headline, "plain / their best"]
+    fill(
+        "published-models.md",
+        summary=comparison(scores, headline),
+        ablation=comparison(ablated, headline | parts),
+        sets=markdown_table(header, rows),
     )
-    print(summary)
-    header = ["set", "training rows", "our SERA", "/ XGBoost_SERA", "/ their best", "their best"]
-    fill("published-models.md", summary=summary, sets=markdown_table(header, rows))
 
 
 if __name__ == "__main__":
