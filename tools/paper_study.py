@@ -1,10 +1,14 @@
 """Run the paper's study on the 35 sets, and write docs/study-results.md. It resumes if stopped."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import matplotlib.pyplot as plt
 import sklearn
 
 from conformance.real_data import BENCHMARK_SETS, dataset
 from iron_py import plot, study
+from iron_py.datasets import Dataset
 
 from .pages import DOCS, fill, markdown_table
 
@@ -12,18 +16,17 @@ from .pages import DOCS, fill, markdown_table
 MAX_ROWS, FOREST_TREES = 2000, 50
 
 
-def main() -> None:
+def run(sets: Mapping[str, Dataset], **options: Any) -> study.Study:
     learners = study.default_learners(quick=True)
     estimator, grid, space = learners["forest"]
     trees = {"model__regressor__n_estimators": [FOREST_TREES]}
     learners["forest"] = study.Learner(estimator, {**grid, **trees}, {**space, **trees})
     with sklearn.config_context(skip_parameter_validation=True):  # which each tree would repeat
-        result = study.run_study(
-            {name: dataset(name) for name in BENCHMARK_SETS},
-            learners,
-            max_rows=MAX_ROWS,
-            folder="results/study",
-        )
+        return study.run_study(sets, learners, max_rows=MAX_ROWS, folder="results/study", **options)
+
+
+def main() -> None:
+    result = run({name: dataset(name) for name in BENCHMARK_SETS})
     print(result)
     chosen = result.selection
     differing = chosen[chosen["differ"]]
@@ -36,8 +39,8 @@ def main() -> None:
         f"sets, and different learners on {(families.nunique(axis=1) > 1).sum()}. Where they "
         f"differ, the SER curves cross on {verdicts.get('cross', 0)}, SERA's choice dominates on "
         f"{verdicts.get('sera', 0)}, and the median change in SERA is "
-        f"{differing['sera_change'].median():.1f}%. The study recorded {len(result.failures)} "
-        "failures.",
+        f"{differing['sera_change'].median():.1f}% on the folds that selected them. The study "
+        f"recorded {len(result.failures)} failures.",
         selection=markdown_table(
             ["set", "selected by MSE", "selected by SERA", "SERA change", "curves"],
             [
