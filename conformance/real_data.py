@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from iron_py import phi_control, sera
 from iron_py.datasets import Dataset, dataset_names, load_dataset, read_csv
 from iron_py.verify.tolerances import distance
@@ -32,6 +34,18 @@ def published(name: str) -> tuple[Dataset, Dataset, Any]:
     data = dataset(name)
     train, test = data.frame.drop(index=table["row"]), data.frame.loc[table["row"]]
     return Dataset(train, data.target), Dataset(test, data.target), table[PUBLISHED_MODELS]
+
+
+def survey_set(name: str) -> Dataset:
+    """A set of Avelino, Cavalcanti and Cruz (2024), whose first column is the target."""
+    frame = read_csv(folder() / "survey" / "sets" / f"{name}.csv")
+    return Dataset(frame, frame.columns[0])
+
+
+def survey_results() -> Any:
+    """That survey's means by learner, metric, set and strategy, as text, to keep their digits."""
+    table = pd.read_csv(folder() / "survey" / "results.csv", dtype=str)
+    return table.set_index(["learner", "metric", "set", "strategy"])["mean"].sort_index()
 
 
 def distances(name: str) -> tuple[float, float]:
