@@ -436,3 +436,12 @@ def test_too_many_neighbours_or_distances_are_refused():
         resample.neighbours(np.eye(3), k=3)
     with pytest.raises(ValueError, match="too many for all pairs"):
         resample.distances(np.arange(22_361))
+
+
+@pytest.mark.parametrize("kind", MAKING)
+def test_a_carried_id_stays_with_its_labels(kind, rng):
+    y = rng.lognormal(size=200)
+    X = pd.DataFrame({"id": range(200), "shop": list("abcdefghij") * 20, "cost": 3 * y})
+    sampler = kind(carry=["id"], random_state=0)
+    X_new = sampler.fit_resample(X, y)[0]
+    assert np.array_equal(X_new[["id", "shop"]], X[["id", "shop"]].iloc[sampler.sample_indices_])

@@ -41,13 +41,13 @@ def interpolated(bump: Sample, seeds: Rows, neighbours: Rows, rng: np.random.Gen
     r"""SMOTER (Torgo, Ribeiro, Pfahringer and Branco, 2013).
 
     With one $t \sim U(0, 1)$ for each row, $x = x_s + t\,(x_n - x_s)$, and the labels are the
-    nearer row's. If $d_s$ and $d_n$ are the row's distances to them, in ranges and
-    mismatches, $y = (d_n y_s + d_s y_n) / (d_s + d_n)$.
+    seed's. In UBL, each is either row's. If $d_s$ and $d_n$ are the row's distances to the two, in
+    ranges and mismatches, $y = (d_n y_s + d_s y_n) / (d_s + d_n)$.
     """
     t, start = rng.random(len(seeds)), bump.numbers[seeds]
     numbers = start + t[:, None] * (bump.numbers[neighbours] - start)
     crossed = rng.random((len(seeds), bump.codes.shape[1])) < 0.5
-    crossed = crossed if bump.as_ubl else t[:, None] > 0.5
+    crossed = crossed if bump.as_ubl else np.zeros((len(seeds), 1), bool)
     donors = np.where(crossed, neighbours[:, None], seeds[:, None])
 
     scaled = in_ranges(bump.numbers)

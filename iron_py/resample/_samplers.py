@@ -150,7 +150,7 @@ class SmoteRegress(Resampler):
     $$x = x_s + t\,(x_n - x_s), \quad t \sim U(0, 1), \qquad
     y = \frac{d_n\,y_s + d_s\,y_n}{d_s + d_n},$$
 
-    where $d_s$ and $d_n$ are its distances to the two. The labels are those of the nearer.
+    where $d_s$ and $d_n$ are its distances to the two. The labels are the seed's.
 
     Parameters
     ----------

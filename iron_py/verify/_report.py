@@ -62,7 +62,8 @@ class Verification(Tabular):
     def listed(self) -> list[str]:
         """The names of the listed differences that apply."""
         verdicts = {stage.verdict for stage in self.stages}
-        return sorted(v.removeprefix(LISTED) for v in verdicts if v.startswith(LISTED))
+        names = (v.removeprefix(LISTED).split(", ") for v in verdicts if v.startswith(LISTED))
+        return sorted(set().union(*names))
 
     def to_dict(self) -> dict[str, list[Any]]:
         """The stages as columns.

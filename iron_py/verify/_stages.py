@@ -113,8 +113,11 @@ def verify(
         done.relevance(y, control)
         for name, column in zip(models.names or ["Model"], models.columns, strict=False):
             done.model(name, y, as_floats(column, "preds"), control)
-        points = ", ".join(f"{level:g} at {value:.9g}" for value, level, _ in control.points)
-        notes = [f"On {date.today()}, {len(y):,} cases were compared.", f"Relevance: {points}."]
+        points = ", ".join(f"({value:.9g}, {level:g})" for value, level, _ in control.points)
+        notes = [
+            f"On {date.today()}, {len(y):,} cases were compared.",
+        ]
+        notes.append(f"Both sides used these control points, as (value, relevance): {points}.")
         notes += done.resampling(sample)
     if done.fused:
         notes.append(FUSED)
@@ -229,7 +232,7 @@ class _Comparison:
         if empty:
             precision, recall = ((as_r | empty)[field] for field in sides)
             empty["f"] = 2 * precision * recall / (precision + recall)
-        cause = _cause(ph, np.r_[y, preds]) or _cause_in_uba(ph, tolerance)
+        cause = ", ".join(filter(None, [_cause(ph, np.r_[y, preds]), _cause_in_uba(ph, tolerance)]))
         for part, field in (("MU", "mean"), ("P", "precision"), ("R", "recall"), ("Fm", "f")):
             own, again = getattr(ours, field), (theirs[part], (as_r | empty)[field])
             excuse = "no-events" if field in empty and not own else cause
