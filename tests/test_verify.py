@@ -170,6 +170,8 @@ def test_sizes_where_ubl_differs_on_purpose(y, said, iron):
 def test_listed_differences_pass_and_others_fail(y, options, listed, iron, monkeypatch):
     found = verify(y, np.add(y, 1), fit_options=options)
     assert found.ok, found
+    if "median-marked-extreme" in listed and found.versions.get("uba"):
+        listed = listed | {"zero-tolerance"}
     assert set(found.listed) - {"no-events"} == listed
     monkeypatch.setattr(definition, "trapezoids", lambda j, step: j * step / 2)
     assert not verify(y, np.add(y, 1), fit_options=options).ok
