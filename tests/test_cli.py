@@ -9,11 +9,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import iron_py as ip
-from iron_py.cli import _files, _output, main
+from iron_py.cli import _files, _output, _text, main
 
 TABLE = pd.DataFrame(
     {"y": [1.5, 2, 0.1 + 0.2, 4, 5, 7, 3000.25], "a": [2, 3, 1 / 3, 5, 6, 8, 2500.5], "b": 4.125}
@@ -22,6 +24,7 @@ CLEAN = TABLE.to_csv(index=False)
 PH = ip.phi_control(TABLE["y"])
 EXPECTED = ip.sera(TABLE["y"], TABLE[["a", "b"]], ph=PH)
 NAMED = TABLE.set_axis([7, 3, 12, 1, 9, 4, 5])
+ROWS = [list(TABLE), *TABLE.to_numpy().tolist()]
 GAPS = "y,a,b\n" + "".join(f"{y},{y + 1},{y * 2}\n" for y in (1, 2, 3, 4, 5, 7, 30))
 GAPS += "90,,1\n80,NA,2\n4,,3\n,1,1\n"
 
@@ -38,6 +41,26 @@ def with_notes(*notes, separator=","):
 def savetxt():
     np.savetxt(text := io.StringIO(), TABLE, delimiter=",", header="y,a,b")
     return text.getvalue()
+
+
+def workbook(**sheets):
+    """An .xlsx file whose numbers have all their digits, as Excel's do. openpyxl keeps 16."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cell in sheet._cells.values():
+            if isinstance(cell.value, float):
+                cell.value, cell.data_type = repr(cell.value), "n"
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def saved(save, *arrays):
+    save(file := io.BytesIO(), *arrays)
+    return file.getvalue()
 
 
 @pytest.fixture
@@ -80,7 +103,14 @@ FILES = {
     "savetxt": savetxt(),
     "savetxt with spaces": "# " + CLEAN.replace(",", " "),
     "write.table with spaces": NAMED.assign(note="a b").to_csv(sep=" ", index_label=False),
-    "separators after the rows only": CLEAN.replace("125\n", "125,\n"),
+    "a cell of 140 KB": with_notes("x" * 140_000),
+    "a quoted cell of 3 MB": with_notes("ok", '"' + "word, " * 500_000 + '"'),
+    "a decimal mark for each column": TABLE.assign(
+        a=[repr(a).replace(".", ",") for a in TABLE["a"]], b="4.1250"
+    ).to_csv(index=False, sep="\t"),
+    "xlsx": workbook(
+        notes=[["Read me"]], scores=[[], [None, "Title"], *[[None, *row] for row in ROWS]]
+    ),
     "no last line ending": CLEAN.strip(),
     "parquet with other types": TABLE.assign(
         at=pd.Timestamp("2024-01-01T00:00+05:30"), tags=[[1, 2]] * 7, note=None, flag=True
@@ -152,11 +182,12 @@ def test_a_path_is_one_file(run, tmp_path):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
 @pytest.mark.parametrize("path", ["t.csv", "-"])
-@pytest.mark.parametrize("form", ["text", "gzip", "parquet"])
+@pytest.mark.parametrize("form", ["text", "gzip", "parquet", "xlsx"])
 def test_the_limits_count_unpacked_data(form, path, limit, run, monkeypatch):
     table = pd.DataFrame({"y": [1.5] * 20_000, "a": 2.5})
     text = table.to_csv(index=False).encode()
-    content = {"text": text, "gzip": gzip.compress(text), "parquet": table.to_parquet()}[form]
+    content = {"text": text, "gzip": gzip.compress(text), "parquet": table.to_parquet()}.get(form)
+    content = content or workbook(s=[["y", "a"], *table.to_numpy().tolist()])
     monkeypatch.setattr(_files, limit, 30_000)
     Path("t.csv").touch()
     with open("t.csv") as stdin:
@@ -167,7 +198,9 @@ def test_the_limits_count_unpacked_data(form, path, limit, run, monkeypatch):
 def test_doubles_are_exact(run, rng):
     y = rng.normal(size=3000) * 10.0 ** rng.integers(-30, 30, 3000)
     text = "y,a\n" + "".join(f"{v!r},{v:.25e}\n" for v in y.tolist())
-    assert run("score t.csv --target y --json", text)[1]["models"]["a"]["mae"] == 0
+    stored = workbook(s=[["y", "a"], *([v, f"{v:.25e}"] for v in y.tolist())])
+    for content in (text, stored):
+        assert run("score t.csv --target y --json", content)[1]["models"]["a"]["mae"] == 0
 
 
 @pytest.mark.parametrize(
@@ -179,14 +212,26 @@ def test_doubles_are_exact(run, rng):
         ("y,a\n1,2\n2,Inf\n", "'Inf' is not a finite number"),
         ("y,a,b\n1,2,NA\n2,3,NA\n", "column 'b': 'NA' is a missing value"),
         ("y,a\n1,$2\n2,$3\n", "'$2' is not a finite number"),
-        ("y;a\n1,5;2.5\n2;3\n", "'2.5' is not a finite number with the decimal mark ','"),
+        ("y;a\n1,5;2\n2.5;3\n", "'1,5' may have decimals or thousands"),
+        ("y,a\n1,2,\n2,3,\n", "--unnamed first or --unnamed last"),
+        ('"y"\t"a"\n"1"\t2\t\n"2"\t3\t\n', "--unnamed first or --unnamed last"),
+        (saved(np.save, TABLE), "NumPy .npy array. Save it with numpy.savetxt"),
+        (saved(np.savez, TABLE), "a zip archive, not .xlsx"),
+        (TABLE.to_json(orient="records", lines=True), "JSON lines. Save it as CSV"),
+        ("% Source\n\n@RELATION r\n@ATTRIBUTE y NUMERIC\n@DATA\n1\n", "ARFF. Save it as CSV"),
+        (workbook(s=ROWS)[:-50], "damaged"),
+        (workbook(s=[["z"], [1]]), "0 sheets to read have a column 'y'"),
+        (workbook(s=[[], *ROWS, [1, "#DIV/0!", 1]]), "(line 10), column 'a': '#DIV/0!' is not a"),
+        (workbook(s=[*ROWS, [1, "#N/A", 1]]), "'#N/A' is a missing value"),
+        (workbook(s=[*ROWS, [1, True, 1]]), "'True' is not a finite number"),
         ("y\ta\n1,234\t2\n5\t3\n", "'1,234' may have decimals or thousands"),
         ("y;a\n1.234;2\n5;3\n", "'1.234' may have decimals or thousands"),
         ("y;a\n1.234;2,5\n5;3\n", "'1.234' may have decimals or thousands"),
         ("y,a\n1,2,5\n2,3,5\n", "line 2 has more cells"),
         ("y,a\n1,2,,99\n2,3\n", "line 2 has more cells"),
         ("y,a\n1,2\n2,3,,99\n", "line 3 has more cells"),
-        ("y,a\n1,2,\n2,3,99\n", "line 3 has more cells"),
+        ("y,a,\n1,2,\n2,3,,99\n", "line 3 has more cells"),
+        ("y,a\n1,2,\n2,3,99\n", "line 2 has more cells"),
         ("y,a,b\n1,2,3\n2,3\n", "line 3 has more cells or fewer"),
         ('y\n850\n920\n"1,100"\n"9,800"\n', "'1,100' may have decimals or thousands"),
         ('y\n1\n""\n3\n', "row 2 (line 3), column 'y': an empty cell is a missing value"),
@@ -241,7 +286,7 @@ def test_dropping_rows_asks_for_models_and_counts_the_rare(run):
 
 
 @pytest.mark.parametrize(
-    "word", ["NA", "NaN", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "<na>"]
+    "word", ["NA", "NaN", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "<na>", "."]
 )
 def test_every_word_for_a_missing_cell_reads_as_an_empty_one(word, run):
     line = "score t.csv --target y --models a b --omit-missing --json"
@@ -503,3 +548,99 @@ def test_quantiles_are_those_of_the_file_or_of_the_training_file(run):
 def test_bad_quantiles_are_refused(run, options, message):
     status, printed = run(f"relevance t.csv --target y --quantiles {options}")
     assert status == 2 and message in printed
+
+
+def test_a_sheet_is_chosen_by_name_when_several_have_the_target(run):
+    content = workbook(old=[["y", "a"], [1, 2]], notes=[["x"]], new=ROWS)
+    line = "score t.csv --target y"
+    assert "--sheet, among ['old', 'new']" in run(line, content)[1]
+    assert "--sheet, among ['old', 'notes', 'new']" in run(f"{line} --sheet typo", content)[1]
+    assert "7 rows of t.csv (sheet 'new')" in run(f"{line} --sheet new", content)[1]
+    Path("train.xlsx").write_bytes(workbook(only=ROWS))
+    assert sera_of(run(f"{line} --sheet new --train train.xlsx --json", content)[1]) == EXPECTED
+
+
+def test_a_far_cell_is_refused_before_room_is_made_for_it(run):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "y", 1
+    assert "over the limit" in run("relevance t.csv --target y", saved(book.save))[1]
+
+
+def test_stored_numbers_keep_their_value_under_a_decimal_comma(run):
+    content = workbook(s=[["y", "a"], [1.247, "1,247"], [2.125, "2,125"], [7.5, "7,5"]])
+    printed = run("score t.csv --target y --decimal , --json", content)[1]
+    assert printed["models"]["a"]["mae"] == 0
+
+
+CODED = pd.concat([TABLE, pd.DataFrame({"y": [-200, -99.9], "a": [1, -200], "b": 1})])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CODED.to_csv(index=False) + "?,1,1\ninf,1,1\n",
+        CODED.to_csv(index=False, sep=";", decimal=","),
+        CODED.to_parquet(index=False),
+        workbook(s=[list(CODED), *CODED.to_numpy().tolist(), ["#REF!", 1, 1]]),
+    ],
+    ids=["csv", "decimal commas", "parquet", "xlsx"],
+)
+def test_codes_are_missing_in_every_file(content, run):
+    line = "score t.csv --target y --models a b --json --na=-200 --na -99.9 ? inf #REF!"
+    assert "row 8" in run(line, content)[1]
+    assert sera_of(run(f"{line} --omit-missing --train t.csv", content)[1]) == EXPECTED
+
+
+def test_a_code_matches_in_float32(run):
+    content = CODED.astype("float32").to_parquet(index=False)
+    printed = run("relevance t.csv --target y --omit-missing --json --na -200 -99.9", content)[1]
+    assert printed["omitted_rows"] == 2
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "command", ["score t.csv", "score t.csv --models b", "relevance t.csv", "score u --train t.csv"]
+)
+def test_one_file_has_one_reading(command, separator, run):
+    Path("u").write_text(CLEAN)
+    table = pd.DataFrame({"y": ["1.247", "980", "2.100"], "a": ["1247,5", "975", "2050"], "b": 1})
+    content = table.to_csv(index=False, sep=separator)
+    line = f"{command} --target y --quantiles 0:0,1:1 --json"
+    assert "'1.247' may have decimals or thousands. Pass --decimal" in run(line, content)[1]
+    if "u" not in command.split():  # whose decimal points the option would rule out
+        control = run(f"{line} --decimal ,", content)[1]["relevance"]["control"]
+        assert control["control.pts"][::3] == [980, 2100]
+
+
+def test_an_extra_cell_in_each_row(run):
+    # As R 4 writes it with write.table(d, sep="\t", na="").
+    from_r = '"y"\t"a"\t"n"\n"1"\t1.5\t2\t\n"2"\t2\t3\t4\n"3"\t7\t9\t5\n'
+    line = "score t.csv --target y --models a --points=0:0,7:1 --json"
+    for content, option in [
+        (from_r, ""),
+        (from_r.replace('"', ""), "--unnamed first"),
+        ("y,a\n1.5,2,\n2,3,\n7,9,\n", "--unnamed last"),
+    ]:
+        assert run(f"{line} {option}", content)[1]["models"]["a"]["mae"] == 3.5 / 3
+
+
+@pytest.mark.parametrize("above", [1, 1000])
+def test_a_row_has_a_limit(above, run, monkeypatch):
+    monkeypatch.setattr(_text, "MAX_ROW", 2 * 10**6)
+    content = "y,a,note\n" + "1,2,x\n" * above + "2,3," + "x" * 5 * 10**6 + "\n"
+    assert "over the limit of 2 MB" in run("score t.csv --target y", content)[1]
+
+
+@pytest.mark.parametrize("content", [CLEAN, CLEAN + "1,2\n", TABLE.to_parquet()], ids=range(3))
+def test_arrow_has_let_go_of_the_copy_when_it_is_removed(content, run, monkeypatch):
+    handles, closed, opener = [], [], pa.OSFile
+
+    class Folder(_files.TemporaryDirectory):
+        def cleanup(self):
+            closed.extend(handle.closed for handle in handles)
+            super().cleanup()
+
+    monkeypatch.setattr(pa, "OSFile", lambda path: handles.append(opener(path)) or handles[-1])
+    monkeypatch.setattr(_files, "TemporaryDirectory", Folder)
+    run("score t.csv --target y", content)
+    assert set(closed) == {True}

@@ -3,12 +3,16 @@
 import csv
 import gzip
 import io
+import re
 import sys
+import zipfile
 import zlib
+from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +21,17 @@ from ..datasets import make_example
 from . import _text
 
 MAX_BYTES, MAX_CELLS = 4 * 10**9, 250 * 10**6
-_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
+_GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
+#: How files begin that we do not read, and what to do with them.
+_REFUSED = {
+    rb"\x93NUMPY": "a NumPy .npy array. Save it with numpy.savetxt(..., header='y model')",
+    rb'(\xef\xbb\xbf)?[\[\s]*\{\s*"': "JSON or JSON lines. Save it as CSV, after pandas.read_json",
+    rb"(?i)(%.*\n|\s)*@relation": "ARFF. Save it as CSV from Weka, or after R's foreign::read.arff",
+    rb"\xd0\xcf\x11\xe0": "an .xls or encrypted workbook. Save it as .xlsx, with no password",
+}
 
 
-def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
+def read_cells(path: str | None, target: str, options: Namespace) -> _text.Cells:
     """Read a path, "-" (standard input) or None (the example). The header row names `target`."""
     if path is None:
         return _text.Cells(pa.table(make_example()))
@@ -28,27 +39,33 @@ def read_cells(path: str | None, target: str, encoding: str) -> _text.Cells:
         # Arrow reads a copy on disk. That way a pipe or a gzip file meets the size limits before it
         # takes any memory, and Arrow cannot mistake the user's path for a URL or a folder.
         copy = Path(stack.enter_context(TemporaryDirectory())) / "table"
-        source: io.BufferedReader | gzip.GzipFile = stack.enter_context(
-            open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
-        )
+        file = sys.stdin.fileno() if path == "-" else path
+        source: Any = stack.enter_context(open(file, "rb", _text.BLOCK, closefd=path != "-"))
         try:
             if source.peek(len(_GZIP)).startswith(_GZIP):
                 source = gzip.GzipFile(fileobj=source)
-            if source.peek(len(_PARQUET)).startswith(_PARQUET):
+            start, sheet = source.peek(_text.BLOCK), ""
+            for pattern, mend in _REFUSED.items():
+                if re.match(pattern, start):
+                    raise ValueError(f"it is {mend}.")
+            if start.startswith((_PARQUET, _ZIP)):
                 _copy(iter(lambda: source.read(_text.BLOCK), b""), copy, width=0)
+            if start.startswith(_PARQUET):
                 return _read_parquet(copy)
-            text = stack.enter_context(io.TextIOWrapper(source, encoding))
-            header, blocks = _text.split(text, target)
-            return _text.read_rows(copy, header, *_copy(blocks, copy, header.width))
+            if start.startswith(_ZIP):
+                sheet, lines = _worksheet(copy, target, options)
+            else:
+                lines = stack.enter_context(io.TextIOWrapper(source, options.encoding))
+            header, blocks = _text.split(lines, target, options.unnamed)
+            cells = _text.read_rows(copy, header, *_copy(blocks, copy, len(header.names)))
+            return cells._replace(sheet=sheet)
         except (UnicodeError, LookupError) as error:
             raise ValueError(
-                f"it is not {encoding} text or Parquet ({error}). Unpack any archive but gzip, "
-                "save it as CSV in UTF-8, or pass --encoding, such as cp1252 or utf-16."
+                f"it is not {options.encoding} text, .xlsx or Parquet ({error}). Unpack any "
+                "archive but gzip, save it as CSV in UTF-8, or pass --encoding, such as cp1252."
             ) from None
-        except (pa.ArrowInvalid, csv.Error, EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise ValueError(
-                f"it is damaged, or has an unclosed quote ({error}). Save it again."
-            ) from None
+        except (pa.ArrowInvalid, EOFError, zlib.error, gzip.BadGzipFile, zipfile.error) as error:
+            raise ValueError(f"it is damaged ({error}). Save it again.") from None
 
 
 def _copy(blocks: Iterable[bytes], path: Path, width: int) -> tuple[int, bool]:
@@ -66,7 +83,8 @@ def _copy(blocks: Iterable[bytes], path: Path, width: int) -> tuple[int, bool]:
 def _read_parquet(path: Path) -> _text.Cells:
     from pyarrow.parquet import ParquetFile  # imported late, as CSV does not need it
 
-    with ParquetFile(path) as file:
+    with pa.OSFile(str(path)) as handle:
+        file = ParquetFile(handle)
         schema, batches, size = file.schema_arrow, [], 0
         _check_size(size, file.metadata.num_rows * len(schema))
         for batch in file.iter_batches():
@@ -74,6 +92,48 @@ def _read_parquet(path: Path) -> _text.Cells:
             batches.append(batch)
     index = (schema.pandas_metadata or {}).get("index_columns", ())
     return _text.Cells(pa.Table.from_batches(batches, schema), row_names=index)
+
+
+def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO]:
+    """The name of a workbook's one sheet that is meant, and its cells as tab-separated text."""
+    from python_calamine import CalamineError, load_workbook
+
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise ValueError("it is a zip archive, not .xlsx. Unpack it, or save the table as CSV.")
+        _check_size(sum(part.file_size for part in archive.infolist()), 0)
+        for part in archive.namelist():
+            # Calamine makes room for every cell up to the farthest, so that is measured first.
+            with archive.open(part) as xml:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', xml.read(_text.BLOCK))
+            if corner:
+                width = sum((c - ord("A") + 1) * 26**i for i, c in enumerate(corner[1][::-1]))
+                _check_size(0, width * int(corner[2]))
+
+    def written(cell: object) -> str:
+        if isinstance(cell, float):  # repr has the digits that read back as the same double
+            return repr(cell).removesuffix(".0").replace(".", options.decimal or ".")
+        return re.sub("[\t\r\n]", " ", str(getattr(cell, "value", cell)))  # errors have a value
+
+    found = {}
+    try:
+        with load_workbook(path) as book:
+            names = book.sheet_names
+            for name in [n for n in names if n in (options.sheet or names) or len(names) == 1]:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                top = sheet.to_python(False, _text.HEAD_LINES, preserve_errors=True)
+                if any(_text.plain(written(c)) == _text.plain(target) for row in top for c in row):
+                    found[name] = sheet
+    except CalamineError as error:
+        raise zipfile.BadZipFile(error) from None
+    if len(found) != 1:
+        fault = f"{len(found)} sheets to read have a column {target!r}"
+        raise ValueError(f"{fault}. Name one that has with --sheet, among {[*found] or names}.")
+    (name, sheet), text = found.popitem(), io.StringIO()
+    rows = (map(written, row) for row in sheet.iter_rows(preserve_errors=True))
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    text.seek(0)
+    return name, text
 
 
 def _check_size(size: int, cells: int) -> None:

@@ -1,12 +1,14 @@
 """How people write numbers in cells: decimal marks, thousands, and words for "missing"."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_MISSING = r"(?i)^(|na|nan|#?n/a|null|none|<na>)$"
+_MISSING = r"(?i:|\.|na|nan|#?n/a|null|none|<na>)"
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 #: A number in any notation, or with a unit sign. Its column is refused rather than left out.
 _DRESSED = r"^[-+(\p{Sc}\x{2212}\pZ'.,]*\d[\d.,\pZ']*([eE][-+]?\d+)?[-)%\p{Sc}\pZ]*$"
@@ -30,34 +32,29 @@ def matches(text: pa.ChunkedArray, pattern: str) -> Any:
     return is_true(pc.match_substring_regex(text, pattern))
 
 
-def is_missing(text: pa.ChunkedArray) -> Any:
-    return matches(text.fill_null(""), _MISSING)
+def is_missing(text: pa.ChunkedArray, codes: Sequence[str] = ()) -> Any:
+    return matches(text.fill_null(""), f"^({'|'.join([_MISSING, *map(re.escape, codes)])})$")
+
+
+def without_codes(values: Any, codes: Sequence[str]) -> Any:
+    """NaN for each value that equals a code, in the values' own precision."""
+    numbers = np.array([code for code in codes if re.match(_PLAIN, code)], values.dtype)
+    return np.where(np.isin(values, numbers), np.nan, values) if len(numbers) else values
 
 
 def has_numbers(text: pa.ChunkedArray) -> bool:
     return bool((matches(text, _DRESSED) & ~matches(text, _DOTTED_DATE)).any())
 
 
-def decimal_mark(texts: list[pa.ChunkedArray], semicolons: bool) -> str | None:
-    """The mark that the cells show, or None if it could as well separate thousands.
-
-    The doubt is about a mark that is not usual in such a file, and always has three digits after
-    it. Commas are usual between semicolons, and points elsewhere.
-    """
-    mark = "," if any(matches(text, r"^[-+]?\d*,\d+([eE].*)?$").any() for text in texts) else "."
-    points = [text.filter(pc.match_substring(text, ".")) for text in texts]
-    for proven, other in (".,", ",."):
-        both = rf"^[-+]?\d+([{other}]\d{{3}})+[{proven}]\d+$"
-        if any(matches(text, both).any() for text in points):
-            return proven
-    if mark == "," and any(matches(text, _grouped(",")).any() for text in points):
-        return None  # beside 2,5, a cell of 1.234 may mean 1234 or come from another source
-    if (mark == ",") == semicolons:
-        return mark
-    marked = [text.filter(pc.match_substring(text, mark)) for text in texts]
-    grouped = _grouped("," if mark == "." else ".")
-    doubtful = any(map(len, marked)) and all(matches(text, grouped).all() for text in marked)
-    return None if doubtful else mark
+def decimal_marks(text: pa.ChunkedArray) -> dict[str, bool]:
+    """The decimal marks that cells may have, and whether each is sure: 1.234 could be 1234."""
+    marks = {}
+    for mark, other in (".,", ",."):
+        cells = text.filter(pc.match_substring(text, mark))
+        number = rf"^[-+]?(\d*|\d+({_GROUPING[mark]}\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?$"
+        if (decimal := matches(cells, number)).any():
+            marks[mark] = bool((decimal & ~matches(cells, _grouped(other))).any())
+    return marks
 
 
 def doubles(text: pa.ChunkedArray, mark: str) -> Any:

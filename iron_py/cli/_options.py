@@ -18,13 +18,18 @@ def add_file(parser: ArgumentParser) -> None:
 
 
 def add_reading(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("reading CSV, TSV and Parquet")
+    group = parser.add_argument_group("reading CSV, TSV, Excel and Parquet")
     group.add_argument("--target", metavar="COL", help="the column of true values")
     omit = "drop rows that lack a target or a prediction"
     group.add_argument("--omit-missing", action="store_true", help=omit)
     mark = "'.' or ','; the other may then separate thousands (default: as the cells show)"
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=mark)
     group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    group.add_argument("--na", metavar="CODE", help="codes for missing, as in --na=-200", **many)
+    group.add_argument("--sheet", metavar="NAME", help="the one to read in each workbook", **many)
+    unnamed = "the column that the header leaves out, where rows have one more cell"
+    group.add_argument("--unnamed", choices=["first", "last"], help=unnamed)
 
 
 def add_models(parser: ArgumentParser) -> None:

@@ -20,6 +20,7 @@ _NUMBERING = re.compile(r"X|(?i:id|row|index)")
 _SUMMARY = re.compile(r"(grand )?(totals?|all|sum|mean|average):?")
 #: A number in this many first rows saves searching the whole column for one.
 _GLANCE = 100
+_TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
 class Sheet:
@@ -31,11 +32,13 @@ class Sheet:
         if target is None:
             raise ValueError("--target is missing. Name the column of true values: --target COL")
         self.decimal, self.omit_missing = options.decimal, options.omit_missing
+        self.na = [code.strip() for code in options.na]
         try:
-            self.cells = read_cells(path, target, options.encoding)
+            self.cells = read_cells(path, target, options)
         except ValueError as error:
             raise self._error(str(error)) from None
         self.table = self.cells.table
+        self.label += self.cells.sheet and f" (sheet {self.cells.sheet!r})"
         self.names = [name.strip() for name in self.table.column_names]
         self.target = self.find(target, "--target")
         if not len(self.table):
@@ -116,7 +119,7 @@ class Sheet:
         if _notation.has_numbers(self.text(column, _GLANCE)):
             return False
         text = self.text(column)
-        only_na = _notation.is_missing(text).all() and _notation.matches(text, ".").any()
+        only_na = _notation.is_missing(text, self.na).all() and _notation.matches(text, ".").any()
         return not (only_na or _notation.has_numbers(text))
 
     def text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
@@ -145,35 +148,43 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int], mend: str = "leave the column out") -> list[Any]:
         """Columns as exact doubles, with NaN for missing cells."""
-        for column in columns:
-            if not _may_be_numbers(kind := self.table[column].type):
-                raise self._error(f"column {self.names[column]!r} holds {kind}, not numbers.")
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            parsed = dict(zip(columns, pool.map(self._plain_numbers, columns), strict=True))
-            # Arrow reads 1.234 as a decimal, which is in doubt where commas may be the mark.
-            in_doubt = self.decimal == "," or self.cells.semicolons
-            unread = in_doubt or any(values is None for values in parsed.values())
-            written = [c for c in columns if unread and not _is_numeric(self.table[c].type)]
-            texts = dict(zip(written, pool.map(self.text, written), strict=True))
-            mark = self._decimal_mark(texts)
-            read = pool.map(lambda text: _notation.doubles(text, mark), texts.values())
-            parsed |= zip(texts, read, strict=True)
-        for column, values in parsed.items():
-            wrong = np.isinf(values)
-            if column in texts and (gaps := np.isnan(values)).any():
-                wrong[gaps] = ~_notation.is_missing(texts[column].filter(gaps))
-            if wrong.any():
-                fault = f"is not a finite number with the decimal mark {mark!r}. Mend it"
-                raise self.cell_error(column, wrong, f"{fault}, pass --decimal, or {mend}.")
-        return list(parsed.values())
+            return list(pool.map(lambda column: self._numbers(column, mend), columns))
 
-    def _decimal_mark(self, texts: dict[int, pa.ChunkedArray]) -> str:
-        if mark := self.decimal or _notation.decimal_mark([*texts.values()], self.cells.semicolons):
-            return mark
-        marked = {column: _notation.matches(text, r"[.,]\d{3}\b") for column, text in texts.items()}
-        column = next(column for column in marked if marked[column].any())
+    def _numbers(self, column: int, mend: str) -> Any:
+        if not _may_be_numbers(kind := self.table[column].type):
+            raise self._error(f"column {self.names[column]!r} holds {kind}, not numbers.")
+        values, mark = self._plain_numbers(column), "."
+        if not _is_numeric(kind):
+            mark = self.decimal or self._decimal_mark(column, values is not None)
+        if unread := values is None or mark == ",":
+            values = _notation.doubles(self.text(column), mark)
+        wrong = ~np.isfinite(values) if unread else np.isinf(values)
+        if wrong.any():
+            values = np.where(wrong, np.nan, values)
+            wrong[wrong.copy()] = ~_notation.is_missing(self.text(column).filter(wrong), self.na)
+        if wrong.any():
+            fault = f"is not a finite number with the decimal mark {mark!r}. Mend it"
+            raise self.cell_error(column, wrong, f"{fault}, pass --decimal or --na, or {mend}.")
+        return _notation.without_codes(values, [code.replace(mark, ".") for code in self.na])
+
+    def _decimal_mark(self, column: int, no_commas: bool) -> str:
+        """The column's own mark. Only 1.234 needs the others, and then all of them have a say."""
+        if self.cells.separator == "," and not self.cells.quotes:
+            return "."
+        if no_commas and _notation.decimal_marks(self.text(column, _GLANCE)).get("."):
+            return "."
+        marks = _notation.decimal_marks(text := self.text(column)) or {".": True}
+        if [*marks.values()] == [False]:
+            written = [c for c, cells in enumerate(self.table.columns) if cells.type in _TEXT]
+            shown = [_notation.decimal_marks(self.text(c)) for c in written]
+            usual = "," if self.cells.separator == ";" else "."
+            marks = {m: m == usual or any(s.get(m) for s in shown) for m in set().union(*shown)}
+        if [*marks.values()] == [True]:
+            return marks.popitem()[0]
+        doubts = _notation.matches(text, r"[.,]\d{3}$|,")
         mend = "may have decimals or thousands. Pass --decimal . or --decimal , to say."
-        raise self.cell_error(column, marked[column], mend)
+        raise self.cell_error(column, doubts, mend)
 
     def complete(self, columns: Sequence[int], parsed: Sequence[Any]) -> Any:
         """Which rows have a number in all these columns. Only --omit-missing allows others."""
@@ -193,4 +204,4 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 
 def _may_be_numbers(kind: pa.DataType) -> bool:
-    return _is_numeric(kind) or kind in (pa.string(), pa.large_string(), pa.string_view())
+    return _is_numeric(kind) or kind in _TEXT

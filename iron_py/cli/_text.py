@@ -14,8 +14,8 @@ import pyarrow.csv as arrow_csv
 
 from ._notation import is_true
 
-BLOCK = 2**20
-_HEAD_LINES = 100
+BLOCK, MAX_ROW = 2**20, 16 * 10**6
+HEAD_LINES = 100
 #: The first wins a tie, so that a comma in a one-column file is part of a number. Spaces, which
 #: R and NumPy write by default, count only if no other separator gives a header.
 _SEPARATORS = ";\t, "
@@ -25,20 +25,20 @@ _COMMENT = "# "
 
 class Cells(NamedTuple):
     table: pa.Table
-    #: Semicolons between cells go with decimal commas.
-    semicolons: bool = False
+    #: What stood between the cells in a text file, and whether any of them was quoted.
+    separator: str = ""
+    quotes: bool = False
     #: Each row's line in a text file.
     lines: Any = None
     #: The columns that pandas saved as its index.
     row_names: Sequence[object] = ()
+    sheet: str = ""
 
 
 class Header(NamedTuple):
     names: list[str]
     separator: str
     line: int
-    #: The number of cells in a row, counting the empty ones after trailing separators.
-    width: int
 
 
 def plain(name: str) -> str:
@@ -46,11 +46,17 @@ def plain(name: str) -> str:
     return " ".join(name.split()).casefold().removeprefix(_COMMENT)
 
 
-def split(text: TextIO, target: str) -> tuple[Header, Iterator[bytes]]:
+def split(text: TextIO, target: str, unnamed: str | None) -> tuple[Header, Iterator[bytes]]:
     """The header, and the lines below it as blocks of UTF-8."""
-    head = [text.readline(BLOCK).lstrip("\ufeff") for _ in range(_HEAD_LINES)]
-    header = _header(head, target)
-    rest = iter(lambda: text.read(BLOCK) + text.readline(BLOCK), "")
+
+    def line() -> str:
+        if len(whole := text.readline(MAX_ROW)) == MAX_ROW:
+            raise ValueError(f"a row is over the limit of {MAX_ROW / 1e6:g} MB. Shorten its text.")
+        return whole
+
+    head = [line().lstrip("\ufeff") for _ in range(HEAD_LINES)]
+    header = _header(head, target, unnamed)
+    rest = iter(lambda: text.read(BLOCK) + line(), "")
     inside = rf"[^{header.separator}\n]"
     quoted = re.compile(rf'(?<!{inside})"((?:\\"|[^"])*)"(?!{inside})')
 
@@ -62,7 +68,8 @@ def split(text: TextIO, target: str) -> tuple[Header, Iterator[bytes]]:
     return header, map(standard, chain(["".join(head[header.line :])], rest, ["\n"]))
 
 
-def _header(head: list[str], target: str) -> Header:
+def _header(head: list[str], target: str, unnamed: str | None) -> Header:
+    csv.field_size_limit(MAX_ROW * HEAD_LINES)
     found, widest = list[Header](), list[str]()
     for separator in _SEPARATORS:
         if separator == " " and found:
@@ -74,18 +81,18 @@ def _header(head: list[str], target: str) -> Header:
         widest = max([widest, *(cells for cells, _ in rows if separator != " ")], key=_filled)
         for (cells, line), (below, _) in zip(rows, [*rows[1:], ([], 0)], strict=False):
             if plain(target) in map(plain, cells):
-                # R leaves the row names' column out of the header. With commas, that looks
-                # like an unquoted decimal comma unless the row name is quoted.
-                marked = separator != "," or "".join(head[line:]).startswith('"')
-                if len(below) == len(cells) + 1 and below[-1] and marked:
-                    cells = ["", *cells]
-                if separator == " " and len(below) != len(cells):
-                    continue  # a sentence that mentions the target, not a header
-                names = list(cells)
-                while not names[-1] and len(names) > len(below):
-                    names.pop()
-                spare = 0 if any(below[len(names) :]) else len(below[len(names) :])
-                found.append(Header(names, separator, line, len(names) + spare))
+                if len(below) == len(cells) + 1:
+                    # R leaves the row names' column out of the header. An unquoted decimal comma
+                    # and a separator after each row also make one more cell.
+                    quoted = "".join(head[line:]).startswith('"')
+                    ends = any(row[-1] for row, number in rows if number > line)
+                    from_r = ends if quoted else separator != "," and below[-1]
+                    side = unnamed or ("first" if from_r else None)
+                    cells = [""] * (side == "first") + cells + [""] * (side == "last")
+                while not cells[-1] and len(cells) > len(below):
+                    cells.pop()
+                if separator != " " or len(below) == len(cells):  # or else it is a sentence
+                    found.append(Header(cells, separator, line))
     if not widest:
         raise ValueError("it is empty. It needs a header, and a row for each case.")
     if not found:
@@ -105,63 +112,59 @@ def read_rows(
     path: Path, header: Header, line_count: int, quotes: bool, threads: bool = True
 ) -> Cells:
     """Read the copy of the lines below the header, with every cell as text."""
-    names, separator, above, width = header
+    names, separator, above = header
     skipped, ragged = list[int](), list[int]()
 
     def skip_if_blank(row: Any) -> str:
         (ragged if row.text.strip(f'{separator} \t"') else skipped).append(row.number)
         return "error" if ragged or threads else "skip"
 
-    def refuse(line: int) -> ValueError:
-        return ValueError(
-            f"line {line} has more cells or fewer than the header's {len(names)}, or an unclosed "
-            f"quote. Name every column, fill every row, and quote cells that hold {separator!r}."
-        )
-
-    numbered = dict.fromkeys(map(str, range(width)), pa.string())
-    try:
-        table = arrow_csv.read_csv(
-            path,
-            arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=quotes,  # which is slow, and possible only inside quotes
-                ignore_empty_lines=False,
-                invalid_row_handler=skip_if_blank,
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=numbered,
-                check_utf8=False,
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=width > 1,  # a lone "" is a case, not an empty line
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        if threads:  # only without them does Arrow number the rows that it cannot take
-            return read_rows(path, header, line_count, quotes, threads=False)
-        raise (refuse(above + ragged[0]) if ragged else error) from None
+    numbered = dict.fromkeys(map(str, range(len(names))), pa.string())
+    reading = arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads)
+    reading.block_size = BLOCK if threads else MAX_ROW
+    # Given a path, Arrow closes it late, on a thread of its own. Windows removes no open file.
+    with pa.OSFile(str(path)) as file:
+        try:
+            table = arrow_csv.read_csv(
+                file,
+                reading,
+                arrow_csv.ParseOptions(
+                    delimiter=separator,
+                    newlines_in_values=quotes,  # which is slow, and possible only inside quotes
+                    ignore_empty_lines=False,
+                    invalid_row_handler=skip_if_blank,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=numbered,
+                    check_utf8=False,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    quoted_strings_can_be_null=len(names) > 1,  # a lone "" is a case
+                ),
+            ).rename_columns(names)
+        except pa.ArrowInvalid:
+            if threads:  # the second try takes long rows, and numbers those that it cannot take
+                return read_rows(path, header, line_count, quotes, threads=False)
+            raise ValueError(
+                f"line {above + ragged[0]} has more cells or fewer than the header's {len(names)}, "
+                f"or an unclosed quote. Fill every row, and quote cells that hold {separator!r}. "
+                "If a column has no name, say which: --unnamed first or --unnamed last."
+                if ragged
+                else f"it has an unclosed quote, or a row over the limit of {MAX_ROW / 1e6:g} MB."
+            ) from None
     count = len(table) + len(skipped)
     lines = np.arange(above + 1, above + count + 1, dtype=np.int32)
     lines = np.delete(lines, np.array(skipped) - 1) if skipped else lines
     if count < line_count:
         _refuse_rows_in_quotes(table, separator, lines)
-    for spare in table.columns[len(names) :]:
-        if (filled := _is_filled(spare)).any():
-            raise refuse(lines[filled.argmax()])
     filled = np.zeros(len(table), dtype=bool)
     for cells in table.columns:
         first = filled.argmin()  # the rows above it are already known not to be blank
-        filled[first:] |= _is_filled(cells[first:])
-    table = table.select(range(len(names))).rename_columns(names)
+        filled[first:] |= is_true(pc.invert(pc.utf8_is_space(cells[first:])))
     kept = np.count_nonzero(filled)
     # Most blank lines are at the end, where a slice saves the copy that a filter makes.
     table = table.slice(0, kept) if filled[:kept].all() else table.filter(filled)
-    return Cells(table, separator == ";" and len(names) > 1, lines[filled])
-
-
-def _is_filled(cells: pa.ChunkedArray) -> Any:
-    return is_true(pc.invert(pc.utf8_is_space(cells)))
+    return Cells(table, separator if len(names) > 1 else "", quotes, lines[filled])
 
 
 def _refuse_rows_in_quotes(table: pa.Table, separator: str, lines: Any) -> None:
