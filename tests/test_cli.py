@@ -147,7 +147,7 @@ def test_files_as_people_save_them(content, run, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("X", [7, 7, 8, 1, 2, 3, 4]), ("store_id", range(7)), ("case", range(7)), ("id", TABLE["a"])],
+    [("X", [7, 7, 8, 1, 2, 3, 4]), ("hybrid", range(7)), ("case", range(7)), ("id", TABLE["a"])],
 )
 def test_only_marked_columns_are_row_names(name, values, run):
     table = pd.DataFrame({name: values}).join(TABLE)

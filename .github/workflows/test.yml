@@ -20,8 +20,6 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install ".[test]"
       - run: python -m pytest
-        env:
-          PYTHONUTF8: "1"
 
   # Linting, types, the manual, live R, and the oldest and newest dependencies.
   everything:

@@ -1,10 +1,13 @@
 """The `iron-py` command: arguments, reading and printing, with no arithmetic of its own."""
 
+import io
 import os
+import signal
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 
 from .. import __version__
 from . import _commands, _options
@@ -69,6 +72,12 @@ def _parser() -> ArgumentParser:
     )
     _options.add_file(verify)
     _options.add_models(verify)
+    for joined in (score, verify):
+        joined.set_defaults(by=[], key=[])
+        add = joined.add_argument_group("matching rows by key").add_argument
+        add("--key", nargs="+", action="extend", metavar="COL", help="these identify a case")
+        add("--truth", metavar="FILE", help="take the target from this file")
+        add("--long", metavar="COL", help="FILE has a row for each case and each model named here")
     verify.add_argument("--report", metavar="TXT", help="save the report, with all versions")
     cite = "Print BibTeX for iron_py, and for the works that it implements."
     commands.add_parser("cite", help=cite, description=cite).set_defaults(run=_commands.cite)
@@ -100,8 +109,14 @@ def _say(kind: str, message: Exception | str) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = _parser().parse_args(argv)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), ExitStack() as stack:
+        # Leaving by an exception removes temporary files. Only the main thread can ask for that.
+        with suppress(ValueError):
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
         warnings.showwarning = lambda message, *_, **__: _say("warning", message)
         try:
             status = args.run(args) or 0

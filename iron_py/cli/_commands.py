@@ -15,16 +15,16 @@ from .._reports.evaluate import evaluate
 from .._reports.evaluation import Evaluation
 from .._reports.summary import target_summary
 from . import _options, _output
-from ._input import Input, read_features, read_input
+from ._input import Input, read_features, read_input, read_models
 
 
 def score(args: Namespace) -> None:
     if args.by and args.plot:
         raise ValueError("--plot would pool the groups of --by. Leave one of them out.")
     _output.check_outputs(args, [args.plot])
-    data = read_input(args, args.file, with_models=True)
+    data = read_models(args)
     if not data.columns:
-        mend = "No column of predictions is left. Add one, or pass --models."
+        mend = "No column of predictions is left. Pass --models, or if they lie apart, see --truth."
         raise ValueError(f"{data.describe()}\n{mend}")
     ph, source = _options.relevance(args, data.y, data.label)
     summary = target_summary(data.y, ph)
@@ -52,6 +52,8 @@ def score(args: Namespace) -> None:
         print(f"\n{found.to_text()}")
     if not args.by and data.left_out:
         print("\nAll rows are pooled. --by COL scores each station, fold or other group.")
+    if args.by and len(data.columns) == 1 and not args.key:
+        print("\nEach group has its own cases. If they are models, rank them with --long.")
     if args.plot:
         print(f"\nSaved {args.plot}.")
 
@@ -83,7 +85,7 @@ def relevance(args: Namespace) -> None:
     summary = target_summary(data.y, ph)
     writers: dict[str, Any] = {}
     if args.save:
-        writers[args.save] = lambda path: path.write_text(json.dumps(ph.to_dict()) + "\n")
+        writers[args.save] = lambda path: path.write_text(json.dumps(ph.to_dict()) + "\n", "utf-8")
     if args.plot:
         from ..plot import phi_plot
 
@@ -102,7 +104,7 @@ def verify(args: Namespace) -> int:
     from ..verify import verify
 
     _output.check_outputs(args, [args.report])
-    data = read_input(args, args.file, with_models=True)
+    data = read_models(args)
     options, source = _options.relevance_input(args, data.y, data.label)
     ph = None if options else _options.read_control(args.control, False)
     train = options.pop("y", None)
@@ -111,7 +113,7 @@ def verify(args: Namespace) -> int:
     report = f"{described}\nRelevance is from {source}.\n{found.to_text()}\n"
     print(report, end="")
     if args.report:
-        _output.save(args, {args.report: lambda path: path.write_text(report, "utf-8")})
+        _output.save(args, {args.report: lambda path: path.write_text(report, "utf-8", "replace")})
         print(f"\nSaved {args.report}.")
     return 0 if found.ok else 1
 

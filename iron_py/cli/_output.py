@@ -10,15 +10,15 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 _PICTURES = (".png", ".pdf", ".svg", ".jpg")
 
 
 def check_outputs(args: Namespace, paths: list[Any]) -> None:
     """Refuse a place that cannot be written or that holds something."""
-    read = [getattr(args, name, None) for name in ("file", "train", "control")]
+    read = [getattr(args, name, None) for name in ("file", "truth", "train", "control")]
     read += getattr(args, "files", [])
     inputs = [os.stat(sys.stdin.fileno() if path == "-" else path) for path in read if path]
     places = [Path(path).resolve() for path in paths if path]
@@ -40,9 +40,11 @@ def save(args: Namespace, writers: Mapping[Any, Callable[[Path], object]]) -> No
         drafts = {}
         for name, write in writers.items():
             place = Path(name).resolve()
-            folder = stack.enter_context(TemporaryDirectory(prefix=".iron-py", dir=place.parent))
-            drafts[place] = Path(folder, Path(name).name)
-            write(drafts[place])
+            # On Windows, a file from a temporary folder would stay readable only by its owner.
+            drafts[place] = draft = place.with_name(f".iron-py-{uuid4().hex}{Path(name).suffix}")
+            stack.callback(draft.unlink, missing_ok=True)
+            draft.touch(0o600 if place.exists() else 0o666)  # What it replaces may be private.
+            write(draft)
         check_outputs(args, list(writers))  # one may have appeared during the work
         for place, draft in drafts.items():
             if place.exists():
