@@ -328,7 +328,7 @@ def test_sources_of_relevance(run, tmp_path):
         "relevance train.csv --target y --extr-type high --save c.json --plot p.svg"
     )
     assert (status, "1 of 7 cases are rare" in printed) == (0, True)
-    assert "<svg" in (tmp_path / "p.svg").read_text()
+    assert "<svg" in (tmp_path / "p.svg").read_text("utf-8")
     for option, ph, source in [
         ("--train train.csv --coef 3", ip.phi_control(train, coef=3), "training file train.csv"),
         ("--control c.json", ip.phi_control(train, extr_type="high"), "saved control c.json"),
@@ -489,7 +489,7 @@ def test_a_saved_control_keeps_its_settings(run):
 
 def test_the_saved_plot_holds_the_ser_curves(run):
     assert run("score t.csv --target y --plot p.svg")[0] == 0
-    assert f"a (SERA {EXPECTED['a']:.5g})" in Path("p.svg").read_text()
+    assert f"a (SERA {EXPECTED['a']:.5g})" in Path("p.svg").read_text("utf-8")
 
 
 def test_one_model_is_scored_without_importing_pandas(run):

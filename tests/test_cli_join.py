@@ -94,7 +94,7 @@ def test_a_gap_drops_its_case_for_every_model(score):
     [
         (PREDS, "--truth truth", "need --key"),
         (PREDS, "--truth truth --key shop", "truth: row 2 (the first of 6), with the key"),
-        (PREDS, "--truth truth --key site", "'site' is not among"),
+        (PREDS, "--truth truth --key site", "--key 'site' is not among"),
         (LONG, KEY, "row 9 (the first of 8), with the key {'shop': 'u', 'day': '1'}, repeats"),
         (changed(LONG, 9, "method", "a"), AS_LONG, "'day': '2'}, repeats"),
         (changed(PREDS, 2, "day", 9), f"{WITH_TRUTH} --omit-missing", "'9'}, is not in truth"),
@@ -103,6 +103,7 @@ def test_a_gap_drops_its_case_for_every_model(score):
         (changed(LONG, 9, "site", "p"), f"{AS_LONG} --by site", "has another 'site'"),
         (changed(LONG, 9, "shop", None), AS_LONG, "is no label"),
         (changed(LONG, 9, "method", None), AS_LONG, "is no label"),
+        (LONG[4:12], f"{AS_LONG} --omit-missing", "No case is complete"),
         (LONG.assign(fold=1), AS_LONG, "More than one column"),
         (LONG, f"{AS_LONG} --by method", "out of --by"),
         (PREDS, f"{WITH_TRUTH} --models day", "No column of predictions"),

@@ -68,7 +68,10 @@ def read_models(args: Namespace) -> Input:
         raise ValueError("--key names the target. Take it out.")
     truth = sheet = Sheet(args.truth or args.file, args)
     if args.truth:  # With no target in this file, the key shows which row is the header.
-        sheet = Sheet(args.file, Namespace(**vars(args) | {"target": args.key[0]}))
+        try:
+            sheet = Sheet(args.file, Namespace(**vars(args) | {"target": args.key[0]}))
+        except ValueError as error:
+            raise ValueError(str(error).replace("--target", "--key")) from None
     by = {name: sheet if plain(name) in map(plain, sheet.names) else truth for name in args.by}
     columns, left_out = _models(args, sheet, [sheet.find(n, "--by") for n in by if by[n] is sheet])
     mend, names = "choose columns with --models", [sheet.names[column] for column in columns]

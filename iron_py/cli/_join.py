@@ -92,7 +92,8 @@ class Join:
         case = self.case[sheet]
         complete = np.bincount(case[filled], minlength=self.count) == len(self.models)
         if not (sheet.omit_missing and complete.any()):
-            fault = f"lacks a model's prediction in {sheet.label}. Add it, or pass --omit-missing."
+            mend = "No case is complete" if sheet.omit_missing else "Add it, or pass --omit-missing"
+            fault = f"lacks a model's prediction in {sheet.label}. {mend}."
             self.refuse(truth, ~complete[self.case[truth]], fault)
         rows = np.flatnonzero(complete[case])
         rows = rows[np.argsort(self.model[rows] * self.count + case[rows])]
