@@ -58,7 +58,8 @@ def phi_control(
     """Make a relevance function, from a target's boxplot or quantiles, or from given points.
 
     `phi_extremes` and `phi_range` say where R's two methods put the points, and `phi` gives the
-    curve through them. Also spelled `phi.control`.
+    curve through them. Also spelled `phi.control`. The defaults are IRon's; the `phi.control` of
+    UBL and uba is `asym=False`.
 
     Parameters
     ----------

@@ -31,7 +31,7 @@ def hyperband_schedule(
     For resources from $r$ to $R$, let $S = \lfloor \log_\eta (R / r) \rfloor$. In bracket
     $s = S, \dots, 0$, rung $i = 0, \dots, s$ gives $n_i$ candidates the resource $r_i$:
 
-    $$n = \Big\lceil \frac{S + 1}{s + 1}\,\eta^s \Big\rceil, \qquad
+    $$n = \left\lceil \frac{S + 1}{s + 1}\,\eta^s \right\rceil, \qquad
     n_i = \lfloor n / \eta^i \rfloor, \qquad r_i = \lfloor R / \eta^{s - i} \rfloor.$$
 
     Parameters
