@@ -1,14 +1,14 @@
 import inspect
 import re
 import shutil
-import subprocess
-from functools import cache
+import zipfile
 from importlib import import_module
 
 import pytest
 
 import iron_py
 from tools import examples
+from tools.examples import has_iron
 from tools.pages import DOCS
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -70,13 +70,6 @@ def test_the_torch_recipe_keeps_its_weights_for_column_targets():
     assert flat.equal(column)
 
 
-@cache
-def has_iron(*others):
-    loading = "; ".join(f"library({name})" for name in ("IRon", "jsonlite", *others))
-    probe = ["Rscript", "-e", loading]
-    return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
-
-
 def test_controls_move_to_r_and_back():
     if not has_iron():
         pytest.skip("R with IRon and jsonlite is absent")
@@ -123,3 +116,47 @@ def test_public_names_show_their_source_and_no_others_show(name):
     assert set(dir(module)) - set(module.__all__) <= {*iron_py._MODULES, "__version__"}
     for public in module.__all__:
         assert re.search(rf"(def _?|class ){public}\b", inspect.getsource(getattr(module, public)))
+
+
+@pytest.fixture
+def check_site():
+    pytest.importorskip("bs4")
+    return import_module("tools.check_site")
+
+
+def example(code):
+    return f'<div class="highlight-pycon"><pre><span class="gp">>>> </span>{code}</pre></div>'
+
+
+def entry(body, source='<span class="viewcode-link"></span>'):
+    return f'<dl class="py function"><dt id="f">{source}</dt><dd>{body}</dd></dl>'
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ('<a href="other.html#there">', None),
+        ('<a href="other.html#gone">', "other.html#gone"),
+        ('<img src="gone.png">', "gone.png"),
+        (r"<math><mo>\lceil</mo></math>", "lceil"),
+        ("<p>Let $x_i$ be</p>", "$x_i$"),
+        (r"<code>\theta</code>", None),
+        (example('x = 1\n<span class="go">a b</span>') + example("x"), None),
+        (example("x = 1\na b"), "SyntaxError"),
+        (example("x = 1") + entry(example("x")), "NameError"),
+        (entry("", source=""), "source"),
+    ],
+)
+def test_the_site_check_finds_each_kind_of_fault(check_site, tmp_path, body, fault):
+    (tmp_path / "other.html").write_text('<article id="there"></article>')
+    (tmp_path / "page.html").write_text(f"<article>{body}</article>")
+    found = list(check_site.site_faults(tmp_path))
+    assert [fault in line for line in found] == ([True] if fault else [])
+
+
+def test_the_wheel_check_finds_relative_links(check_site):
+    with zipfile.ZipFile("a.whl", "w") as wheel:
+        text = "Name: a\n\n# a\n[near](docs/a.md) and [far](https://example.org)"
+        wheel.writestr("a.dist-info/METADATA", text)
+    (fault,) = check_site.wheel_faults("a.whl")
+    assert "docs/a.md" in fault

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from .pages import DOCS
@@ -18,6 +19,13 @@ PICTURED = ("method", "tutorial", "forecast", "evaluation", "resampling", "utili
 def blocks(page: Path, *languages: str) -> list[tuple[str, str]]:
     fenced = re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), flags=re.M | re.S)
     return [(language, code) for language, code in fenced if language in languages]
+
+
+@cache
+def has_iron(*others):
+    loading = "; ".join(f"library({name})" for name in ("IRon", "jsonlite", *others))
+    probe = ["Rscript", "-e", loading]
+    return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
 
 
 def run(examples: list[tuple[str, str]]) -> None:
