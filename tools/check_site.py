@@ -61,15 +61,16 @@ def lacking(code: str) -> str | None:
 def failed_examples(path: Path, page: Tag) -> Iterator[str]:
     """Run a guide's examples in order, and those of each API entry on their own."""
     sessions: dict[str, dict[str, object]] = {}
-    skipped, unread = False, io.StringIO()
+    skipped, unread = set(), io.StringIO()
     for block in page.select(EXAMPLES):
         entry = block.find_parent("dl", class_="py")
         owner = entry.dt["id"] if entry else path.name
         names = sessions.setdefault(owner, {"__name__": "__main__"})
         code = text_without(block.pre, NOT_COPIED)
         if need := lacking(code):
-            print(f"{owner}: skipped an example that needs {need}")
-            skipped = entry is None
+            print(f"{owner}: skipped an example that needs {need}, and those after it")
+            skipped.add(owner)
+        if owner in skipped:
             continue
         try:
             if "highlight-console" in block["class"]:
@@ -79,9 +80,7 @@ def failed_examples(path: Path, page: Tag) -> Iterator[str]:
                 with contextlib.redirect_stdout(unread), contextlib.redirect_stderr(unread):
                     exec(code, names)
         except Exception as error:
-            # An example may build on one that was skipped.
-            if not (skipped and isinstance(error, NameError)):
-                yield f"an example of {owner} fails as copied, with {error!r}:\n{code}"
+            yield f"an example of {owner} fails as copied, with {error!r}:\n{code}"
         plt.close("all")
 
 
