@@ -18,21 +18,29 @@ import numpy as np
 from conformance.bridge import rscript as r
 from iron_py.verify.tolerances import TOLERANCES
 
-from .pages import fill, markdown_table
-from .workloads import AFFECTED, WORKLOADS, Input, Workload, mse_floor
+from .pages import fill, markdown_table, record
+from .workloads import AFFECTED, WORKLOADS, Input, mse_floor
 
 SIZES = (100, 10**3, 10**5, 10**6, 10**7)
 VARIANT_SIZES = (10**3, 10**6, 10**7)
 #: Seconds. A rival is left out at a size where linear growth predicts a longer call.
-PATIENCE = 20
+PATIENCE = 10
+#: The page shows these sizes and calls. docs/performance.csv has all.
+SHOWN_SIZES = (10**3, 10**5, 10**6, 10**7)
+SHOWN_COSTS = ("sera(ph=)", "tw_mse", "evaluate", "alarms", "phi", "phi_control")
+SHOWN_BESIDE_IRON = ("sera(ph=)", "ser", "phi", "phi_control", "eval_stats", "mse")
+SHOWN_BESIDE_PEERS = ("sera(ph=)", "phi", "tw_mse", "medcouple", "mse", "variance")
 
-#: (row label, what is compared, rows) -> value
-Results = dict[tuple[str, str, int], float]
+#: (input, call, what it is set against, rows) -> value
+Results = dict[tuple[str, str, str, int], float]
 
 
 def seconds(repeat: Callable[[int], float]) -> float:
-    """The median of five batches of at least 20 ms each; or the better of two slow calls."""
-    if (best := min(repeat(1), repeat(1))) > 0.5:
+    """The median of five batches of at least 20 ms each; or the better of two slow calls.
+
+    A call of over three seconds is timed only once.
+    """
+    if (best := repeat(1)) > 3 or (best := min(best, repeat(1))) > 0.5:
         return best
     count = max(1, int(0.02 / best))
     return median(repeat(count) / count for _ in range(5))
@@ -83,19 +91,19 @@ def flat(value: Any) -> np.ndarray:
     return np.ravel(list(value.values()) if isinstance(value, dict) else value)
 
 
-def measure(label: str, work: Workload, d: Input, results: Results, pace: dict[Any, float]) -> None:
-    rows, ours = len(d.y), partial(work.ours, d)
-    own, value = time_python(ours)
-    results[label, "MSE", rows] = own / time_python(partial(mse_floor, d))[0]
-    results[label, "memory", rows] = peak_bytes(ours) / 1e6
+def measure(variant: str, name: str, d: Input, results: Results, pace: dict[Any, float]) -> None:
+    work, label, rows = WORKLOADS[name], f"{name}, {variant}", len(d.y)
+    own, value = time_python(ours := partial(work.ours, d))
+    found = {"multiple of MSE": own / time_python(partial(mse_floor, d))[0]}
+    found["peak MB"] = peak_bytes(ours) / 1e6
     rivals = {"IRon": partial(time_r, work.iron)} if work.iron else {}
     if work.peer:
-        rivals["peer"] = partial(time_python, partial(work.peer[1], d))
+        rivals[work.peer[0]] = partial(time_python, partial(work.peer[1], d))
     for rival, run in rivals.items():
         if pace[label, rival] * rows > PATIENCE:
             continue
         took, theirs = run()
-        pace[label, rival], results[label, rival, rows] = took / rows, took / own
+        pace[label, rival], found[f"speed-up on {rival}"] = took / rows, took / own
         if value is not None and work.comparable:
             # The peers have other conventions, so they are only checked to do the same job.
             close = (
@@ -106,7 +114,8 @@ def measure(label: str, work: Workload, d: Input, results: Results, pace: dict[A
             np.testing.assert_allclose(
                 flat(value), flat(theirs), err_msg=f"{label}, {rival}", **close
             )
-    shown = {key[1]: round(v, 2) for key, v in results.items() if (key[0], key[2]) == (label, rows)}
+    results |= {(variant, name, against, rows): figure for against, figure in found.items()}
+    shown = {against: round(figure, 2) for against, figure in found.items()}
     print(f"{rows:>10,} {label:40} {own * 1e3:10.3f} ms  {shown}", flush=True)
 
 
@@ -115,49 +124,27 @@ def number(value: float | None) -> str:
 
 
 def tables(results: Results) -> dict[str, str]:
-    def cells(label: str, against: str, sizes: tuple[int, ...]) -> list[str]:
-        return [number(results.get((label, against, rows))) for rows in sizes]
+    def row(title: str, name: str, against: str) -> list[str]:
+        return [title, *(number(results.get(("skewed", name, against, n))) for n in SHOWN_SIZES)]
 
-    def by_size(against: str, names: dict[str, str], memory: bool = False) -> str:
-        header = ["call", *(f"{rows:,}" for rows in SIZES), *["MB at 10,000,000"] * memory]
-        return markdown_table(
-            header,
-            [
-                [title, *cells(name, against, SIZES), *cells(name, "memory", SIZES[-1:]) * memory]
-                for name, title in names.items()
-            ],
-        )
-
-    packages = ", ".join(
-        f"{p} {version(p)}" for p in ("numpy", "scikit-learn", "imbreg", "statsmodels")
-    )
-    over_mse = cells("sera(ph=)", "MSE", (10**3, 10**5, 10**6, 10**7))
+    header, peers = ["call", *(f"{rows:,}" for rows in SHOWN_SIZES)], []
+    for name in SHOWN_BESIDE_PEERS:
+        peer = WORKLOADS[name].peer[0]
+        peers.append(row(f"`{name}`: {peer}", name, f"speed-up on {peer}"))
+    costs = [
+        [*row(f"`{name}`", name, "multiple of MSE"), row("", name, "peak MB")[-1]]
+        for name in SHOWN_COSTS
+    ]
+    packages = ("numpy", "scikit-learn", "imbreg", "scores", "statsmodels")
     return {
-        "headline": "**`sera` costs {}, {}, {} and {} times scikit-learn's MSE** at a thousand, "
-        "100,000, a million and ten million rows. At 100,000 it is {} times as fast as "
-        "IRon.".format(*over_mse, number(results["sera(ph=)", "IRon", 10**5])),
         "machine": f"{os.cpu_count()} cores ({platform.machine()} {platform.system()}); Python "
-        f"{platform.python_version()}, {packages}; R {r.version('R')}, "
-        f"IRon {r.version('IRon')}.",
-        "iron": by_size("IRon", {n: f"`{n}`" for n, w in WORKLOADS.items() if w.iron}),
-        "peers": by_size(
-            "peer", {n: f"`{n}`: {w.peer[0]}" for n, w in WORKLOADS.items() if w.peer}
+        f"{platform.python_version()}, {', '.join(f'{p} {version(p)}' for p in packages)}; "
+        f"R {r.version('R')}, IRon {r.version('IRon')}.",
+        "mse": markdown_table([*header, "MB"], costs),
+        "iron": markdown_table(
+            header, [row(f"`{n}`", n, "speed-up on IRon") for n in SHOWN_BESIDE_IRON]
         ),
-        "mse": by_size("MSE", {n: f"`{n}`" for n in WORKLOADS}, memory=True),
-        "variants": markdown_table(
-            ["input", "call", "speed-up on IRon", "speed-up on the peer", "multiple of MSE"],
-            [
-                [variant, f"`{name}`"]
-                + [
-                    " / ".join(
-                        c or "-" for c in cells(f"{name}, {variant}", against, VARIANT_SIZES)
-                    )
-                    for against in ("IRon", "peer", "MSE")
-                ]
-                for variant, names in AFFECTED.items()
-                for name in names
-            ],
-        ),
+        "peers": markdown_table(header, peers),
     }
 
 
@@ -181,9 +168,9 @@ def main() -> None:
             if names and rows <= args.max_rows:
                 send_to_r(d := Input(variant, rows))
                 for name in (name for name in names if rows <= WORKLOADS[name].max_rows):
-                    label = name if variant == "skewed" else f"{name}, {variant}"
-                    measure(label, WORKLOADS[name], d, results, pace)
+                    measure(variant, name, d, results, pace)
     if not args.only and args.max_rows >= SIZES[-1]:
+        record("benchmark", [(*key, figure) for key, figure in results.items()])
         fill("performance.md", **tables(results))
 
 

@@ -1,6 +1,5 @@
 """Time the resamplers and utility beside UBL, uba, imbreg and resreg, for docs/performance.md."""
 
-import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -20,10 +19,12 @@ from conformance.real_data import dataset
 from iron_py import resample
 
 from .benchmark import assign_in_r, number, peak_bytes, time_python, time_r
-from .pages import fill, markdown_table
+from .pages import fill, markdown_table, record
 
 SIZES = (10**3, 10**4, 10**5)
 LARGEST = 10**6
+#: The page shows the speed-ups at this size. docs/performance.csv has all.
+SHOWN_ROWS = 10**4
 #: Seconds. A rival is left out at a size where its growth so far predicts a longer call.
 PATIENCE = 10
 #: Seconds. A rival's call that is predicted to take longer is timed only once.
@@ -46,6 +47,8 @@ UTILITY = "utility_scores"
 #: uba gives one score a call, and is asked only for F.
 UBA = 'uba::util(p, y, ph, loss, uba::util.control(umetric = "Fm", event.thr = 1))'
 Call = Callable[[], Any]
+#: The input, the call, what it is set against, the rows, and the value.
+Figure = tuple[str, str, str, int, float]
 
 
 class Table:
@@ -121,36 +124,33 @@ def seconds_of(call: Call) -> float:
     return min(first, timed(call, once=True)[0]) if first > 0.1 else time_python(call)[0]
 
 
-def speed_ups(data: str) -> list[list[str]]:
+def speed_ups(data: str) -> Iterator[Figure]:
     """For each call and rival: its time as a multiple of ours, at each size."""
     times: dict[tuple[str, str], list[float]] = {}
-    cells: dict[tuple[str, str], list[str]] = {}
     for rows in SIZES:
         table = Table(data, rows)
         table.send_to_r()
         for name in (*RESAMPLERS, UTILITY):
             for rival, mine, call in table.rivals(name):
-                past, shown = (kept.setdefault((name, rival), []) for kept in (times, cells))
+                past = times.setdefault((name, rival), [])
                 growth = max(10, past[-1] / past[-2]) if len(past) > 1 else 10
                 if past and past[-1] * growth > PATIENCE:
-                    shown.append("")
                     continue
                 own, result = time_python(mine)
                 took, theirs = timed(call, once=bool(past) and past[-1] * growth > SLOW)
                 past.append(took)
-                shown.append(number(took / own))
                 ours = result.f if name == UTILITY else len(result[1])
                 print(data, rows, name, f"{own:.4f} s, {ours}; {rival} {took:.4f} s, {theirs}")
-    return [[data, f"`{name}`", rival, *shown] for (name, rival), shown in cells.items()]
+                yield data, name, f"speed-up on {rival}", rows, took / own
 
 
-def scaling(data: str) -> list[list[str]]:
-    tables, lines = [Table(data, rows) for rows in (*SIZES, LARGEST)], []
-    for name in (*RESAMPLERS, UTILITY):
-        took = np.array([seconds_of(table.ours(name)) for table in tables])
-        growth, peak = max(took[1:] / took[:-1]), peak_bytes(tables[-1].ours(name)) / 1e6
-        lines.append([data, f"`{name}`", *map(number, (*took * 1e3, growth, peak))])
-    return lines
+def scaling(data: str) -> Iterator[Figure]:
+    for rows in (*SIZES, LARGEST):
+        table = Table(data, rows)
+        for name in (*RESAMPLERS, UTILITY):
+            yield data, name, "milliseconds", rows, 1e3 * seconds_of(table.ours(name))
+            if rows == LARGEST:
+                yield data, name, "peak MB", rows, peak_bytes(table.ours(name)) / 1e6
 
 
 def other_inputs(rows: int) -> Iterator[tuple[str, Table]]:
@@ -176,35 +176,26 @@ def other_inputs(rows: int) -> Iterator[tuple[str, Table]]:
         yield f"calHousing, scaled, and 48 unrelated dummies as {kind.__name__}", table
 
 
-def inputs() -> str:
+def main() -> None:
+    warnings.simplefilter("ignore")  # the peers' advice
+    figures = [figure for data in MAIN_SETS for figure in (*speed_ups(data), *scaling(data))]
+    figures += [
+        (data, name, "milliseconds", rows, 1e3 * seconds_of(table.ours(name)))
+        for rows in SIZES[1:]
+        for data, table in other_inputs(rows)
+        for name in RESAMPLERS
+    ]
+    record("resampling_speed", figures)
+    shown = {figure[1:4]: figure[4] for figure in figures if figure[0] == MAIN_SETS[0]}
     lines = []
-    for pairs in zip(*map(other_inputs, SIZES[1:]), strict=True):
-        took = [[seconds_of(t.ours(name)) for _, t in pairs] for name in RESAMPLERS]
-        lines.append([pairs[0][0], *(" / ".join(number(s * 1e3) for s in own) for own in took)])
-    return markdown_table(["input", *(f"`{n.removesuffix('Regress')}`" for n in RESAMPLERS)], lines)
-
-
-def rivals() -> str:
-    header = ["data", "call", "rival", *(f"{rows:,}" for rows in SIZES)]
+    for name in (*RESAMPLERS, UTILITY):
+        rivals = "uba" if name == UTILITY else "UBL", "resreg" if RESAMPLERS.get(name) else "imbreg"
+        cells = [number(shown.get((name, f"speed-up on {rival}", SHOWN_ROWS))) for rival in rivals]
+        lines.append([f"`{name}`", *cells, number(shown[name, "milliseconds", LARGEST])])
     packages = [f"{p} {r.version(p)}" for p in ("UBL", "uba")]
     packages += [f"{p} {version(p)}" for p in ("imbreg", "resreg")]
-    lines = [line for data in MAIN_SETS for line in speed_ups(data)]
-    return f"{markdown_table(header, lines)}\n\n{', '.join(packages)}."
-
-
-def growth() -> str:
-    header = ["data", "call", *(f"{rows:,}" for rows in (*SIZES, LARGEST)), "worst step", "MB"]
-    return markdown_table(header, [line for data in MAIN_SETS for line in scaling(data)])
-
-
-def main() -> None:
-    sections = {section.__name__: section for section in (rivals, growth, inputs)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=sections, help="measure and write just this table")
-    only = parser.parse_args().only
-    warnings.simplefilter("ignore")  # the peers' advice
-    for name in [only] if only else sections:
-        fill("performance.md", **{f"resampling-{name}": sections[name]()})
+    table = markdown_table(["call", "on R", "on Python", "ms for a million rows"], lines)
+    fill("performance.md", resampling=f"{table}\n\n{', '.join(packages)}.")
 
 
 if __name__ == "__main__":
