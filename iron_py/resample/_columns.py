@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import cycle
 from typing import Any, TypeAlias, cast
 
 import narwhals.stable.v2 as nw
@@ -106,16 +105,15 @@ class Columns:
         return codes.T
 
     def made(self, rows: Rows, numbers: Floats, donors: Rows, as_ubl: bool) -> Any:
-        """These rows, of which the last get the `numbers`, and the labels of their `donors`."""
+        """These rows, of which the last get the `numbers`, and for UBL their `donors`' labels."""
         sources, kept = [rows] * len(self.names), rows[: len(rows) - len(numbers)]
-        tails: dict[int, Numbers] = {}
-        for column, values in zip(self.numeric, numbers.T, strict=True):
-            if (tail := values if as_ubl else self._possible(column, values)) is not None:
-                tails[column] = tail
-        # UBL draws a donor for each label. Otherwise there is one, for all that is copied.
-        copied = self.labels if as_ubl else {*self.labels, *self.numeric} - set(tails)
-        for column, own in zip(copied, cycle(np.r_[kept, own] for own in donors.T)):
-            sources[column] = own
+        tails = dict(zip(self.numeric, numbers.T, strict=True))
+        if as_ubl:
+            for column, own in zip(self.labels, donors.T, strict=True):
+                sources[column] = np.r_[kept, own]
+        else:
+            possible = {column: self._possible(column, made) for column, made in tails.items()}
+            tails = {column: tail for column, tail in possible.items() if tail is not None}
         return self._made(sources, tails, widen=as_ubl)
 
     def _possible(self, column: int, made: Floats) -> Numbers | None:

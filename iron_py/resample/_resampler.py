@@ -157,7 +157,7 @@ class Resampler(OneToOneFeatureMixin, BaseEstimator):
                 raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
             numbers, donors, made = _make(make, features, target, seeded, rng, as_ubl)
             X_new = features.made(sources, numbers, donors, as_ubl)
-            y_new = column.made(sources, made[:, None], donors, as_ubl)
+            y_new = column.made(sources, made[:, None], donors[:, :0], as_ubl)
         else:
             X_new, y_new = features.copied(sources), column.copied(sources)
         self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
@@ -222,7 +222,7 @@ def _make(
     as_ubl: bool,
 ) -> NewRows:
     """The new rows of all bumps, with their donors as rows of `X`."""
-    donors = np.empty((0, len(X.labels) if as_ubl else 1), np.intp)
+    donors = np.empty((0, len(X.labels)), np.intp)
     parts = [NewRows(np.empty((0, len(X.numeric))), donors, np.empty(0))]
     for rows, seeds in seeded:
         new = make(

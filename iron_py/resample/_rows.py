@@ -19,7 +19,7 @@ class Sample(NamedTuple):
 
 
 class NewRows(NamedTuple):
-    """`donors` holds the row of the bump that gives a row its labels, or as in UBL each label."""
+    """`donors` holds, for each label of each row, the row of the bump that UBL takes it from."""
 
     numbers: Floats
     donors: Rows
@@ -46,8 +46,7 @@ def interpolated(bump: Sample, seeds: Rows, neighbours: Rows, rng: np.random.Gen
     """
     t, start = rng.random(len(seeds)), bump.numbers[seeds]
     numbers = start + t[:, None] * (bump.numbers[neighbours] - start)
-    crossed = rng.random((len(seeds), bump.codes.shape[1])) < 0.5
-    crossed = crossed if bump.as_ubl else np.zeros((len(seeds), 1), bool)
+    crossed = (rng.random((len(seeds), bump.codes.shape[1])) < 0.5) & bump.as_ubl
     donors = np.where(crossed, neighbours[:, None], seeds[:, None])
 
     scaled = in_ranges(bump.numbers)
@@ -68,7 +67,7 @@ def noisy(bump: Sample, seeds: Rows, pert: Floats | float, rng: np.random.Genera
     noise = rng.standard_normal((len(seeds), values.shape[1])) * values.std(axis=0, ddof=1)
     values = values[seeds] + np.reshape(pert, (-1, 1)) * noise
     donors = rng.integers(len(bump.y), size=(len(seeds), bump.codes.shape[1]))
-    return NewRows(values[:, :-1], donors if bump.as_ubl else seeds[:, None], values[:, -1])
+    return NewRows(values[:, :-1], donors, values[:, -1])
 
 
 def interpolated_or_noisy(
