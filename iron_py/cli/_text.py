@@ -117,7 +117,7 @@ def read_rows(
 
     def skip_if_blank(row: Any) -> str:
         (ragged if row.text.strip(f'{separator} \t"') else skipped).append(row.number)
-        return "error" if ragged or threads else "skip"
+        return "error" if ragged else "skip"
 
     numbered = dict.fromkeys(map(str, range(len(names))), pa.string())
     reading = arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads)
@@ -132,7 +132,8 @@ def read_rows(
                     delimiter=separator,
                     newlines_in_values=quotes,  # which is slow, and possible only inside quotes
                     ignore_empty_lines=False,
-                    invalid_row_handler=skip_if_blank,
+                    # Arrow's threads may outlive Python, so they get none of its objects.
+                    invalid_row_handler=None if threads else skip_if_blank,
                 ),
                 arrow_csv.ConvertOptions(
                     column_types=numbered,
