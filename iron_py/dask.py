@@ -26,6 +26,7 @@ from ._relevance.fit import phi_control
 from ._relevance.phi import phi as eager_phi
 from ._reports import evaluate as eager
 from ._reports.curves import sera_plan, sera_result
+from ._reports.evaluate import OwnScore
 from ._reports.options import DEFAULT_STEP, checked_step, cutoffs
 from ._reports.sera import ser as eager_ser
 from ._reports.sera import sera as eager_sera
@@ -195,7 +196,7 @@ def evaluate(
     ph: Relevance,
     *,
     by: Lazy | None = None,
-    scores: Mapping[str, eager.OwnScore] | None = None,
+    scores: Mapping[str, OwnScore] | None = None,
     bands: Data | None = None,
     sample_weight: Lazy | None = None,
     step: float | None = DEFAULT_STEP,

@@ -99,6 +99,8 @@ def test_a_gap_drops_its_case_for_every_model(score):
         (changed(LONG, 9, "method", "a"), AS_LONG, "'day': '2'}, repeats"),
         (changed(PREDS, 2, "day", 9), f"{WITH_TRUTH} --omit-missing", "'9'}, is not in truth"),
         (LONG.drop(10), AS_LONG, "'day': '3'}, lacks a model's prediction"),
+        (LONG.drop(10), AS_LONG, "of ['b']"),
+        (PREDS, KEY, "pass that as --truth"),
         (changed(LONG, 9, "y", 2.5), AS_LONG, "'day': '2'}, has another 'y'"),
         (changed(LONG, 9, "site", "p"), f"{AS_LONG} --by site", "has another 'site'"),
         (changed(LONG, 9, "shop", None), AS_LONG, "is no label"),

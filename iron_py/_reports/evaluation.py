@@ -49,7 +49,8 @@ class Evaluation(Columns):
             )
         else:
             rest = [name for name in rest if name not in ("zero_share", "exact_sera")]
-        if 0 in columns["precision"] or 0 in columns["recall"]:
+        alarms = np.add(columns["hits"], columns["false_alarms"])
+        if 0 in columns["f"] and (0 in alarms or 0 in columns["rare"]):
             notes.append("Precision is 0 where no prediction is rare, and recall where no case is.")
         if np.isnan(columns["tw_mse"]).all():
             notes.append("The scores that are NaN need control points, and ph is a function.")

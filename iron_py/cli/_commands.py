@@ -52,6 +52,7 @@ def score(args: Namespace) -> None:
         print(f"\n{found.to_text()}")
     if not args.by and data.left_out:
         print("\nAll rows are pooled. --by COL scores each station, fold or other group.")
+        print("If a column names the models, pass it as --long, and the cases' as --key.")
     if args.by and len(data.columns) == 1 and not args.key:
         print("\nEach group has its own cases. If they are models, rank them with --long.")
     if args.plot:

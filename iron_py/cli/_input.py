@@ -66,7 +66,11 @@ def read_models(args: Namespace) -> Input:
         raise ValueError("--truth and --long need --key COL, the columns that identify a case.")
     if plain(args.target or "") in map(plain, args.key):
         raise ValueError("--key names the target. Take it out.")
-    truth = sheet = Sheet(args.truth or args.file, args)
+    try:
+        truth = sheet = Sheet(args.truth or args.file, args)
+    except ValueError as error:
+        elsewhere = " If the target is in another file, pass that as --truth, with --key."
+        raise ValueError(f"{error}{elsewhere * (' is not among' in str(error))}") from None
     if args.truth:  # With no target in this file, the key shows which row is the header.
         try:
             sheet = Sheet(args.file, Namespace(**vars(args) | {"target": args.key[0]}))

@@ -93,8 +93,11 @@ class Join:
         complete = np.bincount(case[filled], minlength=self.count) == len(self.models)
         if not (sheet.omit_missing and complete.any()):
             mend = "No case is complete" if sheet.omit_missing else "Add it, or pass --omit-missing"
-            fault = f"lacks a model's prediction in {sheet.label}. {mend}."
-            self.refuse(truth, ~complete[self.case[truth]], fault)
+            lacking = ~complete[self.case[truth]]
+            present = self.model[filled & (case == self.case[truth][lacking.argmax()])]
+            absent = [name for k, name in enumerate(self.models) if name and k not in present]
+            fault = f"lacks a model's prediction in {sheet.label}{f', of {absent}' * bool(absent)}"
+            self.refuse(truth, lacking, f"{fault}. {mend}.")
         rows = np.flatnonzero(complete[case])
         rows = rows[np.argsort(self.model[rows] * self.count + case[rows])]
         return complete, rows.reshape(len(self.models), -1)
