@@ -251,3 +251,11 @@ def test_the_leaderboard_reads_a_frame_once(skewed):
     job = lazy.evaluate(frame["y"], frame["a"], ph, by=frame["g"])
     assert job.compute(scheduler="synchronous").to_dict()["n"] == [(y <= 2).sum(), (y > 2).sum()]
     assert sorted(reads) == [0, 250]
+
+
+def test_an_empty_partition_adds_nothing_to_the_leaderboard(skewed):
+    y, preds, ph = skewed
+    options = {"bands": [0.5], "scores": {"over": np.less}}
+    job = lazy.evaluate(uneven(y, 0), uneven(preds, 0), ph, by=uneven(y > 2, 0), **options)
+    found = job.compute(scheduler="synchronous").to_pandas()
+    pd.testing.assert_frame_equal(found, ip.evaluate(y, preds, ph, by=y > 2, **options).to_pandas())

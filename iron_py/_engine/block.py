@@ -20,8 +20,6 @@ from .lookup import table_for
 _RUN = 8192
 #: Each run makes a new vector of sums, so it gets at least this many rows for each of them.
 ROWS_PER_GROUP = 8
-#: The length of the runs in a dot product.
-_DOT = 256
 
 _Result = TypeVar("_Result")
 
@@ -96,7 +94,7 @@ class Block(dict[Any, Any]):
         if isinstance(total, Comoment):
             size, u_centre, u_sum, _, u = self._centred(total.u, total.weights)
             _, v_centre, v_sum, v, _ = self._centred(total.v, total.weights)
-            return size, u_centre, v_centre, u_sum, v_sum, self._dot(u, v)
+            return size, u_centre, v_centre, u_sum, v_sum, self._add(u * v)
         if isinstance(total, Cumulative):
             # Bin 0 is for the cases that reach no level.
             bins = (self[total.level] + 1).astype(np.intp).clip(0, total.length)
@@ -113,11 +111,8 @@ class Block(dict[Any, Any]):
         return reduce(np.multiply, parts) if parts else None
 
     def _sum(self, total: Sum, infinite: bool) -> Any:
-        if len(total.factors) > 1 and not (infinite or total.cancels):
-            *others, last = total.factors
-            return (self._dot(self.product(tuple(others), total.weighted), self[last]),)
         terms = self.product(total.factors, total.weighted)
-        if len(total.factors) > 1:  # An infinite error of weight 0 does not count.
+        if infinite and len(total.factors) > 1:  # An infinite error of weight 0 does not count.
             terms = np.where(np.isnan(terms), 0, terms)
         if not total.cancels:
             return (self._add(terms),)
@@ -132,14 +127,6 @@ class Block(dict[Any, Any]):
         if terms is None:
             return len(self.true.value)
         return np.count_nonzero(terms) if terms.dtype == bool else np.add.reduce(terms)
-
-    def _dot(self, u: Array, v: Array) -> Array:
-        """`_add(u * v)`. Over short runs, NumPy's dot product is as accurate, in half the time."""
-        if self.codes is not None or len(u) < _RUN:
-            return self._add(u * v)
-        end = len(u) - len(u) % _DOT
-        runs = np.vecdot(u[:end].reshape(-1, _DOT), v[:end].reshape(-1, _DOT), dtype=float)
-        return np.add.reduce(runs) + np.vecdot(u[end:], v[end:], dtype=float)
 
     def _among(self, condition: Term | None) -> "Block":
         """The cases that meet `condition`. Few are rare, so costly terms are computed for few."""
@@ -160,9 +147,7 @@ class Block(dict[Any, Any]):
         if (key := ("centred", term, weights)) not in self:
             w, values = self.product(weights), self[term]
             size = self._add(w)
-            centre = (self._add(values) if w is None else self._dot(w, values)) / (
-                size + (size == 0)
-            )
+            centre = self._add(values if w is None else w * values) / (size + (size == 0))
             plain = values - (
                 centre if self.codes is None else centre.take(self.codes, mode="wrap")
             )

@@ -14,7 +14,6 @@ import numpy as np
 
 from .._base.blocks import join_blocks
 from .._base.types import Floats
-from .._relevance.apply import PHI_COST
 from .._relevance.control import PhiControl, curve_of
 from .._relevance.hermite import Curve, relevance
 from .._scores.score import Staircase, reaches
@@ -116,7 +115,8 @@ class Lookup:
             most = staircase(np.maximum(phi[1:], phi[:-1]) + slack, step)
             return np.where(least == most, least, np.nan)
 
-        values = join_blocks(len(edges) - 1, certain, cost=3 * PHI_COST)
+        # No threads help here, because all of them may be waiting for this table.
+        values = join_blocks(len(edges) - 1, certain, cost=0)
         # A control point in a cell, or at its edge, may change the piece. Past the cells, only a
         # jump between two equal points can, as the pieces there are flat.
         joints = x[(edges[0] <= x) & (x <= edges[-1]) | (h == 0) & (np.diff(r, append=r[-1]) != 0)]

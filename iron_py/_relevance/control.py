@@ -217,7 +217,7 @@ class PhiControl:
         return isinstance(other, PhiControl) and self._arguments() == other._arguments()
 
     def __hash__(self) -> int:
-        return hash(self._arguments())
+        return hash((self.control_pts + 0).tobytes())  # Adding 0 turns -0 into the equal 0.
 
     def __repr__(self) -> str:
         shown: dict[str, Any] = {"method": self.method}
