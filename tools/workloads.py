@@ -99,7 +99,7 @@ def _their_sera(d: Input, phi: np.ndarray) -> list[float]:
 
 def _their_tw(d: Input) -> Any:
     """Its nearest weight to ours: a straight ramp from the median to the high fence."""
-    _, median, fence = d.ph.points[:, 0]
+    median, fence = d.ph.points[[d.ph.npts // 2, -1], 0]
     preds, y, far = xr.DataArray(d.p), xr.DataArray(d.y), 1e9
     return tw_squared_error(preds, y, (fence, far), interval_where_positive=(median, 2 * far))
 
