@@ -99,8 +99,7 @@ def _curve(ranks: Floats, wanted: Numbers, own: Floats | None) -> tuple[Floats, 
     levels, places = np.unique(ranks[wanted], return_inverse=True)
     hits = np.bincount(places, None if own is None else own[wanted]).cumsum()
     ascending = np.sort(ranks)
-    raised = np.c_[ascending.searchsorted(levels), ascending.searchsorted(levels, "right")]
-    raised = np.r_[0, raised.ravel(), len(ranks)]
-    if own is not None:
-        raised = np.r_[0, own[ranks.argsort()].cumsum()][raised]
+    corners = np.c_[ascending.searchsorted(levels), ascending.searchsorted(levels, "right")]
+    rows = np.r_[0, corners.ravel(), len(ranks)]
+    raised = rows.astype(float) if own is None else np.r_[0, own[ranks.argsort()].cumsum()][rows]
     return raised, np.r_[0, hits].repeat(2)
