@@ -189,10 +189,12 @@ def _intervals(
     found = Plan(scores).run(cases._replace(codes=None))
     if len(cases.trues) < 2 or not np.isfinite(found["sera"]).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
+    # Weights follow from the target, so one model is enough to find them.
+    alone = cases._replace(models=cases.models._replace(columns=cases.models.columns[:1]))
     for name, score in scores.items():
         *weighing, term = cast(Sum, score.totals[0]).factors
         # Each case gives one term for both models, so resampling terms resamples them in pairs.
-        weights = each_case(cases, *weighing or [lambda case: np.ones(len(case.true.value))])[0]
+        (weights,) = each_case(alone, *weighing or [lambda case: np.ones(len(case.true.value))])
         terms = weights * np.subtract(*each_case(cases._replace(own=None), term), dtype=float)
         terms = terms / weights.sum() if score.rule is np.divide else terms
         rng, margin = np.random.default_rng(seed), math.nan
