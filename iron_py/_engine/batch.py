@@ -11,6 +11,7 @@ from .._relevance.control import Function, PhiControl, curve_of
 from .._relevance.phi import on_points
 from .._scores.sera import weight
 from .block import Values
+from .cases import refuse_negative_weight
 
 
 def paired(values: Array, name: str, preds: Array) -> Array:
@@ -54,6 +55,5 @@ def own_weights(given: Array, preds: Array) -> Array:
     own, xp = like(given, preds), namespace(preds)
     if (view := numpy_view(given)) is None:
         return xp.where(own < 0, xp.full_like(own, math.nan), own)
-    if finite_target(view, "sample_weight").min() < 0:
-        raise ValueError("sample_weight has negative weights. Pass weights of 0 or more.")
+    refuse_negative_weight(finite_target(view, "sample_weight").min())
     return own

@@ -118,12 +118,16 @@ def check_phi_trues(relevance: Numbers, missing: str = "Drop or fill those rows.
     check_relevance(relevance, "phi_trues", missing, "Rescale it, or pass the control as ph=...")
 
 
+def refuse_negative_weight(least: float) -> None:
+    if least < 0:
+        raise ValueError("sample_weight has negative weights. Pass weights of 0 or more.")
+
+
 def _without_weightless(cases: Cases, own: Numbers) -> Cases:
     """A case of weight 0 counts for nothing, even if its error is infinite."""
     refuse_missing(own, "sample_weight", _MEND)
     refuse_infinite(own, "sample_weight")
-    if (least := own.min(initial=1)) < 0:
-        raise ValueError("sample_weight has negative weights. Pass weights of 0 or more.")
+    refuse_negative_weight(least := own.min(initial=1))
     if least:
         return cases
     cases.refuse_bad_values()

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.blocks import BLOCK, join_blocks, sum_blocks
 from .._base.types import Floats
 from .._base.warning import warn
-from .._scores.score import Comoment, Cumulative, Score, Term, Total
+from .._scores.score import Comoment, Cumulative, Score, Term, Total, share
 from .._scores.standard import TINY
 from .block import ROWS_PER_GROUP
 from .cases import Cases, refuse_no_cases
@@ -106,14 +106,11 @@ class Plan:
         if self.plain < self.width:
             stacked = np.array([part[:, self.plain :] for part in parts])
             size, u, v, u_sum, v_sum, both = (stacked[:, :, k::_MOMENT] for k in range(_MOMENT))
-            shares = size / np.where(whole := size.sum(axis=0), whole, 1)
+            shares = share(size, whole := size.sum(axis=0))
             u_centre, v_centre = (shares * u).sum(axis=0), (shares * v).sum(axis=0)
             du, dv = u - u_centre, v - v_centre
-            moved = (
-                u_sum + size * du,
-                v_sum + size * dv,
-                both + du * v_sum + (u_sum + size * du) * dv,
-            )
+            u_moved, v_moved = u_sum + size * du, v_sum + size * dv
+            moved = u_moved, v_moved, both + du * v_sum + u_moved * dv
             for k, row in enumerate([whole, u_centre, v_centre, *(m.sum(axis=0) for m in moved)]):
                 result[:, self.plain + k :: _MOMENT] = row
         return result
@@ -146,7 +143,7 @@ def _value(total: Total, slots: Floats) -> Floats:
     if not isinstance(total, Comoment):
         return slots[:, 0] + slots[:, 1] if total.cancels else slots[:, 0]
     size, u, v, u_sum, v_sum, both = (slots[:, k] for k in range(_MOMENT))
-    both = np.where(np.isinf(both), both, both - u_sum / np.where(size, size, 1) * v_sum)
+    both = np.where(np.isinf(both), both, both - share(u_sum, size) * v_sum)
     return np.where(abs(both) < abs(_CONSTANT * size * u * v), 0, both)
 
 

@@ -12,7 +12,7 @@ from .._relevance.control import PhiControl
 from .._relevance.fit import phi_control
 from .._reports.dominance import Dominance, dominance
 from .._reports.evaluate import evaluate
-from .._reports.evaluation import Evaluation
+from .._reports.evaluation import KEYS, Evaluation
 from .._reports.summary import target_summary
 from . import _options, _output
 from ._input import Input, read_features, read_input, read_models
@@ -69,8 +69,7 @@ def _scores_as_json(table: Evaluation, split: bool) -> dict[str, Any]:
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     if split:
         return {"table": rows}
-    keys = ("model", "group", "band")
-    return {"models": {r["model"]: {k: r[k] for k in r if k not in keys} for r in rows}}
+    return {"models": {r["model"]: {k: r[k] for k in r if k not in KEYS} for r in rows}}
 
 
 def _dominance_as_json(found: Dominance | None) -> dict[str, Any]:

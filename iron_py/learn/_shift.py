@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._base.types import Floats
 from .._relevance.control import Function
+from .._scores.score import share
 
 Rows = NDArray[np.integer]
 #: The positions of the rows to learn from, and of those to try the result on.
@@ -81,7 +82,7 @@ def bounded_shifts(
 
 def _stretches(count: int, in_order: bool) -> list[int]:
     """How many of the last cases a claim must hold on: all, and in time order the latest too."""
-    return [math.ceil(share * count) for share in ((1, *_LATEST) if in_order else (1,))]
+    return [math.ceil(part * count) for part in ((1, *_LATEST) if in_order else (1,))]
 
 
 def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
@@ -95,8 +96,7 @@ def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
     # In this order, a case predicted at a knot keeps its value, and so its side of any jump.
     values = (knots[:, None] - preds[used] + pulled[used]).clip(y.min(), y.max())
     weights = _kernel(knots, preds[used]) * cases.weights[used] * weigh(values)
-    totals = weights.sum(axis=1)
-    shifts = (weights * (values - knots[:, None])).sum(axis=1) / np.where(totals, totals, 1)
+    shifts = share((weights * (values - knots[:, None])).sum(axis=1), weights.sum(axis=1))
     # Nothing is known beyond the predictions seen, so the shift fades to 0 there. Fading over its
     # own length is the quickest way that never reverses the order of two predictions.
     below, above = knots[0] - abs(shifts[0]), knots[-1] + abs(shifts[-1])
