@@ -1,6 +1,7 @@
 """Opening one local file, within the size limits, as a table of cells."""
 
 import csv
+import datetime
 import gzip
 import io
 import re
@@ -19,9 +20,12 @@ import pyarrow as pa
 
 from ..datasets import make_example
 from . import _text
+from ._errors import ColumnNotFound
 
 MAX_BYTES, MAX_CELLS = 4 * 10**9, 250 * 10**6
 _GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
+#: What pandas calls an index that has no name, when it stores the index as a column.
+_UNNAMED_INDEX = "__index_level_0__"
 #: How files begin that we do not read, and what to do with them.
 _REFUSED = {
     rb"\x93NUMPY": "a NumPy .npy array. Save it with numpy.savetxt(..., header='y model')",
@@ -90,8 +94,27 @@ def _read_parquet(path: Path) -> _text.Cells:
         for batch in file.iter_batches():
             _check_size(size := size + batch.nbytes, 0)
             batches.append(batch)
-    index = (schema.pandas_metadata or {}).get("index_columns", ())
-    return _text.Cells(pa.Table.from_batches(batches, schema), row_names=index)
+    return _with_pandas_index(pa.Table.from_batches(batches, schema))
+
+
+def _with_pandas_index(table: pa.Table) -> _text.Cells:
+    """The table with pandas' index as row names. Parquet holds a range only as its metadata."""
+    row_names = []
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, str):
+            row_names.append(index)
+            continue
+        numbers = range(index["start"], index["stop"], index["step"])
+        is_default = index["name"] is None and numbers == range(len(table))
+        # Arrow keeps the metadata when it filters a table, so the range may be of other rows.
+        is_stale = len(numbers) != len(table)
+        name = _UNNAMED_INDEX if index["name"] is None else str(index["name"])
+        if is_default or is_stale or name in table.column_names:
+            continue
+        column = pa.array(np.arange(numbers.start, numbers.stop, numbers.step))
+        table = table.append_column(name, column)
+        row_names.append(name)
+    return _text.Cells(table, row_names=row_names)
 
 
 def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO]:
@@ -113,6 +136,11 @@ def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO
     def written(cell: object) -> str:
         if isinstance(cell, float):  # repr has the digits that read back as the same double
             return repr(cell).removesuffix(".0").replace(".", options.decimal or ".")
+        if isinstance(cell, datetime.date | datetime.time):
+            return cell.isoformat()
+        if isinstance(cell, datetime.timedelta):
+            seconds = np.format_float_positional(abs(cell.total_seconds()), trim="-")
+            return f"-PT{seconds}S" if cell.days < 0 else f"PT{seconds}S"
         return re.sub("[\t\r\n]", " ", str(getattr(cell, "value", cell)))  # errors have a value
 
     found = {}
@@ -128,7 +156,8 @@ def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO
         raise zipfile.BadZipFile(error) from None
     if len(found) != 1:
         fault = f"{len(found)} sheets to read have a column {target!r}"
-        raise ValueError(f"{fault}. Name one that has with --sheet, among {[*found] or names}.")
+        kind = ValueError if found else ColumnNotFound
+        raise kind(f"{fault}. Name one that has with --sheet, among {[*found] or names}.")
     (name, sheet), text = found.popitem(), io.StringIO()
     rows = (map(written, row) for row in sheet.iter_rows(preserve_errors=True))
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)

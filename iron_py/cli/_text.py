@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from ._errors import ColumnNotFound
 from ._notation import is_true
 
 BLOCK, MAX_ROW = 2**20, 16 * 10**6
@@ -96,7 +97,7 @@ def _header(head: list[str], target: str, unnamed: str | None) -> Header:
     if not widest:
         raise ValueError("it is empty. It needs a header, and a row for each case.")
     if not found:
-        raise ValueError(
+        raise ColumnNotFound(
             f"--target {target!r} is not among the columns, which seem to be {widest}. The "
             "file needs a header row, and commas, semicolons, tabs or spaces between its cells."
         )
