@@ -259,3 +259,95 @@ def test_an_empty_partition_adds_nothing_to_the_leaderboard(skewed):
     job = lazy.evaluate(uneven(y, 0), uneven(preds, 0), ph, by=uneven(y > 2, 0), **options)
     found = job.compute(scheduler="synchronous").to_pandas()
     pd.testing.assert_frame_equal(found, ip.evaluate(y, preds, ph, by=y > 2, **options).to_pandas())
+
+
+def lazily(values, **options):
+    return dd.from_pandas(values, npartitions=3, **options)
+
+
+def stored(values, parts=4):
+    """As from files: in the given order, and with no trace of `from_pandas`."""
+    pieces = [values.iloc[rows] for rows in np.array_split(np.arange(len(values)), parts)]
+    return dd.from_map(lambda i: pieces[i], range(parts), meta=values.iloc[:0])
+
+
+INDEXES = {
+    "counts": pd.RangeIndex(60),
+    "text": pd.Index([f"case {i:02}" for i in range(60)]),
+    "days": pd.date_range("2020-01-01", periods=60),
+}
+ROLES = {
+    "preds": lambda y, other, ph: lazy.sera(y, other, ph=ph),
+    "ser": lambda y, other, ph: lazy.ser(y, other, ph=ph),
+    "trues": lambda y, other, ph: lazy.sera(other, y, ph=ph),
+    "mapping": lambda y, other, ph: lazy.sera(y, {"a": y, "b": other}, ph=ph),
+    "phi_trues": lambda y, other, ph: lazy.sera(y, y, other / 100),
+    "weights": lambda y, other, ph: lazy.sera(y, y, ph=ph, sample_weight=other),
+    "by": lambda y, other, ph: lazy.evaluate(y, y, ph, by=other > 1),
+}
+
+
+@pytest.fixture(params=INDEXES.values(), ids=INDEXES)
+def shuffled(request, skewed):
+    return pd.Series(skewed[0][:60], request.param).sample(frac=1, random_state=1)
+
+
+@pytest.mark.parametrize("role", ROLES.values(), ids=ROLES)
+def test_rows_in_another_order_are_refused(role, shuffled, skewed):
+    in_order = shuffled.sort_index()
+    for y, other in [
+        (lazily(shuffled), shuffled),
+        (lazily(shuffled), shuffled.to_numpy()),
+        (lazily(shuffled), da.from_array(shuffled.to_numpy())),
+        (lazily(shuffled), lazily(shuffled.reset_index(drop=True))),
+        (lazily(shuffled), lazily(shuffled, sort=False)),
+        (stored(in_order), shuffled),
+        (stored(in_order), shuffled.to_xarray()),
+        (stored(in_order), stored(shuffled)),
+        (stored(in_order), stored(shuffled.to_frame("a"), parts=2)),
+    ]:
+        with pytest.raises(ValueError, match="in different orders"):
+            role(y, other, skewed[2]).compute(scheduler="synchronous")
+
+
+def test_rows_in_one_order_are_scored(shuffled, skewed):
+    ph = skewed[2]
+    preds = 1.5 * shuffled
+    frame = lazily(pd.DataFrame({"y": shuffled, "p": preds}))
+    for y, other in [
+        (frame["y"], frame["p"]),
+        (lazily(shuffled), lazily(preds)),
+        (lazily(shuffled, sort=False), preds.to_numpy()),
+        (stored(shuffled), preds),
+        (stored(shuffled), stored(preds, parts=7)),
+        (stored(shuffled), stored(preds.set_axis(range(100, 160)))),
+    ]:
+        found = lazy.sera(y, other, lazy.phi(y, ph)).compute(scheduler="synchronous")
+        assert found == close(ip.sera(shuffled, preds, ph=ph))
+
+
+@pytest.mark.parametrize(
+    ("labels", "other_type"),
+    [
+        (pd.Index([-3, 5, 8, 9]), "int32"),
+        (pd.Index([-3, 5, 8, 9]), "float64"),
+        (pd.Index([-3, 5, 8, 9]), "category"),
+        (pd.Index(list("abcd"), dtype=object), "string[pyarrow]"),
+        (pd.date_range("2020", periods=4, unit="ns"), "datetime64[s]"),
+        (pd.MultiIndex.from_product([[1, 2], [1, 2]], names=["site", "day"]), None),
+    ],
+)
+def test_one_swap_between_partitions_is_seen_in_labels_of_any_type(labels, other_type):
+    y = pd.Series([1.0, 2, 3, 4], labels)
+    other = y.set_axis(labels.astype(other_type)) if other_type else y.swaplevel()
+    assert lazy.ser(stored(y, 2), other + 1, np.ones(4)).compute(scheduler="synchronous") == 4
+    with pytest.raises(ValueError, match="trues and preds have the same labels in different"):
+        lazy.ser(stored(y, 2), other.iloc[[0, 2, 1, 3]], np.ones(4)).compute(scheduler="sync")
+
+
+def test_zeros_of_both_signs_are_one_lazy_group(skewed):
+    labels = np.array([-0.0, 0.0, 1, 0.0, -0.0, -0.0])
+    for by in (labels, da.from_array(labels, 3), series(labels, 2).astype("double[pyarrow]")):
+        job = lazy.evaluate(series(skewed[0][:6], 2), 1, skewed[2], by=by)
+        table = job.compute(scheduler="synchronous").to_dict()
+        assert (str(table["group"]), table["n"]) == ("[0.0, 1.0]", [5, 1])

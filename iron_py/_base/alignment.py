@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,72 +10,187 @@ from .arrays import is_tensor
 from .input import columns_of
 from .warning import warn
 
+#: A pandas index. pandas is optional, so its types cannot be named here.
+Index: TypeAlias = Any
+
 _UNLABELLED = {np.ndarray, type(None)}
+#: What xarray calls the dimensions of a table that was given no names.
+_MADE_UP_DIMENSIONS = ("dim_0", "dim_1")
+_MEND = "Reindex one to match by label, or pass .to_numpy() to match by position."
+
+
+class _Labelled(NamedTuple):
+    """An input with labels or with named dimensions."""
+
+    name: str
+    value: Any
+    #: For each axis, its index, a list of column names, or None if it has no labels.
+    axes: list[Any]
 
 
 def refuse_reordered(*, grids: bool = False, **inputs: Any) -> None:
     """Compare the labels of all inputs. With `grids`, columns are matched by position too."""
     if _UNLABELLED.issuperset(map(type, inputs.values())) or all(map(_is_bare, inputs.values())):
         return
-    parts = [
-        (name if part is value else f"{name}[{key!r}]", part)
-        for name, value in inputs.items()
-        for key, part in (value.items() if isinstance(value, Mapping) else [(None, value)])
-    ]
-    distinct: list[tuple[str, Any, list[Any]]] = []
-    for name, part in parts:
-        axes = _axes(part, grids)
-        if axes and not any(
-            _compare(f"{a} and {name}", b, part, own, axes) for a, b, own in distinct
-        ):
-            distinct.append((name, part, axes))
+    labelled = []
+    for name, value in named_parts(inputs).items():
+        axes = _axes(value, grids)
+        if axes:
+            labelled.append(_Labelled(name, value, axes))
+
+    # Many models usually share one index, and then the first of them stands for the others.
+    distinct: list[_Labelled] = []
+    for later in labelled:
+        for earlier in distinct:
+            _refuse_disagreement(earlier, later)
+            if _have_one_index(earlier, later):
+                break
+        else:
+            distinct.append(later)
+
+    if not grids:
+        for table in labelled:
+            _refuse_square_with_unknown_rows(table, labelled)
 
 
-def _compare(names: str, first: Any, second: Any, own: list[Any], other: list[Any]) -> bool:
-    """Refuse two inputs that disagree. If their labels are the same, one may stand for both."""
-    if named := hasattr(type(first), "coords") and hasattr(type(second), "coords"):
-        _refuse_other_coordinates(names, first, second)
-    for mine, theirs in zip(own, other, strict=False):
-        if mine is not None and theirs is not None and _is_reordering(mine, theirs):
-            fault = f"{names} have the same labels in different orders"
-            mend = "Reindex one to match by label, or pass .to_numpy() to match by position."
-            if named or not (_is_default(mine) or _is_default(theirs)):
-                raise ValueError(f"{fault}. {mend}")
-            warn(f"{fault}. One has the default index, so they are matched by position. {mend}")
-    return len(own) == len(other) == 1 and own[0] is not None and own[0].identical(other[0])
+def named_parts(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The inputs by the names that messages give them, with each mapping taken apart."""
+    parts = {}
+    for name, value in inputs.items():
+        if isinstance(value, Mapping):
+            for key, part in value.items():
+                parts[f"{name}[{key!r}]"] = part
+        else:
+            parts[name] = value
+    return parts
+
+
+def row_labels(value: Any) -> Index | None:
+    """The index along the first axis of a pandas object or an xarray, if it has one."""
+    axes = _axes(value, grids=False)
+    return axes[0] if axes else None
 
 
 def _is_bare(value: Any) -> bool:
     return value is None or is_tensor(value)
 
 
+def _is_xarray(value: Any) -> bool:
+    xarray = sys.modules.get("xarray")
+    return xarray is not None and isinstance(value, xarray.DataArray)
+
+
+def _is_pandas(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, (pandas.Series, pandas.DataFrame))
+
+
 def _axes(value: Any, grids: bool) -> list[Any]:
-    """The labels along each axis of a data frame or an xarray, or None for an axis without."""
-    pandas, xarray = sys.modules.get("pandas"), sys.modules.get("xarray")
-    if xarray and isinstance(value, xarray.DataArray):
+    """The labels along each axis that is matched by position. It is empty for a plain array."""
+    if _is_xarray(value):
         return [value.indexes.get(dimension) for dimension in value.dims]
-    rows = value.index if pandas and isinstance(value, (pandas.Series, pandas.DataFrame)) else None
-    if grids and hasattr(type(value), "columns") and (columns := columns_of(value, "A table")):
-        return [rows, list(columns)]
+    rows = value.index if _is_pandas(value) else None
+    if grids and hasattr(type(value), "columns"):
+        columns = columns_of(value, "A table")
+        if columns:
+            return [rows, list(columns)]
     return [] if rows is None else [rows]
 
 
+def _have_one_index(first: _Labelled, second: _Labelled) -> bool:
+    """Whether both are columns with the very same labels."""
+    if len(first.axes) != 1 or len(second.axes) != 1 or first.axes[0] is None:
+        return False
+    return first.axes[0].identical(second.axes[0])
+
+
+def _refuse_disagreement(first: _Labelled, second: _Labelled) -> None:
+    names = f"{first.name} and {second.name}"
+    both_xarrays = _is_xarray(first.value) and _is_xarray(second.value)
+    if both_xarrays:
+        _refuse_other_coordinates(names, first.value, second.value)
+    if _are_transposed(first.axes, second.axes):
+        raise ValueError(f"Of {names}, one has in rows what the other has in columns. Use .T.")
+
+    for mine, theirs in zip(first.axes, second.axes, strict=False):
+        if not _is_reordering(mine, theirs):
+            continue
+        fault = f"{names} have the same labels in different orders"
+        # Fresh predictions get the default index, which says nothing about their cases.
+        if both_xarrays or not (_is_default(mine) or _is_default(theirs)):
+            raise ValueError(f"{fault}. {_MEND}")
+        warn(f"{fault}. One has the default index, so they are matched by position. {_MEND}")
+
+
 def _refuse_other_coordinates(names: str, first: Any, second: Any) -> None:
-    for name in (name for name in first.dims if name in second.dims):
-        if first.dims.index(name) != second.dims.index(name):
+    """Two xarrays must have each shared dimension in the same place, with the same labels."""
+    for dimension in first.dims:
+        if dimension not in second.dims:
+            continue
+        if first.dims.index(dimension) != second.dims.index(dimension):
             raise ValueError(
                 f"{names} have the dimensions {first.dims} and {second.dims}. Put them in the "
                 "same order, with .transpose()."
             )
-        mine, theirs = first.indexes.get(name), second.indexes.get(name)
+        mine = first.indexes.get(dimension)
+        theirs = second.indexes.get(dimension)
         if mine is not None and theirs is not None and not mine.equals(theirs):
             raise ValueError(
-                f"{names} differ in their coordinate {name!r}. Match them with xarray.align or "
-                ".reindex_like(), or pass .to_numpy() to match by position."
+                f"{names} differ in their coordinate {dimension!r}. Match them with xarray.align "
+                "or .reindex_like(), or pass .to_numpy() to match by position."
             )
 
 
+def _refuse_square_with_unknown_rows(table: _Labelled, inputs: list[_Labelled]) -> None:
+    """Refuse a square xarray, unless another input shows that its cases come first.
+
+    The order of an xarray's dimensions is incidental. In any other shape, the wrong order gives
+    the wrong number of rows, which is refused later.
+    """
+    if not _is_xarray(table.value) or table.value.ndim != 2:
+        return
+    rows, columns = table.value.shape
+    dimensions = table.value.dims
+    if rows != columns or rows < 2 or dimensions == _MADE_UP_DIMENSIONS:
+        return
+    if any(_runs_along_rows(other, table) for other in inputs if other is not table):
+        return
+    raise ValueError(
+        f"{table.name} is square, and no other input says which of its dimensions {dimensions} "
+        "holds the cases. Give the target that dimension's name, or put the cases first with "
+        ".transpose() and pass its .data."
+    )
+
+
+def _runs_along_rows(other: _Labelled, table: _Labelled) -> bool:
+    """Whether the rows of `other` have the name or the labels of the xarray's first dimension."""
+    name = other.value.dims[0] if _is_xarray(other.value) else other.axes[0].name
+    if name in table.value.dims:
+        return name == table.value.dims[0]
+    labels = other.axes[0]
+    if labels is None or _is_default(labels):
+        return False
+    return labels.equals(table.axes[0]) and not labels.equals(table.axes[1])
+
+
+def _are_transposed(first: list[Any], second: list[Any]) -> bool:
+    """Whether two grids have each other's row labels as their column labels."""
+    if len(first) != 2 or len(second) != 2:
+        return False
+    crossed = _are_equal(first[0], second[1]) and _are_equal(first[1], second[0])
+    return crossed and not _are_equal(first[0], second[0])
+
+
+def _are_equal(mine: Any, theirs: Any) -> bool:
+    if mine is None or theirs is None:
+        return False
+    return len(mine) == len(theirs) and list(mine) == list(theirs)
+
+
 def _is_reordering(mine: Any, theirs: Any) -> bool:
+    """Whether two axes have the same labels, but not in the same order."""
+    if mine is None or theirs is None:
+        return False
     if isinstance(mine, list) or isinstance(theirs, list):
         return list(mine) != list(theirs) and set(mine) == set(theirs)
     if len(mine) != len(theirs) or mine.nlevels != theirs.nlevels:

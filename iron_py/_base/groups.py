@@ -1,5 +1,6 @@
 """Labels as numbered groups."""
 
+import math
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -10,71 +11,139 @@ from .arrays import is_tensor, on_host
 from .input import columns_of, decoded, same_length
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
+#: Each row's code, and the levels: the distinct labels, whose positions the codes are.
+Encoded: TypeAlias = tuple[Codes, list[Any]]
+
+_FLOATS = (float, np.floating)
 
 
-def encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
+def encode(labels: Any, name: str, rows: int) -> Encoded:
     """Number the labels in order of first appearance. Several columns give tuples.
 
     A missing label is one more label, None.
     """
-    columns = columns_of(labels, name)
-    parts = [_encode(column, name, rows) for column in (columns or {name: labels}).values()]
-    codes, levels = parts[0]
-    if len(parts) > 1:
+    columns = columns_of(labels, name) or {name: labels}
+    first, *others = columns.values()
+    codes, levels = _encode_column(first, name, rows)
+    if others:
         levels = [(level,) for level in levels]
-    for more, own in parts[1:]:
-        codes, pairs = _encode(codes.astype(np.int64) * len(own) + more, name, rows)
-        levels = [(*levels[pair // len(own)], own[pair % len(own)]) for pair in pairs]
+    for column in others:
+        codes, levels = _subdivided((codes, levels), _encode_column(column, name, rows), name)
     return codes, levels
 
 
-def _encode(labels: Any, name: str, rows: int) -> tuple[Codes, list[Any]]:
-    import pyarrow as pa  # Arrow numbers labels by hashing, ten times as fast as NumPy's sort.
+def _subdivided(groups: Encoded, column: Encoded, name: str) -> Encoded:
+    """Split groups, whose levels are tuples, by the labels of one more column."""
+    group_codes, group_levels = groups
+    column_codes, column_levels = column
+    # Each pair of a group and a label is written as one number, and those are encoded in turn.
+    pair_of_row = group_codes.astype(np.int64) * len(column_levels) + column_codes
+    codes, pairs = _encode_with_arrow(pair_of_row, name)
+    levels = []
+    for pair in pairs:
+        group, label = divmod(pair, len(column_levels))
+        levels.append((*group_levels[group], column_levels[label]))
+    return codes, levels
 
+
+def _encode_column(labels: Any, name: str, rows: int) -> Encoded:
     if isinstance(labels, str):
         raise ValueError(f"{name} takes a label for each case, not a name. Pass that column.")
+    labels = _unwrapped(labels)
     if type(labels).__module__.partition(".")[0] == "pandas":
-        import pandas as pd  # Unlike Arrow, pandas can also number its periods and intervals.
-
-        codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
-        levels = [
-            None if gap else level
-            for level, gap in zip(found, np.asarray(pd.isna(found)), strict=True)
-        ]
-        return same_length(codes, name, rows), levels
-    if hasattr(labels, "dims"):  # Arrow does not read xarrays.
-        labels = labels.to_numpy()
-    if isinstance(labels, list | tuple) and labels and isinstance(labels[0], np.generic):
-        labels = np.array(labels) if len(set(map(type, labels))) == 1 else labels
-    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
-        labels = labels[:, 0]
-    if (
-        isinstance(labels, np.ndarray)
-        and labels.dtype.kind in "mM"
-        and "ns" not in labels.dtype.str
-    ):
+        codes, levels = _encode_with_pandas(labels)
+    elif _is_coarse_time(labels):
         # Arrow knows no years, months, weeks, hours or minutes, so it gets their counts.
-        codes, counts = _encode(labels.astype(np.int64), name, rows)
-        return codes, np.array(counts, labels.dtype).tolist()
+        codes, counts = _encode_with_arrow(labels.astype(np.int64), name)
+        levels = np.array(counts, labels.dtype).tolist()
+    else:
+        codes, levels = _encode_with_arrow(labels, name)
+    same_length(codes, name, rows)
+    return _with_equal_floats_merged(codes, levels)
+
+
+def _unwrapped(labels: Any) -> Any:
+    """A NumPy vector for the containers that Arrow would misread or refuse. Others pass."""
+    if is_tensor(labels):
+        labels = on_host(labels)
+    elif hasattr(labels, "dims"):  # an xarray
+        labels = labels.to_numpy()
+    elif _is_list_of_numpy_scalars(labels):
+        labels = np.array(labels)
+    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
+        return labels[:, 0]
+    return labels
+
+
+def _is_list_of_numpy_scalars(labels: Any) -> bool:
+    if not isinstance(labels, list | tuple) or not labels:
+        return False
+    return isinstance(labels[0], np.generic) and len(set(map(type, labels))) == 1
+
+
+def _is_coarse_time(labels: Any) -> bool:
+    """Whether these are NumPy's dates or durations, in another unit than nanoseconds."""
+    is_time = isinstance(labels, np.ndarray) and labels.dtype.kind in "mM"
+    return is_time and "ns" not in labels.dtype.str
+
+
+def _encode_with_pandas(labels: Any) -> Encoded:
+    """Unlike Arrow, pandas can also number its periods and intervals."""
+    import pandas as pd
+
+    codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
+    missing = np.asarray(pd.isna(found))
+    return codes, [None if gap else level for level, gap in zip(found, missing, strict=True)]
+
+
+def _encode_with_arrow(labels: Any, name: str) -> Encoded:
+    """Arrow numbers labels by hashing, ten times as fast as NumPy's sort."""
+    import pyarrow as pa
+
+    categories = None
     try:
-        if nw.dependencies.is_polars_series(labels):
-            labels = labels.to_arrow()
-        elif isinstance(labels, pa.ChunkedArray):
-            labels = decoded(labels)
-        else:
-            labels = pa.array(on_host(labels) if is_tensor(labels) else labels, from_pandas=True)
-        categories = None
-        if pa.types.is_dictionary(labels.type):  # Its own numbers follow no order of appearance.
-            labels = labels.combine_chunks() if isinstance(labels, pa.ChunkedArray) else labels
-            labels, categories = labels.indices, labels.dictionary.to_pylist()
-        encoded = labels.dictionary_encode(null_encoding="encode")
+        column = _as_arrow(labels)
+        # A categorical column has codes already, but not in order of appearance.
+        if pa.types.is_dictionary(column.type):
+            column = _in_one_piece(column)
+            categories = column.dictionary.to_pylist()
+            column = column.indices
+        encoded = _in_one_piece(column.dictionary_encode(null_encoding="encode"))
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise ValueError(
             f"{name} must be a column of labels of one type, or a data frame or dict of such "
             f"columns ({error})."
         ) from None
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     levels = encoded.dictionary.to_pylist()
     if categories is not None:
         levels = [None if level is None else categories[level] for level in levels]
-    return same_length(encoded.indices.to_numpy(), name, rows), levels
+    return encoded.indices.to_numpy(), levels
+
+
+def _as_arrow(labels: Any) -> Any:
+    import pyarrow as pa
+
+    if nw.dependencies.is_polars_series(labels):
+        return labels.to_arrow()
+    if isinstance(labels, pa.ChunkedArray):
+        return decoded(labels)
+    return pa.array(labels, from_pandas=True)
+
+
+def _in_one_piece(column: Any) -> Any:
+    return column.combine_chunks() if hasattr(column, "combine_chunks") else column
+
+
+def _with_equal_floats_merged(codes: Codes, levels: list[Any]) -> Encoded:
+    """Make one group of -0.0 and 0.0, and one of NaN and None. Arrow compares floats' bits."""
+    if not any(issubclass(kind, _FLOATS) for kind in set(map(type, levels))):
+        return codes, levels
+    code_of_level: dict[Any, int] = {}
+    new_codes = []
+    for level in levels:
+        if isinstance(level, _FLOATS):
+            level = None if math.isnan(level) else level + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        new_codes.append(code_of_level.setdefault(level, len(code_of_level)))
+    if len(code_of_level) < len(levels):
+        codes = np.array(new_codes, codes.dtype)[codes]
+    return codes, list(code_of_level)
