@@ -93,3 +93,11 @@ def test_learners_and_scorers_keep_narrow_targets_on_the_jump(floored):
         assert model.predict(X) == pytest.approx(expected.predict(X), rel=1e-5)
         scores = model.score(X, narrow), ip.learn.sera_scorer(ph)(model, X, narrow)
         assert scores == pytest.approx([expected.score(X, y)] * 2, rel=1e-5)
+
+
+@pytest.mark.parametrize("by", [None, np.arange(600) // 300])
+def test_errors_that_cancel_leave_the_small_ones_whole(by):
+    errors = np.tile([2.0**60, 1, -(2.0**60)], 200)
+    table = ip.evaluate(np.zeros(600), errors, ip.phi_range(None, [[0, 1]]), by=by).to_dict()
+    assert set(table["mean_error"]) == {1 / 3}
+    assert ip.bias(np.zeros(600), errors) == (1 / 3) ** 2

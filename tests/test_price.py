@@ -183,3 +183,20 @@ def test_compare_has_every_summed_score_of_the_leaderboard(planted, rng):
     # Under a relevance of 1, SERA is the sum of the squared errors, and its interval that of MSE.
     flat = ip.sera_difference(y, *models.values(), np.ones(3000), **options)
     assert table.loc["mse", "high"] == pytest.approx(flat.high / shared["sample_weight"].sum())
+
+
+def test_the_middle_itself_is_on_the_high_side():
+    ph = ip.phi_range(None, [[-2, 1, 0], [0, 0.5, 0], [5, 1, 0]])
+    for y, pred, hits in [(0, 3, 1), (3, 0, 1), (0, -1, 0), (-1, 0, 0)]:
+        assert ip.evaluate([y], [pred], ph, threshold=0.5).to_dict()["hits"] == [hits]
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("as_function", [False, True])
+def test_alarms_refuse_rare_cases_that_are_not_the_most_extreme(mirror, as_function, rng):
+    points = np.array([[0, 0, 0], [10, 1, 0], [15, 1, 0], [20, 0, 0]]) * [mirror, 1, 1]
+    band = ip.phi_range(None, points)
+    ph = band.__call__ if as_function else band
+    y = mirror * rng.uniform(0, 25, 200)
+    with pytest.raises(ValueError, match="rare but not the more extreme"):
+        ip.alarms(y, {"perfect": y, "noise": rng.permutation(y)}, ph)

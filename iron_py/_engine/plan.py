@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.blocks import BLOCK, join_blocks, sum_blocks
+from .._base.blocks import BLOCK, sum_blocks
 from .._base.types import Floats
 from .._base.warning import warn
 from .._scores.score import Comoment, Cumulative, Score, Term, Total, share
@@ -152,7 +152,12 @@ def each_case(cases: Cases, *factors: Term) -> list[Floats]:
 
     def of_model(column: Any) -> Floats:
         one = cases._replace(models=cases.models._replace(columns=[column]))
-        return join_blocks(len(column), lambda rows: next(one.blocks(rows)).product(factors), 8)
+
+        def terms(rows: slice) -> Any:
+            return next(one.blocks(rows)).product(factors)
+
+        # The terms of a count stay booleans, which is how an interval knows one.
+        return sum_blocks(len(column), terms, cost=8, combine=np.concatenate)
 
     return list(map(of_model, cases.models.columns))
 

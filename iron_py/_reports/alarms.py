@@ -1,7 +1,7 @@
 """Whether a model finds the extremes, whatever the scale of its predictions."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,22 @@ from .._base.docs import shares_docs
 from .._base.options import number
 from .._base.table import Columns, transposed
 from .._base.types import Data, Floats, NanPolicy, Numbers, Predictions
+from .._engine.block import Values
 from .._engine.cases import read_cases, refuse_no_cases
-from .._relevance.control import PhiControl, Relevance, as_relevance, middle_of
+from .._relevance.control import Function, PhiControl, Relevance, as_relevance, middle_of
 from .options import SCORE_DOCS
+
+#: A value times its side's direction grows as the value gets more extreme.
+_DIRECTION = {"high": 1, "low": -1}
+
+
+class _Row(NamedTuple):
+    model: Any
+    side: str
+    rare: float
+    ranked_hits: float
+    average_precision: float
+    chance: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +59,8 @@ def alarms(
     Only the order of the predictions counts, so exaggerating them changes nothing. Ranked hits are
     the rare cases among as many top predictions as there are rare cases; tied predictions share
     the last places. Average precision is the mean, over the rare cases, of the share of hits among
-    the predictions that are at least as extreme as that case's.
+    the predictions that are at least as extreme as that case's. The rare cases must lie at the
+    ends of the target, so a relevance that falls again beyond them is refused.
 
     Parameters
     ----------
@@ -66,40 +80,90 @@ def alarms(
     model  side  rare  ranked_hits  average_precision  chance
     Model  high     2            1           0.833333     0.4
     """
-    ph, threshold = as_relevance(ph, "ph"), number(threshold, "threshold", 0, 1)
+    ph = as_relevance(ph, "ph")
+    threshold = number(threshold, "threshold", 0, 1)
     cases = read_cases(trues, preds, ph, nan_policy, sample_weight)
     refuse_no_cases(len(cases.trues))
     cases.refuse_bad_values()
-    true, own = cases.targets(), None if cases.own is None else widened(cases.own)
-    if not (rare := true.phi >= threshold).any():
+    own = None if cases.own is None else widened(cases.own)
+    names = cases.models.names or ("Model",)
+
+    rows = []
+    curves = {}
+    for side, rare in _rare_by_side(cases.targets(), ph, threshold).items():
+        side_rows = []
+        for name, column in zip(names, cases.models.columns, strict=True):
+            extremity = _DIRECTION[side] * widened(column)
+            curves[name, side] = _curve(extremity, rare, own)
+            side_rows.append(_row(name, side, *curves[name, side]))
+        rows += sorted(side_rows, key=lambda row: -row.average_precision)
+    return Alarms(transposed(_Row._fields, rows), curves)
+
+
+def _rare_by_side(true: Values, ph: Function, threshold: float) -> dict[str, Numbers]:
+    """For each side that has rare cases, whether each case is one of them."""
+    rare = true.phi >= threshold
+    if not rare.any():
         raise ValueError(
             f"trues has no rare case, as its relevance is at most {true.phi.max():.3g}. Lower "
             "threshold, or say what is rare with phi_control(y, method='quantiles', ...)."
         )
     if isinstance(ph, PhiControl):
-        high = true.position >= middle_of(ph)
+        is_high = true.position >= middle_of(ph)
     else:
-        high = true.value >= true.value[true.phi == true.phi.min()].min()
-    rows, curves = list[tuple[Any, ...]](), {}
-    for side, sign, wanted in (("high", 1, rare & high), ("low", -1, rare & ~high)):
-        for name, column in zip(cases.models.names or ["Model"], cases.models.columns, strict=True):
-            if wanted.any():
-                raised, hits = curves[name, side] = _curve(-sign * widened(column), wanted, own)
-                count, after = hits.item(-1), slice(2, None, 2)
-                precision = np.diff(hits[::2]) @ (hits[after] / raised[after]) / count
-                ranked = float(np.interp(count, raised, hits))
-                rows.append((name, side, count, ranked, float(precision), count / raised.item(-1)))
-    rows.sort(key=lambda row: (row[1], -row[4]))
-    names = ("model", "side", "rare", "ranked_hits", "average_precision", "chance")
-    return Alarms(transposed(names, rows), curves)
+        least_relevant = true.value[true.phi == true.phi.min()]
+        is_high = true.value >= least_relevant.min()
+    sides = {"high": rare & is_high, "low": rare & ~is_high}
+    sides = {side: wanted for side, wanted in sides.items() if wanted.any()}
+    for side, wanted in sides.items():
+        _refuse_inner_band(true.value, wanted, side)
+    return sides
 
 
-def _curve(ranks: Floats, wanted: Numbers, own: Floats | None) -> tuple[Floats, Floats]:
-    """Alarms and hits as the lowest `ranks` are taken: before and after each that has a hit."""
-    levels, places = np.unique(ranks[wanted], return_inverse=True)
-    hits = np.bincount(places, None if own is None else own[wanted]).cumsum()
+def _refuse_inner_band(trues: Floats, rare: Numbers, side: str) -> None:
+    """Alarms go to the most extreme predictions, so the rare cases must be the most extreme too."""
+    extremity = _DIRECTION[side] * trues
+    beyond = ~rare & (extremity > extremity[rare].min())
+    if beyond.any():
+        least_rare = trues[rare][extremity[rare].argmin()]
+        raise ValueError(
+            f"ph makes {least_rare:g} rare but not the more extreme {trues[beyond][0]:g}, so even "
+            "perfect predictions would raise false alarms. Use a relevance that stays at or above "
+            "threshold out to the extremes, or take a band's hits from evaluate."
+        )
+
+
+def _curve(extremity: Floats, rare: Numbers, own: Floats | None) -> tuple[Floats, Floats]:
+    """The alarms raised and the hits among them, as ever less extreme predictions raise one.
+
+    The curve starts at 0 and ends with all cases. In between, each prediction that has a hit gives
+    two corners: one before the cases with that prediction, and one after them.
+    """
+    ranks = -extremity
+    hit_ranks, place = np.unique(ranks[rare], return_inverse=True)
+    hits = np.bincount(place, None if own is None else own[rare]).cumsum()
     ascending = np.sort(ranks)
-    corners = np.c_[ascending.searchsorted(levels), ascending.searchsorted(levels, "right")]
-    rows = np.r_[0, corners.ravel(), len(ranks)]
-    raised = rows.astype(float) if own is None else np.r_[0, own[ranks.argsort()].cumsum()][rows]
+    before = ascending.searchsorted(hit_ranks, "left")
+    after = ascending.searchsorted(hit_ranks, "right")
+    corners = np.r_[0, np.column_stack([before, after]).ravel(), len(ranks)]
+    if own is None:
+        raised = corners.astype(float)
+    else:
+        weight_so_far = np.r_[0, own[ranks.argsort()].cumsum()]
+        raised = weight_so_far[corners]
     return raised, np.r_[0, hits].repeat(2)
+
+
+def _row(model: Any, side: str, raised: Floats, hits: Floats) -> _Row:
+    rare = hits.item(-1)
+    after_a_hit = slice(2, None, 2)
+    new_hits = np.diff(hits[after_a_hit], prepend=0)
+    precision = hits[after_a_hit] / raised[after_a_hit]
+    return _Row(
+        model=model,
+        side=side,
+        rare=rare,
+        ranked_hits=float(np.interp(rare, raised, hits)),
+        average_precision=float(new_hits @ precision / rare),
+        chance=rare / raised.item(-1),
+    )

@@ -1,9 +1,8 @@
 """The uncertainty of the difference between two models' scores."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +10,19 @@ from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
 from .._base.groups import Codes, encode
 from .._base.input import as_column
-from .._base.options import number, whole_number
-from .._base.table import Columns, transposed
-from .._base.types import Data, Labels, NanPolicy, Table
+from .._base.options import whole_number
+from .._base.table import Columns, Part, transposed
+from .._base.types import Data, Floats, Labels, NanPolicy, Table
+from .._base.warning import warn
 from .._engine.cases import Cases, read_cases, relevance_source
-from .._engine.plan import Plan, each_case
+from .._engine.plan import Plan
 from .._relevance.control import Relevance, as_relevance
-from .._scores.score import Score, Sum
+from .._scores.score import Score
 from .._scores.sera import sera
 from .evaluate import OwnScore, all_scores, evaluate
 from .evaluation import DECIDING
-from .interval import margin_of_sum
+from .gap import gap_in
+from .interval import Resampling
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 
 
@@ -104,12 +105,15 @@ def sera_difference(
     >>> sera_difference(y, y + 1, y + 2, ph=phi_control(y), block=20).high < 0
     True
     """
-    source, scores = relevance_source(phi_trues, ph), {"sera": sera(checked_step(step))}
+    source = relevance_source(phi_trues, ph)
+    score = sera(checked_step(step))
+    resampling = Resampling.checked(confidence_level, n_resamples, random_state)
     cases = _pair(trues, first, second, source, groups, block, nan_policy, sample_weight)
-    ((*_, difference, low, high),) = _intervals(
-        cases, scores, confidence_level, n_resamples, random_state
-    )
-    return SeraDifference(difference, low, high, float(confidence_level))
+    _run_pair(cases, {"sera": score})
+    gap = gap_in(score, cases, resampling)
+    if gap.why_unknown:
+        warn(f"SERA's difference has no interval, as {gap.why_unknown}.")
+    return SeraDifference(gap.difference, gap.low, gap.high, resampling.level)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +125,14 @@ class Comparison(Columns):
     columns
         The "score", its value for the "first" and the "second" model, their "difference", and the
         "low" and "high" end of its interval.
+    notes
+        For each score whose interval is NaN, a sentence that says why.
     """
+
+    notes: tuple[str, ...] = ()
+
+    def _parts(self, rows: int | None) -> list[Part | str]:
+        return [*super()._parts(rows), *self.notes]
 
 
 @shares_docs(sera_difference, evaluate)
@@ -144,6 +155,9 @@ def compare(
 ) -> Comparison:
     """The interval of `sera_difference`, for each score of `evaluate` that is a sum or a mean.
 
+    A count, such as the hits or a score of your own whose terms are booleans, has an interval of
+    its own. That stays within the possible counts, and holds also when few cases differ.
+
     Returns
     -------
     Comparison
@@ -157,11 +171,22 @@ def compare(
     >>> compare(y, y + 1, y + 2, phi_control(y)).to_dict()["score"][:3]
     ['sera', 'tw_mse', 'mse']
     """
-    found = all_scores(ph := as_relevance(ph, "ph"), scores, step, threshold)
+    ph = as_relevance(ph, "ph")
+    resampling = Resampling.checked(confidence_level, n_resamples, random_state)
+    found = all_scores(ph, scores, step, threshold)
     summed = {name: found[name] for name in (*DECIDING, *found) if found[name].summed}
     cases = _pair(trues, first, second, ph, groups, block, nan_policy, sample_weight)
-    rows = _intervals(cases, summed, confidence_level, n_resamples, random_state)
-    return Comparison(transposed(("score", "first", "second", "difference", "low", "high"), rows))
+    values = _run_pair(cases, summed)
+
+    rows = []
+    notes = []
+    for name, score in summed.items():
+        gap = gap_in(score, cases, resampling)
+        rows.append((name, *values[name].tolist(), gap.difference, gap.low, gap.high))
+        if gap.why_unknown:
+            notes.append(f"{name} has no interval, as {gap.why_unknown}.")
+    header = ("score", "first", "second", "difference", "low", "high")
+    return Comparison(transposed(header, rows), tuple(notes))
 
 
 def _pair(
@@ -180,30 +205,12 @@ def _pair(
     return read_cases(trues, models, source, nan_policy, sample_weight, codes)
 
 
-def _intervals(
-    cases: Cases, scores: dict[str, Score], level: float, resamples: int, seed: Any
-) -> Iterator[tuple[Any, ...]]:
-    """For each score: its name, its two values, their difference, and the interval's ends."""
-    level = number(level, "confidence_level", 1e-6, 1 - 1e-6)
-    resamples = whole_number(resamples, "n_resamples", 2)
-    found = Plan(scores).run(cases._replace(codes=None))
-    if len(cases.trues) < 2 or not np.isfinite(found["sera"]).all():
+def _run_pair(cases: Cases, scores: dict[str, Score]) -> dict[str, Floats]:
+    """Both models' value of each score."""
+    values = Plan(scores).run(cases._replace(codes=None))
+    if len(cases.trues) < 2 or not np.isfinite(values["sera"]).all():
         raise ValueError("An interval needs two or more cases, and finite predictions.")
-    # Weights follow from the target, so one model is enough to find them.
-    alone = cases._replace(models=cases.models._replace(columns=cases.models.columns[:1]))
-    for name, score in scores.items():
-        *weighing, term = cast(Sum, score.totals[0]).factors
-        # Each case gives one term for both models, so resampling terms resamples them in pairs.
-        (weights,) = each_case(alone, *weighing or [lambda case: np.ones(len(case.true.value))])
-        terms = weights * np.subtract(*each_case(cases._replace(own=None), term), dtype=float)
-        terms = terms / weights.sum() if score.rule is np.divide else terms
-        rng, margin = np.random.default_rng(seed), math.nan
-        if np.isfinite(terms).all():  # A user's own score may be undefined.
-            margin = margin_of_sum(
-                terms, weights, cases.codes, level=level, resamples=resamples, rng=rng
-            )
-        difference = float(terms.sum())
-        yield name, *found[name].tolist(), difference, difference - margin, difference + margin
+    return values
 
 
 def _units(rows: int, groups: Labels | Table | None, block: int | None) -> Codes | None:

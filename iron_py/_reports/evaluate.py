@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._base.alignment import refuse_reordered
+from .._base.arrays import widened
 from .._base.docs import shares_docs
 from .._base.groups import encode
-from .._base.input import as_column, as_floats, as_vector
+from .._base.input import as_column, as_numbers, as_vector
 from .._base.options import number
-from .._base.types import Data, Floats, Labels, NanPolicy, Predictions, Table
+from .._base.types import Data, Floats, Labels, NanPolicy, Numbers, Predictions, Table
 from .._engine.cases import read_cases
 from .._engine.plan import Plan, Sums
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
@@ -200,16 +201,19 @@ def _own_scores(scores: Mapping[str, OwnScore] | None, taken: list[str]) -> dict
     return {name: mean(partial(_own_term, name, score)) for name, score in scores.items()}
 
 
-def _own_term(name: str, score: OwnScore, case: Case) -> Floats:
-    trues, label = case.true.value, f"The result of scores[{name!r}]"
+def _own_term(name: str, score: OwnScore, case: Case) -> Numbers:
+    trues = case.true.value
+    if not len(trues):
+        return trues
+    label = f"The result of scores[{name!r}]"
     # The function gets copies, which it may change.
-    terms = as_floats(score(trues.copy(), case.pred.value.copy()), label) if len(trues) else trues
+    terms = as_numbers(score(trues.copy(), case.pred.value.copy()), label)
     if terms.shape != trues.shape:
         raise ValueError(
             f"{label} has shape {terms.shape} for {len(trues):,} cases. Return a term for each "
             "case, not their mean."
         )
-    return terms
+    return terms if terms.dtype == bool else widened(terms)
 
 
 def _refuse_long_table(groups: int, models: int) -> None:

@@ -2,21 +2,35 @@
 
 from .._base.types import Array
 from .._relevance.control import PhiControl, middle_of
-from .score import UNDEFINED, Case, OfRelevance, Score, reaches, total
+from .score import UNDEFINED, Case, OfRelevance, Score, Sum, reaches, total
 
 
 def columns(control: PhiControl | None, threshold: float) -> dict[str, Score]:
     if control is None:
         return dict.fromkeys(("hits", "misses", "false_alarms"), UNDEFINED)
-    rare, alarm = OfRelevance(reaches, threshold), OfRelevance(reaches, threshold, True)
+    true_reaches = OfRelevance(reaches, threshold)
+    prediction_reaches = OfRelevance(reaches, threshold, of_prediction=True)
     middle = middle_of(control)
 
+    def rare(case: Case) -> Array:
+        return case[true_reaches] > 0
+
+    def alarm(case: Case) -> Array:
+        return case[prediction_reaches] > 0
+
     def hit(case: Case) -> Array:
-        same_side = (case.true.position >= middle) == (case.pred.position >= middle)
-        return (case[rare] > 0) & (case[alarm] > 0) & same_side
+        true_is_high = case.true.position >= middle
+        prediction_is_high = case.pred.position >= middle
+        return case[rare] & case[alarm] & (true_is_high == prediction_is_high)
+
+    def miss(case: Case) -> Array:
+        return case[rare] & ~case[hit]
+
+    def false_alarm(case: Case) -> Array:
+        return case[alarm] & ~case[hit]
 
     return {
-        "hits": total(hit),
-        "misses": total(lambda case: (case[rare] > 0) & ~case[hit]),
-        "false_alarms": total(lambda case: (case[alarm] > 0) & ~case[hit]),
+        "hits": Score((Sum((hit,)),), summed=True, out_of=rare),
+        "misses": Score((Sum((miss,)),), summed=True, out_of=rare),
+        "false_alarms": total(false_alarm),
     }

@@ -86,6 +86,10 @@ class Score(NamedTuple):
     rule: Callable[..., Array] = np.asarray
     #: Whether it is its first total, times a number that all models share. `compare` takes those.
     summed: bool = False
+    #: Whether that number makes it a mean, by dividing by the sum of the terms' weights.
+    is_mean: bool = False
+    #: For a count that only some cases can add to, the term that is true of those cases.
+    out_of: Term | None = None
 
 
 #: The number of cases, or the sum of their own weights.
@@ -99,7 +103,7 @@ def total(*factors: Term) -> Score:
 
 
 def mean(term: Term) -> Score:
-    return Score((Sum((term,)), SIZE), np.divide, summed=True)
+    return Score((Sum((term,)), SIZE), np.divide, summed=True, is_mean=True)
 
 
 def share(part: Array, whole: Array) -> Array:

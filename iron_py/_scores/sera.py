@@ -105,7 +105,9 @@ def columns(step: float | None) -> dict[str, Score]:
             lambda area, constant: 1 - area / np.where(constant, constant, np.nan),
         ),
         "weighted_rmse": Score((area, weights), lambda area, weights: np.sqrt(area / weights)),
-        "weighted_mae": Score((Sum((w, absolute_error)), weights), np.divide, summed=True),
+        "weighted_mae": Score(
+            (Sum((w, absolute_error)), weights), np.divide, summed=True, is_mean=True
+        ),
         "zero_share": Score((Sum((irrelevant, w, squared_error)), area), share),
         "exact_sera": sera(None),
     }
