@@ -4,9 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.input import as_column, sorted_sample
+from .._base.alignment import refuse_reordered
+from .._base.input import (
+    as_column,
+    as_vector,
+    refuse_infinite,
+    refuse_missing,
+    same_length,
+    sorted_sample,
+)
 from .._base.options import number
-from .._base.types import Data
+from .._base.types import Data, Floats
+from .._engine.cases import refuse_negative_weight
 from .._relevance.control import ExtrType, PhiControl, Relevance, as_relevance, middle_of, side_of
 from .._relevance.fit import phi_control
 from .._relevance.phi import on_points, phi
@@ -52,7 +61,9 @@ class TargetSummary:
         )
 
 
-def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1) -> TargetSummary:
+def target_summary(
+    y: Data, ph: Relevance | None = None, *, threshold: float = 1, sample_weight: Data | None = None
+) -> TargetSummary:
     """Count a target's rare cases on each side, and see where SERA's weight lies.
 
     Parameters
@@ -64,6 +75,9 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
         past the adjusted boxplot's fences.
     threshold
         A case is rare if its relevance is at least this.
+    sample_weight
+        Each case's own weight, which multiplies SERA's. The counts stay counts of rows, and leave
+        out those of weight 0.
 
     Returns
     -------
@@ -77,14 +91,25 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
     1 of 7 cases are rare (14.3%): 0 low and 1 high.
     Of SERA's weight, 46% lies below 4 and 54% from there up.
     """
-    threshold, y = number(threshold, "threshold", 0, 1), as_column(y, "y")
+    threshold = number(threshold, "threshold", 0, 1)
+    refuse_reordered(y=y, sample_weight=sample_weight)
+    y = as_column(y, "y")
     control = phi_control(y) if ph is None else as_relevance(ph, "ph")
-    sample = sorted_sample(on_points(y, control), "y")
+    values = on_points(y, control)
+    own = None
+    if sample_weight is not None:
+        values, own = _sorted_with_weights(values, sample_weight)
+    sample = sorted_sample(values, "y")
     relevance = phi(sample, control)
     middle = middle_of(control) if isinstance(control, PhiControl) else sample[relevance.argmin()]
-    sides = np.split(relevance, [sample.searchsorted(middle)])
-    low, high = (int(np.count_nonzero(side >= threshold)) for side in sides)
-    below, above = (float(weight(side, DEFAULT_STEP).sum()) for side in sides)
+    first_high = sample.searchsorted(middle)
+    low = int(np.count_nonzero(relevance[:first_high] >= threshold))
+    high = int(np.count_nonzero(relevance[first_high:] >= threshold))
+    weights = weight(relevance, DEFAULT_STEP)
+    if own is not None:
+        weights = weights * own
+    below = float(weights[:first_high].sum())
+    above = float(weights[first_high:].sum())
     return TargetSummary(
         n=len(sample),
         low=low,
@@ -96,3 +121,18 @@ def target_summary(y: Data, ph: Relevance | None = None, *, threshold: float = 1
         low_weight=below / (below + above or 1),
         high_weight=above / (below + above or 1),
     )
+
+
+def _sorted_with_weights(y: Floats, sample_weight: Data) -> tuple[Floats, Floats]:
+    """The cases that have a target and a weight above 0, in the order of the target."""
+    own = as_vector(sample_weight, "sample_weight")
+    same_length(own, "sample_weight", len(y))
+    known = ~np.isnan(y)
+    refuse_missing(own[known], "sample_weight")
+    refuse_infinite(own[known], "sample_weight")
+    refuse_negative_weight(own[known].min(initial=1))
+    rows = np.flatnonzero(known & (own > 0))
+    if known.any() and not len(rows):
+        raise ValueError("sample_weight is 0 for every case. Give some case a weight above 0.")
+    rows = rows[np.argsort(y[rows])]
+    return y[rows], own[rows]

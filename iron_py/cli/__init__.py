@@ -17,6 +17,7 @@ _OPTION_FOR = {
     "as_iron=True": "--as-iron",
     "method='range'": "--points",
     "asym=True": "the adjusted boxplot",
+    "sample_weight is": "--weight is",
 }
 
 
@@ -47,6 +48,8 @@ def _parser() -> ArgumentParser:
     _options.add_models(score)
     by = "score each group of rows with the same labels in these columns"
     score.add_argument("--by", nargs="+", action="extend", default=[], metavar="COL", help=by)
+    weight = "weigh each case by this column, in FILE or in --truth"
+    score.add_argument("--weight", metavar="COL", help=weight)
     bands = "score the cases between these relevance cut-offs apart"
     score.add_argument("--bands", nargs="+", type=float, metavar="T", help=bands)
     score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
@@ -73,9 +76,10 @@ def _parser() -> ArgumentParser:
     _options.add_file(verify)
     _options.add_models(verify)
     for joined in (score, verify):
-        joined.set_defaults(by=[], key=[])
+        joined.set_defaults(by=[], key=[], weight=None)
         add = joined.add_argument_group("matching rows by key").add_argument
-        add("--key", nargs="+", action="extend", metavar="COL", help="these identify a case")
+        key = "these identify a case; --truth needs only some of them"
+        add("--key", nargs="+", action="extend", metavar="COL", help=key)
         add("--truth", metavar="FILE", help="take the target from this file")
         add("--long", metavar="COL", help="FILE has a row for each case and each model named here")
     verify.add_argument("--report", metavar="TXT", help="save the report, with all versions")

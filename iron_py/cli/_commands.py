@@ -15,23 +15,33 @@ from .._reports.evaluate import evaluate
 from .._reports.evaluation import KEYS, Evaluation
 from .._reports.summary import target_summary
 from . import _options, _output
-from ._input import Input, read_features, read_input, read_models
+from ._input import Input, read_features, read_target
+from ._layouts import read_models
 
 
 def score(args: Namespace) -> None:
     if args.by and args.plot:
         raise ValueError("--plot would pool the groups of --by. Leave one of them out.")
     _output.check_outputs(args, [args.plot])
-    data = read_models(args)
+    data = read_models(args.file, args.truth, _options.roles(args), _options.reading(args))
     if not data.columns:
         mend = "No column of predictions is left. Pass --models, or if they lie apart, see --truth."
         raise ValueError(f"{data.describe()}\n{mend}")
     ph, source = _options.relevance(args, data.y, data.label)
-    summary = target_summary(data.y, ph)
-    options = {name: getattr(args, name) for name in ("bands", "step", "tolerance")}
-    table = evaluate(data.y, data.columns, ph, by=data.by, **options)
-    compared = not args.by and (len(data.columns) > 1 or args.plot)
-    found = dominance(data.y, data.columns, ph=ph, step=args.step) if compared else None
+    summary = target_summary(data.y, ph, sample_weight=data.weights)
+    table = evaluate(
+        data.y,
+        data.columns,
+        ph,
+        by=data.by,
+        bands=args.bands,
+        sample_weight=data.weights,
+        step=args.step,
+        tolerance=args.tolerance,
+    )
+    found = None
+    if not args.by and (len(data.columns) > 1 or args.plot):
+        found = dominance(data.y, data.columns, ph=ph, step=args.step, sample_weight=data.weights)
     if found and args.plot:
         from .. import plot
 
@@ -46,6 +56,7 @@ def score(args: Namespace) -> None:
             document["dominance"] = _dominance_as_json(found)
         document |= _target_as_json(data, ph, source, summary)
         document |= {"rows": len(data.y), "omitted_rare_rows": data.omitted_rare(ph)}
+        document["rows_without_model"] = data.without_model
         return _output.print_json(document | {"left_out": data.left_out})
     print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}\n\n{table.to_text()}")
     if found and len(data.columns) > 1:
@@ -80,7 +91,7 @@ def _dominance_as_json(found: Dominance | None) -> dict[str, Any]:
 
 def relevance(args: Namespace) -> None:
     _output.check_outputs(args, [args.save, args.plot])
-    data = read_input(args, args.file)
+    data = read_target(args.file, args.target, _options.reading(args))
     ph, source = _options.relevance(args, data.y, data.label)
     summary = target_summary(data.y, ph)
     writers: dict[str, Any] = {}
@@ -104,7 +115,7 @@ def verify(args: Namespace) -> int:
     from ..verify import verify
 
     _output.check_outputs(args, [args.report])
-    data = read_models(args)
+    data = read_models(args.file, args.truth, _options.roles(args), _options.reading(args))
     options, source = _options.relevance_input(args, data.y, data.label)
     ph = None if options else _options.read_control(args.control, False)
     train = options.pop("y", None)
@@ -130,7 +141,7 @@ def study(args: Namespace) -> None:
         raise ValueError(f"--learners has {sorted(absent)}, but there are only {list(learners)}.")
     datasets, stems = {}, [Path(path).stem for path in args.files]
     for path in args.files:
-        data = read_features(args, path)
+        data = read_features(path, args.target, _options.reading(args), args.features, args.labels)
         print(data.describe())
         datasets[Path(path).stem if len(set(stems)) == len(stems) else path] = data.columns, data.y
 

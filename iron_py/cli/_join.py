@@ -1,103 +1,194 @@
-"""Labels and keys: which rows belong to one group, one model or one case."""
+"""Which rows belong to one case: its row for each model, and its row in the file of targets."""
 
-import warnings
-from contextlib import suppress
-from typing import Any
-from unicodedata import normalize
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._notation import is_true, to_numpy
+from .._base.types import Floats
+from ._errors import ColumnNotFound
+from ._labels import Flags, Integers, codes, key_codes, model_labels
+from ._notation import to_numpy
 from ._sheet import Sheet
 
-#: What a key's text is read as, exactly, where either file stores that key with a type.
-_TYPES = ("int64", pa.decimal128(38, 18), pa.timestamp("ns"), pa.timestamp("ns", "UTC"), "bool")
+#: This stands for a row that does not exist, and for the model of a row that names none.
+ABSENT = -1
 
 
-def codes(values: Any) -> Any:
-    """Number the distinct values from 0, in the order in which they first appear."""
-    whole = values if isinstance(values, pa.Array) else pa.array(values)
-    return to_numpy(whole.dictionary_encode(null_encoding="encode").indices).astype(np.int64)
+class Models(NamedTuple):
+    """The models of a long file. A wide file has no names here, and one row for each case."""
+
+    names: list[str]
+    of_row: Integers
+
+    @property
+    def rows_per_case(self) -> int:
+        return max(len(self.names), 1)
 
 
-def labels(name: str, *sheets: Sheet, option: str = "--key") -> pa.Array:
-    """A column's labels, in one file after the other, with each accent stored in one way."""
-    parts = []
-    for sheet in sheets:
-        column = sheet.find(name, option)
-        empty = ~is_true(pc.utf8_length(sheet.text(column)).cast("bool"))
-        if empty.any() and option != "--by":
-            raise sheet.cell_error(column, empty, f"is no label for {option}. Fill it in.")
-        parts.append(sheet.table[column])
-    text = pa.concat_arrays([chunk for part in parts for chunk in part.cast("string").chunks])
-    if any("string" not in str(part.type) for part in parts) and option == "--key":
-        for kind in _TYPES:
-            with suppress(pa.ArrowInvalid):
-                pc.utf8_trim_whitespace(text[:1]).cast(kind)  # A whole column is slow to fail.
-                return pc.utf8_trim_whitespace(text).cast(kind)
-    if not pc.all(pc.string_is_ascii(text)).as_py():  # Arrow's own NFC does not compose accents.
-        composed = [cell and normalize("NFC", cell) for cell in text.unique().to_pylist()]
-        text = pa.array(composed, "string").take(codes(text))
-    spaced = pc.replace_substring_regex(distinct := text.unique(), r"[\s\pZ]+", " ")
-    kinds = codes(pc.utf8_upper(pc.utf8_trim_whitespace(spaced)))
-    if (shared := np.bincount(kinds) > 1).any():
-        first, second = distinct.filter(kinds == shared.argmax())[:2].to_pylist()
-        doubt = f"{option} {name!r} has {first!r} and {second!r}, which differ by case or spaces."
-        if option != "--key":  # Identifiers such as aB and Ab may well be two cases.
-            raise ValueError(f"{doubt} Spell them alike, or rename one.")
-        warnings.warn(f"{doubt} Case counts in a key, and spaces around it do not.", stacklevel=1)
-    return pc.utf8_trim_whitespace(text)
+def models_of_rows(sheet: Sheet, long: str | None) -> Models:
+    if long is None:
+        return Models([], np.zeros(len(sheet.table), dtype=np.int64))
+    labels = model_labels(sheet, long)
+    names = labels.unique().drop_null()
+    return Models(names.to_pylist(), _positions(labels, among=names))
 
 
+@dataclass(frozen=True)
 class Join:
-    """Each case's rows in `sheet` and in `truth`, which has the target and may be the same file."""
+    """Cases, numbered from 0, and the rows that belong to them."""
 
-    def __init__(self, sheet: Sheet, truth: Sheet, key: list[str], long: str | None) -> None:
-        self.key, sheets = key, list(dict.fromkeys([truth, sheet]))
-        case, *parts = (codes(labels(name, *sheets)) for name in key)
-        for part in parts:
-            case = codes(case * len(case) + part)
-        self.case = dict(zip(sheets, np.split(case, [len(truth.table)]), strict=False))
-        self.count, case = self.case[truth].max() + 1, self.case[sheet]
-        names = labels(long, sheet, option="--long") if long else None
-        self.models = names.unique().to_pylist() if names else [None]
-        self.model = codes(names) if names else np.zeros_like(case)
-        repeats = "repeats an earlier row. Delete it, add to --key, or name the models with --long."
-        for own, slot in {truth: self.case[truth], sheet: case * len(case) + self.model}.items():
-            self.refuse(own, np.diff(np.maximum.accumulate(codes(slot)), prepend=-1) == 0, repeats)
-        stray = f"is not in {truth.label}. Write the keys alike, or delete the row."
-        self.refuse(sheet, case >= self.count, stray)
+    key: Sequence[str]
+    #: The file of predictions, and the case of each of its rows.
+    sheet: Sheet
+    case_of_row: Integers
+    #: Each case's first row in the file of predictions, or ABSENT.
+    first_row: Integers
+    #: The file of targets if there is one, and each case's row in it, or ABSENT.
+    truth: Sheet | None = None
+    truth_row: Integers | None = None
 
-    def refuse(self, sheet: Sheet, wrong: Any, fault: str) -> None:
-        """Show the key of the first row that is wrong, if any is."""
-        if wrong.any():
-            row = int(wrong.argmax())
-            key = {name: sheet.text(sheet.find(name, "--key"))[row].as_py() for name in self.key}
-            where = f"row {row + 1} (the first of {wrong.sum():,})"
-            raise ValueError(f"{sheet.label}: {where}, with the key {key}, {fault}")
+    def numbers(self, home: Sheet, name: str, values: Floats) -> Floats:
+        """Each case's value in a column of either file, or NaN if it has none."""
+        rows = self._source_rows(home, name, values)
+        return np.where(rows == ABSENT, np.nan, values[rows])
 
-    def first_rows(self, sheet: Sheet, name: str, values: Any) -> Any:
-        """A row for each case. The case's other rows must have the same value, or none."""
-        case, known = self.case[sheet], np.flatnonzero(~np.isnan(values))[::-1]
-        rows = np.unique(case, return_index=True)[1]
-        rows[case[known]] = known
+    def labels(self, home: Sheet, name: str, labels: pa.Array) -> pa.Array:
+        """Each case's label in a column of either file, or null if it has none."""
+        rows = self._source_rows(home, name, codes(labels))
+        return labels.take(pa.array(rows, mask=rows == ABSENT))
+
+    def _source_rows(self, home: Sheet, name: str, values: Floats | Integers) -> Integers:
+        """A row of `home` for each case. Its other rows must have the same value, or none."""
+        if home is self.truth and self.truth_row is not None:
+            return self.truth_row
+        known = np.flatnonzero(~np.isnan(values))
+        cases, first = np.unique(self.case_of_row[known], return_index=True)
+        rows = np.full(len(self.first_row), ABSENT)
+        rows[cases] = known[first]
+        differs = ~np.isnan(values) & (values != values[rows[self.case_of_row]])
         fault = f"has another {name!r} than that case's first row. Mend it, or add to --key."
-        self.refuse(sheet, abs(values - values[rows[case]]) > 0, fault)
+        _refuse(self.sheet, self.key, differs, fault)
         return rows
 
-    def complete(self, sheet: Sheet, truth: Sheet, filled: Any) -> tuple[Any, Any]:
-        """Which cases every model has filled in, and those rows of `sheet`, model by model."""
-        case = self.case[sheet]
-        complete = np.bincount(case[filled], minlength=self.count) == len(self.models)
-        if not (sheet.omit_missing and complete.any()):
-            mend = "No case is complete" if sheet.omit_missing else "Add it, or pass --omit-missing"
-            lacking = ~complete[self.case[truth]]
-            present = self.model[filled & (case == self.case[truth][lacking.argmax()])]
-            absent = [name for k, name in enumerate(self.models) if name and k not in present]
-            fault = f"lacks a model's prediction in {sheet.label}{f', of {absent}' * bool(absent)}"
-            self.refuse(truth, lacking, f"{fault}. {mend}.")
-        rows = np.flatnonzero(complete[case])
-        rows = rows[np.argsort(self.model[rows] * self.count + case[rows])]
-        return complete, rows.reshape(len(self.models), -1)
+    def complete_cases(self, models: Models, filled: Flags) -> Flags:
+        """Which cases have a filled row for each model. Only --omit-missing allows others."""
+        named = models.of_row != ABSENT
+        slots = self.case_of_row * models.rows_per_case + models.of_row
+        repeated = np.zeros_like(named)
+        repeated[named] = _is_repeat(slots[named])
+        mend = "Delete it, add to --key, or name the models with --long."
+        _refuse(self.sheet, self.key, repeated, f"repeats an earlier row. {mend}")
+
+        counts = np.bincount(self.case_of_row[named & filled], minlength=len(self.first_row))
+        complete: Flags = counts == models.rows_per_case
+        if not complete.all() and not self.sheet.omit_missing:
+            self._refuse_incomplete(models, complete)
+        return complete
+
+    def _refuse_incomplete(self, models: Models, complete: Flags) -> None:
+        lacks = f"lacks a model's prediction in {self.sheet.label}"
+        mend = "Add it, or pass --omit-missing."
+        if self.truth is not None and self.truth_row is not None:
+            spare = np.zeros(len(self.truth.table), dtype=bool)
+            spare[self.truth_row[self.first_row == ABSENT]] = True
+            _refuse(self.truth, self.key, spare, f"{lacks}. {mend}")
+        lacking = ~complete[self.case_of_row]
+        case = self.case_of_row[lacking.argmax()]
+        present = set(models.of_row[self.case_of_row == case].tolist())
+        absent = [name for model, name in enumerate(models.names) if model not in present]
+        _refuse(self.sheet, self.key, lacking, f"{lacks}, of {absent}. {mend}")
+
+    def prediction_rows(self, models: Models, kept: Flags) -> Integers:
+        """The rows of some complete cases, as a matrix of models by cases."""
+        rows = np.flatnonzero(kept[self.case_of_row] & (models.of_row != ABSENT))
+        place_of_case = np.cumsum(kept) - 1
+        matrix = np.empty((models.rows_per_case, np.count_nonzero(kept)), dtype=np.int64)
+        matrix[models.of_row[rows], place_of_case[self.case_of_row[rows]]] = rows
+        return matrix
+
+
+def within_file(sheet: Sheet, key: Sequence[str]) -> Join:
+    """The cases of a file that has its own target, in the order in which they first appear."""
+    case_of_row = _combined([key_codes([sheet], name) for name in key])
+    return Join(key, sheet, case_of_row, _first_rows(case_of_row))
+
+
+def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
+    """The cases of both files, in the order of `truth`.
+
+    The files meet on the columns of the key that `truth` has. The other columns, such as a
+    forecast's cutoff, tell apart the cases that one row of `truth` serves.
+    """
+    shared = [name for name in key if truth.has(name)]
+    if not shared:
+        raise ColumnNotFound(
+            f"{truth.label}: no column of --key {list(key)} is among the columns {truth.names}."
+        )
+    both = _combined([key_codes([truth, sheet], name) for name in shared])
+    truth_keys, sheet_keys = np.split(both, [len(truth.table)])
+    _refuse(
+        truth, key, _is_repeat(truth_keys), "repeats an earlier row. Delete it, or add to --key."
+    )
+
+    partner = _positions(pa.array(sheet_keys), among=pa.array(truth_keys))
+    unmatched = partner == ABSENT
+    stray = f"is not in {truth.label}"
+    if unmatched.all():
+        example = _key_of_row(truth, key, 0)
+        _refuse(sheet, key, unmatched, f"{stray}, whose first key is {example}. Write them alike.")
+    if not sheet.omit_missing:
+        mend = "Write the keys alike, or pass --omit-missing to drop such rows."
+        _refuse(sheet, key, unmatched, f"{stray}. {mend}")
+
+    own = [key_codes([sheet], name) for name in key if name not in shared]
+    case_of_row = _combined([sheet_keys, *own])
+    first_row = _first_rows(case_of_row)
+    # A row of `truth` that nothing predicts is a case too, so that it is refused or counted.
+    spare = np.flatnonzero(~np.isin(np.arange(len(truth.table)), partner))
+    truth_row = np.concatenate([partner[first_row], spare])
+    first_row = np.concatenate([first_row, np.full(len(spare), ABSENT)])
+
+    order = np.argsort(truth_row, kind="stable")
+    new_number = np.argsort(order)
+    return Join(key, sheet, new_number[case_of_row], first_row[order], truth, truth_row[order])
+
+
+def _combined(columns: Sequence[Integers]) -> Integers:
+    """Number the distinct rows of some columns of codes, in the order of first appearance."""
+    combined = codes(columns[0])
+    for column in columns[1:]:
+        combined = codes(combined * (column.max() + 1) + column)
+    return combined
+
+
+def _positions(values: pa.Array, among: pa.Array) -> Integers:
+    """Where each value stands among others, or ABSENT."""
+    return np.asarray(to_numpy(pc.index_in(values, among).fill_null(ABSENT)), dtype=np.int64)
+
+
+def _first_rows(keys: Integers) -> Integers:
+    return np.unique(keys, return_index=True)[1]
+
+
+def _is_repeat(keys: Integers) -> Flags:
+    repeated = np.ones(len(keys), dtype=bool)
+    repeated[_first_rows(keys)] = False
+    return repeated
+
+
+def _key_of_row(sheet: Sheet, key: Sequence[str], row: int) -> dict[str, str]:
+    columns = {name: sheet.find(name, "--key") for name in key if sheet.has(name)}
+    return {name: sheet.text(column)[row].as_py() for name, column in columns.items()}
+
+
+def _refuse(sheet: Sheet, key: Sequence[str], wrong: Flags, fault: str) -> None:
+    """Show the key of the first row that is wrong, if any is."""
+    if wrong.any():
+        row = int(wrong.argmax())
+        where = f"row {row + 1} (the first of {wrong.sum():,})"
+        shown = _key_of_row(sheet, key, row)
+        raise ValueError(f"{sheet.label}: {where}, with the key {shown}, {fault}")

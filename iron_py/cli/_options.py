@@ -8,7 +8,9 @@ from typing import Any
 from .._base.types import Floats
 from .._relevance.control import SIDES, PhiControl
 from .._relevance.fit import phi_control
-from ._input import read_input
+from ._input import read_target
+from ._layouts import Roles
+from ._sheet import Reading
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -20,7 +22,7 @@ def add_file(parser: ArgumentParser) -> None:
 def add_reading(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading CSV, TSV, Excel and Parquet")
     group.add_argument("--target", metavar="COL", help="the column of true values")
-    omit = "drop rows that lack a target or a prediction"
+    omit = "drop rows that lack a target, a prediction, a weight or a model"
     group.add_argument("--omit-missing", action="store_true", help=omit)
     mark = "'.' or ','; the other may then separate thousands (default: as the cells show)"
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=mark)
@@ -53,6 +55,28 @@ def add_relevance(parser: ArgumentParser, sources: bool = True) -> None:
     group.add_argument("--standard-boxplot", action="store_true", help="asym=FALSE in IRon")
 
 
+def reading(args: Namespace) -> Reading:
+    return Reading(
+        encoding=args.encoding,
+        decimal=args.decimal,
+        sheet=args.sheet,
+        unnamed=args.unnamed,
+        na=args.na,
+        omit_missing=args.omit_missing,
+    )
+
+
+def roles(args: Namespace) -> Roles:
+    return Roles(
+        target=args.target,
+        models=args.models,
+        key=args.key,
+        long=args.long,
+        by=args.by,
+        weight=args.weight,
+    )
+
+
 def fit_options(args: Namespace) -> dict[str, Any]:
     """The arguments of `phi_control` that were given."""
     asym = False if args.standard_boxplot else None
@@ -78,7 +102,7 @@ def relevance_input(args: Namespace, y: Floats, label: str) -> tuple[dict[str, A
     options = fit_options(args)
     if args.control is None and args.points is None:
         if args.train is not None:
-            train = read_input(args, path=args.train)
+            train = read_target(args.train, args.target, reading(args))
             y, label = train.y, f"the training file {train.label}"
             label += f", less {train.omitted:,} rows with no target" if train.omitted else ""
         boxplot = "standard boxplot" if args.standard_boxplot else "adjusted boxplot"

@@ -1,53 +1,74 @@
 """A file's cells as named columns of numbers or labels, with errors that locate the fault."""
 
 import re
-from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import _notation
+from . import _notation, _times
+from ._errors import ColumnNotFound
 from ._files import read_cells
 from ._text import plain
 
 #: What pandas, R and readr call a column of row names that came with no name.
 _UNNAMED = re.compile(r"|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ ._]?names?")
 _NUMBERING = re.compile(r"X|(?i:id|row|index)")
-_SUMMARY = re.compile(r"(grand )?(totals?|all|sum|mean|average):?")
 #: A number in this many first rows saves searching the whole column for one.
 _GLANCE = 100
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
-class Sheet:
-    """One input file, or the example for a path of None. Columns are known by their position."""
+@dataclass(frozen=True)
+class Reading:
+    """The options of the same names, which say how to read any file."""
 
-    def __init__(self, path: str | None, options: Namespace) -> None:
-        self.label = "the example" if path is None else "standard input" if path == "-" else path
-        target = options.target or ("y" if path is None else None)
-        if target is None:
+    encoding: str
+    decimal: str | None
+    sheet: Sequence[str]
+    unnamed: str | None
+    na: Sequence[str]
+    omit_missing: bool
+
+
+class Sheet:
+    """One input file, or the example for a path of None. Columns are known by their position.
+
+    The header is the row that has the column `anchor`, which `option` names. That is the target,
+    or a key in a file that has no target.
+    """
+
+    def __init__(
+        self, path: str | None, anchor: str | None, reading: Reading, option: str = "--target"
+    ) -> None:
+        if path is None:
+            self.label = "the example"
+            anchor = anchor or "y"
+        else:
+            self.label = "standard input" if path == "-" else path
+        if anchor is None:
             raise ValueError("--target is missing. Name the column of true values: --target COL")
-        self.decimal, self.omit_missing = options.decimal, options.omit_missing
-        self.na = [code.strip() for code in options.na]
+        self.decimal = reading.decimal
+        self.omit_missing = reading.omit_missing
+        self.na = [code.strip() for code in reading.na]
         try:
-            self.cells = read_cells(path, target, options)
+            self.cells = read_cells(path, anchor, reading)
+        except ColumnNotFound as error:
+            message = str(error).replace("--target", option, 1)
+            raise ColumnNotFound(f"{self.label}: {message}") from None
         except ValueError as error:
             raise self._error(str(error)) from None
         self.table = self.cells.table
-        self.label += self.cells.sheet and f" (sheet {self.cells.sheet!r})"
+        if self.cells.sheet:
+            self.label += f" (sheet {self.cells.sheet!r})"
         self.names = [name.strip() for name in self.table.column_names]
-        self.target = self.find(target, "--target")
+        self.anchor = self.find(anchor, option)
         if not len(self.table):
             raise self._error("it has a header but no rows.")
-        for column, cells in enumerate(self.table.columns if self.cells.lines is not None else ()):
-            summary = _SUMMARY.fullmatch(plain(cells[-1].as_py() or ""))
-            if summary and (alike := self.labels(column) == self.labels(column)[-1]).sum() == 1:
-                mend = "looks like a summary row, not a case. Delete that row, or rename it."
-                raise self.cell_error(column, alike, mend)
 
     def close(self) -> None:
         """Hand back the cells' memory, which Arrow would keep while NumPy asks for more."""
@@ -65,30 +86,40 @@ class Sheet:
         found = "an empty cell" if cell in (None, "") else repr(cell)
         return self._error(f"row {row + 1}{line}, column {self.names[column]!r}: {found} {message}")
 
+    def has(self, name: str) -> bool:
+        return any(plain(own) == plain(name) for own in self.names)
+
     def find(self, name: str, option: str) -> int:
         matches = [i for i, own in enumerate(self.names) if own == name.strip()]
         matches = matches or [i for i, own in enumerate(self.names) if plain(own) == plain(name)]
         if len(matches) > 1:
             raise self._error(f"{len(matches)} columns are called {name!r}. Rename all but one.")
         if not matches:
-            raise self._error(f"{option} {name!r} is not among the columns {self.names}.")
+            fault = f"{option} {name!r} is not among the columns {self.names}."
+            raise ColumnNotFound(f"{self.label}: {fault}")
         return matches[0]
 
     def others(
         self,
         chosen: Sequence[str] | None,
         option: str,
+        reserved: Mapping[int, str],
         taken: Sequence[int] = (),
         numeric: bool = True,
     ) -> tuple[list[int], dict[str, str]]:
-        """The columns to use beside the target, and why each other one is left out."""
+        """The columns to use as models or features, and why each other one is left out.
+
+        `reserved` gives the role of each column that cannot be chosen. The columns that are `taken`
+        are used only if they are chosen.
+        """
         wanted = [self.find(name, option) for name in chosen or ()]
-        if self.target in wanted:
-            raise self._error(f"{option} names the target. Take it out.")
+        for column, role in reserved.items():
+            if column in wanted:
+                raise self._error(f"{option} names {role}. Take it out.")
         left_out = {}
         for column, name in enumerate(self.names):
             spare = not name and self.table[column].null_count == len(self.table)
-            if column in (self.target, *wanted, *taken) or spare:
+            if column in (*reserved, *wanted, *taken) or spare:
                 continue
             if chosen:
                 reason = f"not in {option}"
@@ -114,7 +145,7 @@ class Sheet:
     def is_labels(self, column: int) -> bool:
         """Whether a column has no number. A column of nothing but NA counts as missing numbers."""
         cells = self.table[column]
-        if cells.null_count == len(cells) or not _may_be_numbers(cells.type):
+        if cells.null_count == len(cells) or not _may_be_numbers(self.table.field(column)):
             return True
         if _notation.has_numbers(self.text(column, _GLANCE)):
             return False
@@ -122,10 +153,18 @@ class Sheet:
         only_na = _notation.is_missing(text, self.na).all() and _notation.matches(text, ".").any()
         return not (only_na or _notation.has_numbers(text))
 
+    def is_text(self, column: int) -> bool:
+        """Whether the file stores a column as text, and not as numbers or times."""
+        kind = self.table[column].type
+        return (kind.value_type if pa.types.is_dictionary(kind) else kind) in _TEXT
+
     def text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
+        return pc.utf8_trim(self.untrimmed_text(column, rows), " \t\xa0")
+
+    def untrimmed_text(self, column: int, rows: int | None = None) -> pa.ChunkedArray:
         cells = self.table[column][:rows]
         try:
-            return pc.utf8_trim(cells.cast(pa.string()), " \t\xa0")
+            return _times.as_text(cells, self.table.field(column))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             fault = f"column {self.names[column]!r} holds {cells.type}, not a label for each row"
             raise self._error(f"{fault}. Choose a column of text, numbers or dates.") from None
@@ -152,12 +191,16 @@ class Sheet:
             return list(pool.map(lambda column: self._numbers(column, mend), columns))
 
     def _numbers(self, column: int, mend: str) -> Any:
-        if not _may_be_numbers(kind := self.table[column].type):
-            raise self._error(f"column {self.names[column]!r} holds {kind}, not numbers.")
-        values, mark = self._plain_numbers(column), "."
-        if not _is_numeric(kind):
+        field = self.table.field(column)
+        if not _may_be_numbers(field):
+            held = "periods" if _times.period_frequency(field) else field.type
+            raise self._error(f"column {self.names[column]!r} holds {held}, not numbers.")
+        values = self._plain_numbers(column)
+        mark = "."
+        if not _is_numeric(field.type):
             mark = self.decimal or self._decimal_mark(column, values is not None)
-        if unread := values is None or mark == ",":
+        unread = values is None or mark == ","
+        if unread:
             values = _notation.doubles(self.text(column), mark)
         wrong = ~np.isfinite(values) if unread else np.isinf(values)
         if wrong.any():
@@ -174,7 +217,8 @@ class Sheet:
             return "."
         if no_commas and _notation.decimal_marks(self.text(column, _GLANCE)).get("."):
             return "."
-        marks = _notation.decimal_marks(text := self.text(column)) or {".": True}
+        text = self.text(column)
+        marks = _notation.decimal_marks(text) or {".": True}
         if [*marks.values()] == [False]:
             written = [c for c, cells in enumerate(self.table.columns) if cells.type in _TEXT]
             shown = [_notation.decimal_marks(self.text(c)) for c in written]
@@ -203,5 +247,7 @@ def _is_numeric(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
-def _may_be_numbers(kind: pa.DataType) -> bool:
-    return _is_numeric(kind) or kind in _TEXT
+def _may_be_numbers(field: pa.Field) -> bool:
+    if _times.period_frequency(field):
+        return False
+    return _is_numeric(field.type) or field.type in _TEXT
