@@ -155,7 +155,7 @@ def test_a_lone_row_is_copied_and_a_pair_is_interpolated():
         (resample.SMOGNRegress(pert=-1), "pert must be"),
         (resample.SmoteRegress(carry=["id"]), "carry has 'id'.*Choose from"),
         (resample.RandOverRegress(carry=7), "carry has 7"),
-        (resample.SmoteRegress(carry=[True, False]), "carry has True"),
+        (resample.SmoteRegress(carry=[True, False]), "carry cannot be a mask"),
         (resample.SmoteRegress(carry=range(7)), "nothing to compare"),
         (resample.SmoteRegress(as_ubl="no"), "as_ubl must be"),
         (resample.WERCSRegress(rel="mine"), "rel must be"),
@@ -445,3 +445,76 @@ def test_a_carried_id_stays_with_its_labels(kind, rng):
     sampler = kind(carry=["id"], random_state=0)
     X_new = sampler.fit_resample(X, y)[0]
     assert np.array_equal(X_new[["id", "shop"]], X[["id", "shop"]].iloc[sampler.sample_indices_])
+
+
+@pytest.mark.parametrize("kind", [resample.SmoteRegress, resample.SMOGNRegress])
+@pytest.mark.parametrize("dist", [None, "HEOM"])
+@pytest.mark.parametrize("values", [[0, 1], [0.0, 1.0], np.float32([-0.7, 1.4]), np.uint8([2, 1])])
+def test_a_column_of_two_numbers_gives_what_a_bool_column_gives(kind, dist, values, rng):
+    flag = rng.random(600) < 0.4
+    X = pd.DataFrame({"x": 100 * rng.normal(size=600), "flag": flag})
+    y = np.where(np.arange(600) < 60, 100 + 50 * flag, rng.random(600))
+    sampler = kind(RAMP, dist=dist, random_state=0)
+    X_bool, y_bool = sampler.fit_resample(X, y)
+    numbers = np.asarray(values)[flag.astype(int)]
+
+    for table in (X.assign(flag=numbers), pl.DataFrame({"x": X["x"].to_numpy(), "flag": numbers})):
+        X_new, y_new = sampler.fit_resample(table, y)
+        assert np.array_equal(y_new, y_bool)
+        assert np.array_equal(X_new["x"], X_bool["x"])
+        np.testing.assert_array_equal(X_new["flag"], numbers[sampler.sample_indices_], strict=True)
+    made = sampler.is_new_
+    assert y_bool[made] == pytest.approx(100 + 50 * X_bool["flag"][made].to_numpy(), abs=2.5)
+
+
+@pytest.mark.parametrize(
+    ("pair", "options"),
+    [
+        (["a", "b"], {}),
+        ([0, 1], {}),
+        ([0, 1], {"dist": "Euclidean"}),
+        ([2**60, 2**61], {}),
+        (["a", "b"], {"as_ubl": True}),
+    ],
+)
+def test_only_what_a_row_takes_from_its_neighbour_moves_its_target(pair, options):
+    # The two rare rows differ by one range in x and by one in k, so each column sets half of y.
+    others = [pair[0], pair[1] + 1] * 50 if pair[0] == 2**60 else pair * 50
+    X = pd.DataFrame({"x": np.r_[0, 1, np.linspace(0, 1, 100)], "k": pair + others})
+    y = np.r_[100, 150, np.linspace(0, 1, 100)]
+    sampler = resample.SmoteRegress(RAMP, random_state=0, **options)
+    X_new, y_new = sampler.fit_resample(X, y)
+    assert y_new[sampler.is_new_].size == 49
+    expected = 100 + 25 * X_new["x"] + 25 * (X_new["k"] == pair[1])
+    assert y_new[sampler.is_new_] == pytest.approx(expected[sampler.is_new_].to_numpy())
+
+
+@pytest.mark.parametrize("table", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize(
+    "mask",
+    [
+        np.array([False, False, True]),
+        [False, False, True],
+        list(np.array([False, False, True])),
+        pd.Series([False, None, True], dtype="boolean"),
+        pd.Index([False, False, True]),
+        pl.Series([False, False, True]),
+        {0: False, 1: False, 2: True},
+        np.array([0, 0, 1]),
+        [0.0, 0.0, 1.0],
+        np.True_,
+    ],
+)
+def test_a_mask_is_refused_as_carry(mask, table, data):
+    with pytest.raises(ValueError, match=r"carry .*np.flatnonzero\(mask\)"):
+        resample.SmoteRegress(carry=mask).fit_resample(table(data[0]), data[1])
+
+
+@pytest.mark.parametrize("carry", [np.array([2]), np.array(2), pd.Index([2]), pd.Series([-1])])
+def test_an_array_of_positions_is_carried(carry, data):
+    X, y = data
+    sampler = resample.SmoteRegress(carry=carry, random_state=0)
+    copied = sampler.fit_resample(X, y)[0] == X[sampler.sample_indices_]
+    assert copied.all(axis=0).tolist() == [False, False, True]
+    with pytest.raises(ValueError, match="exactly one column"):
+        sampler.set_params(carry=np.nonzero([0, 1, 1])).fit_resample(X, y)

@@ -1,15 +1,17 @@
 """Taking a table apart into numbers and labels, and putting it together as the same kind."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, TypeAlias, cast
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from narwhals.stable.v2.dependencies import is_into_dataframe, is_into_series
+from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 
@@ -24,6 +26,14 @@ _LARGEST = 1e150
 #: From here on, float64 skips some integers.
 _INEXACT = 2**53
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+class Span(NamedTuple):
+    """The least and the greatest number in a column, and whether any lies between the two."""
+
+    low: float
+    high: float
+    has_between: bool
 
 
 class Columns:
@@ -66,12 +76,61 @@ class Columns:
     def labels(self) -> list[int]:
         return sorted(set(range(len(self.names))) - {*self.numeric, *self.carried})
 
-    def position(self, key: Any) -> int:
+    @cached_property
+    def _spans(self) -> dict[int, Span]:
+        spans = {}
+        for column in self.numeric:
+            seen = as_floats(self._values(column, np.arange(self.rows)), self.name)
+            low = np.fmin.reduce(seen, initial=np.inf)
+            high = np.fmax.reduce(seen, initial=-np.inf)
+            spans[column] = Span(low, high, has_between=bool(((low < seen) & (seen < high)).any()))
+        return spans
+
+    def count_flags_as_labels(self) -> None:
+        """From now on, treat each column of exactly two numbers as a column of booleans."""
+        flags = [
+            column
+            for column, span in self._spans.items()
+            if span.low < span.high and not span.has_between
+        ]
+        self.labels = sorted({*self.labels, *flags})
+        self.numeric = [column for column in self.numeric if column not in flags]
+
+    def can_vary(self) -> NDArray[np.bool_]:
+        """For each column of numbers, whether a made row may differ from its seed there."""
+        return np.array([self._can_vary(column) for column in self.numeric], dtype=bool)
+
+    def _can_vary(self, column: int) -> bool:
+        span = self._spans[column]
+        if max(-span.low, span.high) >= _INEXACT and self._kind(column) == "integer":
+            return False
+        # Whatever a column of two values means, a copy is possible, and a third value may not be.
+        return span.has_between
+
+    def positions(self, carry: Any) -> list[int]:
+        """The columns that `carry` stands for."""
+        if isinstance(carry, np.ndarray):
+            carry = carry.tolist()
+        several = isinstance(carry, Iterable) and not isinstance(carry, str | bytes)
+        keys = list(carry) if several else [carry]
+        mend = "Pass the columns' names or positions, such as np.flatnonzero(mask) for a mask."
+        if isinstance(carry, Mapping) or any(isinstance(key, bool | np.bool_) for key in keys):
+            raise ValueError(f"carry cannot be a mask or a mapping. {mend}")
+        positions = [self._position(key) for key in keys]
+        # A mask of zeros and ones would otherwise pass for the first two columns.
+        numbered = [key for key in keys if isinstance(key, Real)]
+        if len(set(numbered)) < len(numbered):
+            raise ValueError(f"carry repeats a position, as a mask of 0 and 1 would. {mend}")
+        return positions
+
+    def _position(self, key: Any) -> int:
         """The column that an entry of `carry` stands for."""
-        found = {place for place, name in enumerate(self.names) if name == key}
+        found = set()
+        if isinstance(key, Hashable):  # An array would be compared with a name cell by cell.
+            found = {place for place, name in enumerate(self.names) if name == key}
         if isinstance(key, int | np.integer) and -len(self.names) <= key < len(self.names):
             found.add(int(key) % len(self.names))
-        if len(found) != 1 or isinstance(key, bool):
+        if len(found) != 1:
             raise ValueError(
                 f"carry has {key!r}, which must be the name or position of exactly one column. "
                 f"Choose from {self.names}, or give the columns distinct names of text."
@@ -112,24 +171,24 @@ class Columns:
             for column, own in zip(self.labels, donors.T, strict=True):
                 sources[column] = np.r_[kept, own]
         else:
-            possible = {column: self._possible(column, made) for column, made in tails.items()}
-            tails = {column: tail for column, tail in possible.items() if tail is not None}
+            tails = {
+                column: self._possible(column, made)
+                for column, made in tails.items()
+                if self._can_vary(column)
+            }
         return self._made(sources, tails, widen=as_ubl)
 
-    def _possible(self, column: int, made: Floats) -> Numbers | None:
-        """The nearest values of the column's type and range, or None if it must be copied."""
-        kind, values = self._kind(column), self._values(column, np.arange(self.rows))
-        seen = as_floats(values, self.name)
-        low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
-        # Whatever a column of two values means, a copy is possible, and a third value may not be.
-        if not ((low < seen) & (seen < high)).any():
-            return None
-        made = made.clip(low, high)
+    def _possible(self, column: int, made: Floats) -> Numbers:
+        """The nearest values of the column's type and range."""
+        kind = self._kind(column)
+        span = self._spans[column]
+        made = made.clip(span.low, span.high)
         if kind == "integer":
-            return np.rint(made).astype(np.int64) if max(-low, high) < _INEXACT else None
+            return np.rint(made).astype(np.int64)
         if kind != "decimal":
             return made
-        exact = np.asarray(values)[np.isfinite(seen)]
+        values = self._values(column, np.arange(self.rows))
+        exact = np.asarray(values)[np.isfinite(as_floats(values, self.name))]
         digits = max(0, *(-value.as_tuple().exponent for value in exact))
         return np.array([Decimal(f"{x:.{digits}f}") for x in made]).clip(min(exact), max(exact))
 
@@ -143,8 +202,7 @@ def take_apart(table: Features, name: str, carry: Carry = None) -> Columns:
     else:
         columns = _Frame(table, name)
     if carry is not None:
-        keys: Any = [carry] if np.isscalar(carry) else carry
-        columns.carried = [columns.position(key) for key in keys]
+        columns.carried = columns.positions(carry)
     return columns
 
 

@@ -68,7 +68,7 @@ class Resampler(OneToOneFeatureMixin, BaseEstimator):
         Seeds the draws.
     carry
         Columns, by name or position, that a new row copies from its seed, and that distances
-        leave out: ids, groups or weights.
+        leave out: ids, groups or weights. A mask is refused.
     as_ubl
         Make rows as UBL does: each label is drawn apart, and numbers become floats that may leave
         their column's range. Lists come back as arrays.
@@ -224,10 +224,16 @@ def _make(
     """The new rows of all bumps, with their donors as rows of `X`."""
     donors = np.empty((0, len(X.labels)), np.intp)
     parts = [NewRows(np.empty((0, len(X.numeric))), donors, np.empty(0))]
+    varies = np.ones(len(X.numeric), bool) if as_ubl else X.can_vary()
     for rows, seeds in seeded:
-        new = make(
-            Sample(X.numbers(rows), X.codes(rows), y[rows].astype(float), as_ubl), seeds, rng
+        bump = Sample(
+            numbers=X.numbers(rows),
+            codes=X.codes(rows),
+            y=y[rows].astype(float),
+            varies=varies,
+            as_ubl=as_ubl,
         )
+        new = make(bump, seeds, rng)
         parts.append(new._replace(donors=rows[new.donors]))
     return NewRows(*map(np.concatenate, zip(*parts, strict=True)))
 

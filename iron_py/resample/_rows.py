@@ -3,6 +3,7 @@
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.types import Floats, Numbers
 from ._bumps import Rows
@@ -10,11 +11,15 @@ from ._neighbours import Space, in_ranges
 
 
 class Sample(NamedTuple):
-    """The rows of one bump. `codes` stand for labels, and count from 0."""
+    """The rows of one bump. `codes` stand for labels, and count from 0.
+
+    `varies` is False for each column of `numbers` that a new row will copy from its seed.
+    """
 
     numbers: Floats
     codes: Rows
     y: Floats
+    varies: NDArray[np.bool_]
     as_ubl: bool
 
 
@@ -46,13 +51,15 @@ def interpolated(bump: Sample, seeds: Rows, neighbours: Rows, rng: np.random.Gen
     """
     t, start = rng.random(len(seeds)), bump.numbers[seeds]
     numbers = start + t[:, None] * (bump.numbers[neighbours] - start)
+    # Only UBL takes labels from the neighbour, and only such a label moves the target toward it.
     crossed = (rng.random((len(seeds), bump.codes.shape[1])) < 0.5) & bump.as_ubl
     donors = np.where(crossed, neighbours[:, None], seeds[:, None])
 
     scaled = in_ranges(bump.numbers)
-    gap = np.abs(scaled[neighbours] - scaled[seeds]).sum(axis=1)
+    gaps = np.abs(scaled[neighbours] - scaled[seeds])
     mismatched = bump.codes[seeds] != bump.codes[neighbours]
-    to_seed, whole = t * gap + (mismatched & crossed).sum(axis=1), gap + mismatched.sum(axis=1)
+    to_seed = t * gaps.sum(axis=1, where=bump.varies) + (mismatched & crossed).sum(axis=1)
+    whole = gaps.sum(axis=1) + mismatched.sum(axis=1)
     share = np.divide(to_seed, whole, out=np.full(len(seeds), 0.5), where=whole > 0)
     return NewRows(numbers, donors, bump.y[seeds] + share * (bump.y[neighbours] - bump.y[seeds]))
 

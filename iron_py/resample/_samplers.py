@@ -159,7 +159,8 @@ class SmoteRegress(Resampler):
     dist, p
         The distance between rows, and the power of "p-norm". The default is "Euclidean", or
         "HEOM" if any feature holds labels. The others are "Manhattan", "Chebyshev", "Canberra"
-        and "Overlap".
+        and "Overlap". A column of two numbers, such as 0 and 1, holds labels too, except under
+        `as_ubl` or a `dist` that compares only numbers.
 
     References
     ----------
@@ -185,7 +186,12 @@ class SmoteRegress(Resampler):
         return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=1), sizes, self.repl)
 
     def _maker(self, X: Columns) -> Maker:
-        k, (dist, p) = whole_number(self.k, "k", 1), checked_distance(self.dist, self.p, X)
+        k = whole_number(self.k, "k", 1)
+        if not self.as_ubl and self.dist in (None, "HEOM", "Overlap"):
+            # As a number, a flag would count for little beside wider columns. A row's neighbours
+            # would often have the other flag, and would pull its target toward theirs.
+            X.count_flags_as_labels()
+        dist, p = checked_distance(self.dist, self.p, X)
         return lambda bump, seeds, rng: self._new_rows(
             bump, seeds, Space(bump.numbers, bump.codes, dist, p), k, rng
         )
