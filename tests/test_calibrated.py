@@ -407,3 +407,50 @@ def test_weights_whose_lean_cannot_be_taken_back_in_time_order_are_dropped():
     plain = Ridge().fit(X[:550], y[:550]).predict(X[550:]).sum()
     assert model.fit(X[:550], y[:550]).predict(X[550:]).sum() == pytest.approx(plain, rel=0.05)
     assert (model.estimator_.blend, learner.blend) == (1, 0.5)
+
+
+def test_a_bias_that_has_ended_does_not_loosen_the_bound_on_the_latest_cases(rng):
+    X = rng.uniform(0, 3, size=(6000, 1))
+    latest = np.arange(6000) >= 4500
+    y = X[:, 0] + rng.normal(size=6000) + np.where(latest, 0, 0.6)
+    model = SeraCalibratedRegressor(GIVEN, ph=RAMP, cv=TimeSeriesSplit(), max_mse_rise=0.1)
+    preds = model.fit(X, y).predict(X)
+    assert 1.05 < ip.mse(y[latest], preds[latest]) / ip.mse(y[latest], X[latest, 0]) <= 1.1
+
+
+@pytest.mark.parametrize(
+    ("library", "kind", "name"),
+    [
+        ("xgboost", "XGBRegressor", "base_margin"),
+        ("lightgbm", "LGBMRegressor", "init_score"),
+        ("catboost", "CatBoostRegressor", "baseline"),
+    ],
+)
+def test_a_boosters_offset_is_refused(library, kind, name, data):
+    X, y = data
+    learner = getattr(pytest.importorskip(library), kind)()
+    for estimator, argument in (
+        (learner, name),
+        (RelevanceWeightedRegressor(learner), name),
+        (make_pipeline(StandardScaler(), learner), f"{kind.lower()}__{name}"),
+    ):
+        with pytest.raises(ValueError, match=f"{argument} is part of .* a column of X"):
+            SeraCalibratedRegressor(estimator).fit(X, y, **{argument: X[:, 0]})
+
+
+class Exposed(Given):
+    def predict(self, X, exposure=1, sample_weight=None):
+        return exposure * super().predict(X)
+
+
+@pytest.mark.parametrize("learner", [Exposed(), FrozenEstimator(Exposed().fit(None, None))])
+def test_only_values_for_each_row_that_predict_takes_are_refused(learner, data):
+    X, y = data
+    model = SeraCalibratedRegressor(learner, ph=RAMP)
+    expected = model.fit(X, y).predict(X)
+    with pytest.raises(ValueError, match="exposure is part of each row's prediction"):
+        model.predict(X, exposure=y)
+    with pytest.raises(ValueError, match="exposure is part of each row's prediction"):
+        model.fit(X, y, exposure=list(y))
+    model.fit(X, y, exposure=1, base_margin=None, row_notes=y)
+    assert list(model.predict(X, exposure=1, sample_weight=y)) == list(expected)

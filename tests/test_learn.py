@@ -9,11 +9,13 @@ from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import (
+    BaggingRegressor,
     GradientBoostingRegressor,
     HistGradientBoostingRegressor,
     StackingRegressor,
     VotingRegressor,
 )
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import BayesianRidge, LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
@@ -26,6 +28,7 @@ import iron_py as ip
 from iron_py.learn import (
     RelevanceStratifiedKFold,
     RelevanceWeightedRegressor,
+    SeraCalibratedRegressor,
     sera_scorer,
     tw_mse_scorer,
     utility_scorer,
@@ -554,3 +557,78 @@ def test_folds_deal_the_literal_ranking(decimals, data):
     deal = random.random_sample((75, 4)).argsort(axis=1).ravel()
     for k, (_, test) in enumerate(RelevanceStratifiedKFold(4, ph=ph, random_state=3).split(X, y)):
         assert test.tolist() == sorted(ranked[deal == k])
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda frozen: frozen,
+        lambda frozen: make_pipeline(StandardScaler(), frozen),
+        lambda frozen: TransformedTargetRegressor(make_pipeline(frozen)),
+        lambda frozen: GridSearchCV(frozen, {}),
+        lambda frozen: BaggingRegressor(frozen),
+        lambda frozen: VotingRegressor(
+            [("a", frozen), ("b", make_pipeline(frozen)), ("c", "drop")]
+        ),
+        lambda frozen: StackingRegressor([("a", frozen)], final_estimator=frozen),
+    ],
+)
+def test_a_frozen_learner_is_refused(around, data):
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(around(FrozenEstimator(Ridge().fit(X, y))))
+    with pytest.raises(ValueError, match=r"never trained.*SeraCalibratedRegressor"):
+        model.fit(X, y)
+
+
+def test_a_frozen_part_beside_a_learner_that_trains_is_kept(data):
+    X, y, _ = data
+    frozen = FrozenEstimator(Ridge().fit(X, y))
+    for learner in (
+        make_pipeline(FrozenEstimator(StandardScaler().fit(X)), Ridge()),
+        VotingRegressor([("old", frozen), ("new", Ridge())]),
+        StackingRegressor([("old", frozen)]),
+    ):
+        weighted = RelevanceWeightedRegressor(learner, blend=0).fit(X, y)
+        assert weighted.predict(X).mean() > clone(learner).fit(X, y).predict(X).mean() + 0.1
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        RelevanceWeightedRegressor,
+        lambda learner: SeraCalibratedRegressor(learner, cv=2),
+        lambda learner: SeraCalibratedRegressor(RelevanceWeightedRegressor(learner), cv=2),
+    ],
+)
+def test_catboost_may_name_its_categories_when_it_is_built(wrap, nested, data, rng):
+    catboost = pytest.importorskip("catboost")
+    X = pd.DataFrame({"x": data[0][:, 0], "k": rng.choice(["a", "b"], 300)})
+    y = data[1] + 3 * (X["k"] == "b")
+    settings = {"iterations": 5, "verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    settings["monotone_constraints"] = {"x": 1}
+    learner = catboost.CatBoostRegressor(cat_features=["k"], **settings)
+    model = wrap(make_pipeline(TransformedTargetRegressor(learner)) if nested else learner)
+    expected = wrap(catboost.CatBoostRegressor(**settings)).fit(X, y, cat_features=["k"]).predict(X)
+
+    assert model.fit(X, y).predict(X) == pytest.approx(expected)
+    stored = pickle.loads(pickle.dumps(model))
+    assert stored.predict(X) == pytest.approx(expected)
+    assert clone(stored).fit(X, y).predict(X) == pytest.approx(expected)
+    assert not learner.is_fitted()
+    assert learner.get_params()["cat_features"] == ["k"]
+    assert not hasattr(learner, "__sklearn_clone__")
+
+
+def test_a_search_tunes_catboost_with_categories_and_a_frozen_one_stays_fitted(data):
+    catboost = pytest.importorskip("catboost")
+    X = pd.DataFrame({"x": data[0][:, 0], "k": ["a", "b"] * 150})
+    y = data[1]
+    learner = catboost.CatBoostRegressor(
+        iterations=2, cat_features=["k"], verbose=0, thread_count=1, allow_writing_files=False
+    )
+    model = SeraCalibratedRegressor(learner, cv=2)
+    search = GridSearchCV(model, {"estimator__iterations": [3]}, cv=2, error_score="raise")
+    assert search.fit(X, y).best_estimator_.estimator_.tree_count_ == 3
+    frozen = SeraCalibratedRegressor(FrozenEstimator(learner.fit(X, y)))
+    assert clone(frozen).fit(X, y).estimator_.estimator is learner

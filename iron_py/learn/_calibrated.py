@@ -19,7 +19,8 @@ from .._base.options import number
 from .._base.types import Data, Features, Floats, Labels
 from .._reports.options import checked_step
 from .._reports.training import sera_weights
-from ._forwarding import groups_name, weights_name
+from ._cloning import clonable
+from ._forwarding import groups_name, prediction_inputs, weights_name
 from ._regressor import RelevanceWeightedRegressor
 from ._shift import Cases, Fold, Rows, bounded_shifts
 from ._weights import case_weights
@@ -113,7 +114,8 @@ class SeraCalibratedRegressor(Wrapper):
             A label for each row, for `cv` and for a search inside `estimator`. A search around
             this regressor hands it on only under metadata routing.
         **fit_params
-            Passed to the learner.
+            Passed to the learner. Values for each row that its predictions need too, such as
+            `base_margin`, `init_score` or `baseline`, are refused, here and in `predict`.
 
         Returns
         -------
@@ -124,7 +126,8 @@ class SeraCalibratedRegressor(Wrapper):
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
         given = {"sample_weight": sample_weight, "groups": groups, **fit_params}
         X, trues, groups = indexable(X, checked_target(y, self), groups)
-        estimator = clone(self.estimator)
+        estimator = clone(clonable(self.estimator))
+        _refuse_prediction_inputs(estimator, fit_params, rows=len(trues))
         name = weights_name(estimator) if sample_weight is not None or fit_params else None
         if sample_weight is None and name:  # A pipeline's user may pass "step__sample_weight".
             sample_weight = fit_params.pop(name, None)
@@ -206,7 +209,18 @@ class SeraCalibratedRegressor(Wrapper):
             The shifted predictions.
         """
         preds = as_vector(super().predict(X, **predict_params), "The learner's prediction")
+        _refuse_prediction_inputs(self.estimator_, predict_params, rows=len(preds))
         return preds + np.interp(preds, self.knots_, self.shifts_)
+
+
+def _refuse_prediction_inputs(estimator: Any, params: dict[str, Any], *, rows: int) -> None:
+    names = prediction_inputs(estimator, params, rows=rows)
+    if names:
+        raise ValueError(
+            f"{names[0]} is part of each row's prediction, but the shift is learnt from "
+            "predictions made from X alone, so it would be wrong. Make it a column of X, or use "
+            "RelevanceWeightedRegressor alone, which passes it on."
+        )
 
 
 def _trials(folds: list[Fold], rows: Rows, units: Rows) -> tuple[list[Fold], bool]:

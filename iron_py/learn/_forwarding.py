@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from inspect import signature
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import MetaEstimatorMixin
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import StackingRegressor, VotingRegressor
+from sklearn.ensemble import BaggingRegressor, StackingRegressor, VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._base.types import Data, Features
+
+#: What XGBoost, LightGBM, CatBoost and linear models call an amount that is added to a prediction.
+_OFFSETS = ("base_margin", "init_score", "baseline", "offset")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,22 @@ def open_route(estimator: Any) -> Route:
         f"estimator {type(estimator).__name__} takes no sample_weight in fit, so it cannot be "
         "trained for SERA. Choose a learner that does, or only tune this one with sera_scorer."
     )
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether no learner in `estimator` would be trained. Pass a clone, as for `open_route`."""
+    learner = open_route(estimator).learner
+    if isinstance(learner, WeightedPipeline):
+        return is_frozen(learner[-1])
+    if isinstance(learner, VotingRegressor | StackingRegressor):
+        members = [member for _, member in learner.estimators if member != "drop"]
+        if isinstance(learner, StackingRegressor):
+            members.append(learner.final_estimator)
+        # A final estimator of None stands for the stack's default one, which is trained.
+        return all(member is not None and is_frozen(member) for member in members)
+    if isinstance(learner, BaggingRegressor):
+        return any(isinstance(layer, FrozenEstimator) for _, layer in _layers(learner))
+    return isinstance(learner, FrozenEstimator)
 
 
 def _through_steps(pipeline: Any) -> Route:
@@ -103,6 +123,22 @@ def groups_name(estimator: Any) -> str | None:
         if hasattr(layer, "cv") and hasattr(layer, "estimator"):
             return f"{prefix}groups"
     return None
+
+
+def prediction_inputs(estimator: Any, params: dict[str, Any], *, rows: int) -> list[str]:
+    """The arguments among `params` that have a value for each row, which predictions need too."""
+    if not params:
+        return []
+    needed = set(_OFFSETS)
+    for _, layer in _layers(estimator):
+        if hasattr(layer, "predict"):
+            needed.update(signature(layer.predict).parameters)
+    needed.discard("sample_weight")  # Weights say how much a row counts, and not what it is.
+    return [
+        name
+        for name, value in params.items()
+        if name.split("__")[-1] in needed and np.shape(value)[:1] == (rows,)
+    ]
 
 
 def weights_name(estimator: Any) -> str | None:

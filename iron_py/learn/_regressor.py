@@ -12,7 +12,8 @@ from .._base.options import number
 from .._base.types import Data, Features
 from .._reports.training import sera_weights
 from . import _catboost
-from ._forwarding import open_route
+from ._cloning import clonable
+from ._forwarding import is_frozen, open_route
 from ._validation import shield_scorers, validation_weights
 from ._weights import Emphasis, case_weights
 from ._wrapper import Wrapper, checked_target
@@ -31,7 +32,7 @@ class RelevanceWeightedRegressor(Wrapper):
     ----------
     estimator
         A regressor whose `fit` takes `sample_weight`, or a pipeline, search, target transformer,
-        voting or stacking ensemble of such.
+        voting or stacking ensemble of such. A frozen model cannot be trained, and is refused.
     blend
         The share of uniform weight, from 0 (SERA's weights) to 1 (ordinary training). Less of it
         lowers SERA further, up to a point, and raises MSE without a bound.
@@ -82,11 +83,19 @@ class RelevanceWeightedRegressor(Wrapper):
         RelevanceWeightedRegressor
             This one, fitted.
         """
-        blend, estimator = number(self.blend, "blend", 0, 1), clone(self.estimator)
+        blend = number(self.blend, "blend", 0, 1)
+        estimator = clone(clonable(self.estimator))
+        if is_frozen(estimator):
+            raise ValueError(
+                "estimator predicts with a FrozenEstimator, which is never trained, so weights "
+                "would change nothing. Pass the learner unfrozen, or put the frozen one directly "
+                "in a SeraCalibratedRegressor, which shifts its predictions."
+            )
         route = open_route(estimator)
         if sample_weight is None:  # A pipeline's user may have passed "step__sample_weight".
             sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
-        if pooled := _catboost.is_pool(X):
+        pooled = _catboost.is_pool(X)
+        if pooled:
             if y is not None or sample_weight is not None:
                 raise ValueError("X is a Pool, which holds y and sample_weight. Leave them out.")
             y, sample_weight = _catboost.contents(X, "X")

@@ -68,8 +68,11 @@ def bounded_shifts(
     if rise is None:
         return *supported(0), True
     # A learner may lean already, so its own MSE counts only if centring it does no better.
+    # Centring does worse on the latest cases when it corrects a bias that has since ended.
     knots, centring = best_shifts(cases, np.ones_like)
-    bound = (1 + rise) * np.minimum(errors(knots, centring), errors(knots, 0 * centring))
+    centred = errors(knots, centring)
+    unshifted = errors(knots, np.zeros_like(centring))
+    bound = (1 + rise) * np.minimum(centred, unshifted)
     best, low, high = supported(1), 0.0, 1.0
     for _ in range(_HALVINGS if rise else 0):
         blend = (low + high) / 2

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from inspect import signature
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
@@ -18,6 +18,7 @@ from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import on_points, phi
 from .._reports.options import DEFAULT_STEP
+from ._cloning import clonable
 from ._scorer import weighted_sera
 
 
@@ -116,6 +117,9 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     @property
     def feature_names_in_(self) -> Any:
         return self.estimator_.feature_names_in_
+
+    def __sklearn_clone__(self) -> Self:
+        return BaseEstimator.__sklearn_clone__(clonable(self))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
