@@ -8,8 +8,6 @@ import pytest
 from iron_py import phi_control
 
 plt.switch_backend("Agg")
-# Where array-api-compat is installed, scikit-learn 1.6 asks for this before SciPy is imported.
-os.environ["SCIPY_ARRAY_API"] = "1"
 
 
 @pytest.fixture(autouse=True)

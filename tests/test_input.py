@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from decimal import Decimal
@@ -297,3 +298,57 @@ def test_dates_of_any_unit_are_labels(unit):
     for by in (dates, list(dates), dates[:, None]):
         table = ip.evaluate(Y, 1, PH, by=by).to_dict()
         assert (table["group"], table["n"]) == (dates[[0, 1, 3]].tolist(), [4, 2, 1])
+
+
+def test_a_square_xarray_is_refused_unless_another_input_shows_its_cases():
+    y = np.array([1.0, 7, 30])
+    members = xr.DataArray([y, y + 1, y + 2], {"time": [4, 5, 6]}, ("member", "time"))
+    unnamed = [y, list(y), pd.Series(y), pl.Series(y), xr.DataArray(y), xr.DataArray(y, dims="day")]
+    named = [
+        xr.DataArray(y, dims="time"),
+        pd.Series(y).rename_axis("time"),
+        pd.Series(y, [4, 5, 6]),
+    ]
+    for trues in unnamed + named:
+        for score in (ip.sera, ip.evaluate, ip.dask.sera):
+            with pytest.raises(ValueError, match="transpose"):
+                score(trues, members, ph=PH)
+    expected = {"V1": 0, "V2": 1, "V3": 4}
+    for trues in named:
+        assert ip.mse(trues, members.T) == expected
+    assert ip.mse(y, members.T.data) == ip.mse(y, xr.DataArray(members.T.data)) == expected
+    assert ip.mse(y, members[:2].T) == {"V1": 0, "V2": 1}
+    for grid in (members.to_pandas(), members.assign_coords(member=[0, 1, 2])):
+        with pytest.raises(ValueError, match="in rows what the other has in columns"):
+            ip.sera_loss(grid, members.to_pandas().T, PH)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        np.array,
+        np.float32,
+        pd.Series,
+        pl.Series,
+        pa.array,
+        xr.DataArray,
+        lambda v: pd.Series(v, dtype=object),
+        lambda v: pd.Series(v, dtype="double[pyarrow]"),
+        lambda v: pa.array(v).dictionary_encode(),
+        lambda v: pa.chunked_array([v[:2], v[2:]]),
+    ],
+)
+def test_zeros_of_both_signs_are_one_group_and_so_are_gaps(form):
+    labels = form([-0.0, 2.5, 0.0, np.nan, -0.0, -np.nan, 0.0])
+    table = ip.evaluate(Y, 1, PH, by=labels).to_dict()
+    assert (str(table["group"]), table["n"]) == ("[0.0, 2.5, None]", [4, 1, 2])
+    table = ip.evaluate(Y, 1, PH, by={"a": list("xxxxxxy"), "b": labels}).to_dict()
+    assert table["n"] == [3, 1, 2, 1]
+
+
+def test_our_dependencies_leave_imblearn_importable():
+    """scikit-learn 1.6 fails here if array-api-compat is installed and this variable is not set."""
+    environment = {name: value for name, value in os.environ.items() if name != "SCIPY_ARRAY_API"}
+    script = "import iron_py, imblearn, sklearn.utils.estimator_checks"
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
-import array_api_compat as compat
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,21 +62,45 @@ _NUMPY = SimpleNamespace(
 )
 
 
+class _TorchFunctions:
+    """PyTorch's functions, with the standard's spelling for those of ours in which it differs.
+
+    array-api-compat does this for all functions. But merely installing it breaks
+    `import imblearn` under scikit-learn 1.6, so iron_py must not depend on it.
+    """
+
+    def astype(self, tensor: Array, dtype: Any) -> Array:
+        return tensor.to(dtype)
+
+    def take(self, tensor: Array, indices: Array, axis: int) -> Array:
+        return tensor.index_select(axis, indices)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # Tools that inspect objects ask even where PyTorch is absent.
+            raise AttributeError(name)
+        return getattr(sys.modules["torch"], name)
+
+
+_TORCH = _TorchFunctions()
+
+
 def namespace(array: Array) -> Any:
     """The array API functions of the library that `array` belongs to."""
     return _NUMPY if type(array) is np.ndarray else _library(array)
 
 
 def _library(array: Array) -> Any:
-    if _is_torch(array):
-        import array_api_compat.torch as torch_functions
+    if isinstance(array, (np.ndarray, np.generic)):
+        return np
+    return _TORCH if _is_torch(array) else array.__array_namespace__()
 
-        return torch_functions
-    return compat.array_namespace(array)
+
+def _device(array: Array) -> Any:
+    """JAX calls an array's sharding its device, and places a new array by itself."""
+    return None if _is_jax(array) else array.device
 
 
 def _is_torch(values: object) -> bool:
-    """array-api-compat caches its own answers to this, of which `torch.compile` would warn."""
     return "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)
 
 
@@ -103,9 +126,7 @@ def like(values: Array, array: Array) -> Array:
     values = np.array(values, np.float32 if is_narrow(array) else np.float64)
     if _is_torch(array):
         return sys.modules["torch"].from_numpy(values).to(array)
-    # JAX calls an array's sharding its device, and places a new array by itself.
-    device = None if _is_jax(array) else compat.device(array)
-    return _library(array).asarray(values, dtype=array.dtype, device=device)
+    return _library(array).asarray(values, dtype=array.dtype, device=_device(array))
 
 
 def reshaped(array: Array, shape: tuple[int, ...]) -> Array:
@@ -124,12 +145,13 @@ def widened(array: Array) -> Array:
     """`array` as float64, or as float32 where its library or device has no float64."""
     if isinstance(array, np.ndarray):
         return np.asarray(array, np.float64)
-    xp, is_torch = _library(array), _is_torch(array)
+    xp = _library(array)
+    is_torch = _is_torch(array)
     if array.is_complex() if is_torch else xp.isdtype(array.dtype, "complex floating"):
         raise ValueError("Targets and predictions must be real, but are complex. Take a part.")
-    if is_torch:  # torch.compile cannot trace the standard's way to ask
+    if is_torch:  # PyTorch lacks the standard's way to ask a device for its types.
         return array.float() if array.is_mps else array.double()
-    has_float64 = "float64" in xp.__array_namespace_info__().dtypes(device=compat.device(array))
+    has_float64 = "float64" in xp.__array_namespace_info__().dtypes(device=_device(array))
     return xp.astype(array, xp.float64 if has_float64 else xp.float32, copy=False)
 
 
