@@ -12,6 +12,7 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.base import tokenize
 from numpy.typing import NDArray
 
 from .._base.alignment import Index, named_parts, row_labels
@@ -77,7 +78,7 @@ def delayed_label_check(inputs: Mapping[str, Any]) -> Any:
     No index is gathered in one place, and the partitions are those that the scores read anyway.
     """
     parts = named_parts(inputs)
-    lazy = {name: part for name, part in parts.items() if _is_lazy_pandas(part)}
+    lazy = _one_for_each_frame(parts)
     eager = {name: row_labels(part) for name, part in parts.items()}
     eager = {name: index for name, index in eager.items() if index is not None}
     if not lazy or len(lazy) + len(eager) < 2:
@@ -92,6 +93,23 @@ def delayed_label_check(inputs: Mapping[str, Any]) -> Any:
         elif name in eager:
             fingerprints[name] = _fingerprint(eager[name])
     return dask.delayed(_refuse_reordered)(fingerprints, list(lazy))
+
+
+def _one_for_each_frame(parts: dict[str, Any]) -> dict[str, Any]:
+    """The lazy Series and frames. Columns of one frame share its index, so the first will do."""
+    frames_seen = set()
+    chosen = {}
+    for name, part in parts.items():
+        if not _is_lazy_pandas(part):
+            continue
+        step = part.expr
+        while type(step).__name__ == "Projection":  # which selects columns
+            step = step.operand("frame")
+        frame = tokenize(step)
+        if frame not in frames_seen:
+            frames_seen.add(frame)
+            chosen[name] = part
+    return chosen
 
 
 def _refuse_reordered(fingerprints: dict[str, Fingerprint], lazy_names: list[str]) -> None:
@@ -146,7 +164,7 @@ def _hashes(index: Index) -> NDArray[np.uint64]:
         return pd.util.hash_array(index.to_numpy(np.int64))
     if index.dtype.kind in "iuf":
         return _float_hashes(index.to_numpy(np.float64, na_value=np.nan))
-    return pd.util.hash_pandas_object(index).to_numpy()
+    return pd.util.hash_pandas_object(index).to_numpy(np.uint64)
 
 
 def _float_hashes(labels: NDArray[np.float64]) -> NDArray[np.uint64]:
