@@ -1,7 +1,5 @@
 """Opening one local file, within the size limits, as a table of cells."""
 
-import csv
-import datetime
 import gzip
 import io
 import re
@@ -20,10 +18,12 @@ import pyarrow as pa
 
 from ..datasets import make_example
 from . import _text
-from ._errors import ColumnNotFound
 
-MAX_BYTES, MAX_CELLS = 4 * 10**9, 250 * 10**6
-_GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
+MAX_BYTES = 4 * 10**9
+MAX_CELLS = 250 * 10**6
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
 #: What pandas calls an index that has no name, when it stores the index as a column.
 _UNNAMED_INDEX = "__index_level_0__"
 #: How files begin that we do not read, and what to do with them.
@@ -48,7 +48,7 @@ def read_cells(path: str | None, target: str, options: Namespace) -> _text.Cells
         try:
             if source.peek(len(_GZIP)).startswith(_GZIP):
                 source = gzip.GzipFile(fileobj=source)
-            start, sheet = source.peek(_text.BLOCK), ""
+            start = source.peek(_text.BLOCK)
             for pattern, mend in _REFUSED.items():
                 if re.match(pattern, start):
                     raise ValueError(f"it is {mend}.")
@@ -59,6 +59,7 @@ def read_cells(path: str | None, target: str, options: Namespace) -> _text.Cells
             if start.startswith(_ZIP):
                 sheet, lines = _worksheet(copy, target, options)
             else:
+                sheet = ""
                 lines = stack.enter_context(io.TextIOWrapper(source, options.encoding))
             header, blocks = _text.split(lines, target, options.unnamed)
             cells = _text.read_rows(copy, header, *_copy(blocks, copy, len(header.names)))
@@ -74,7 +75,8 @@ def read_cells(path: str | None, target: str, options: Namespace) -> _text.Cells
 
 def _copy(blocks: Iterable[bytes], path: Path, width: int) -> tuple[int, bool]:
     """Write blocks that have `width` cells to a line. Count the lines, and look for a quote."""
-    lines, quotes = 0, False
+    lines = 0
+    quotes = False
     with path.open("wb") as file:
         for block in blocks:
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
@@ -89,10 +91,13 @@ def _read_parquet(path: Path) -> _text.Cells:
 
     with pa.OSFile(str(path)) as handle:
         file = ParquetFile(handle)
-        schema, batches, size = file.schema_arrow, [], 0
-        _check_size(size, file.metadata.num_rows * len(schema))
+        schema = file.schema_arrow
+        _check_size(size=0, cells=file.metadata.num_rows * len(schema))
+        batches = []
+        size = 0
         for batch in file.iter_batches():
-            _check_size(size := size + batch.nbytes, 0)
+            size += batch.nbytes
+            _check_size(size, cells=0)
             batches.append(batch)
     return _with_pandas_index(pa.Table.from_batches(batches, schema))
 
@@ -118,51 +123,11 @@ def _with_pandas_index(table: pa.Table) -> _text.Cells:
 
 
 def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO]:
-    """The name of a workbook's one sheet that is meant, and its cells as tab-separated text."""
-    from python_calamine import CalamineError, load_workbook
+    from ._workbook import read_sheet  # imported late, as CSV does not need calamine
 
     with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise ValueError("it is a zip archive, not .xlsx. Unpack it, or save the table as CSV.")
-        _check_size(sum(part.file_size for part in archive.infolist()), 0)
-        for part in archive.namelist():
-            # Calamine makes room for every cell up to the farthest, so that is measured first.
-            with archive.open(part) as xml:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', xml.read(_text.BLOCK))
-            if corner:
-                width = sum((c - ord("A") + 1) * 26**i for i, c in enumerate(corner[1][::-1]))
-                _check_size(0, width * int(corner[2]))
-
-    def written(cell: object) -> str:
-        if isinstance(cell, float):  # repr has the digits that read back as the same double
-            return repr(cell).removesuffix(".0").replace(".", options.decimal or ".")
-        if isinstance(cell, datetime.date | datetime.time):
-            return cell.isoformat()
-        if isinstance(cell, datetime.timedelta):
-            seconds = np.format_float_positional(abs(cell.total_seconds()), trim="-")
-            return f"-PT{seconds}S" if cell.days < 0 else f"PT{seconds}S"
-        return re.sub("[\t\r\n]", " ", str(getattr(cell, "value", cell)))  # errors have a value
-
-    found = {}
-    try:
-        with load_workbook(path) as book:
-            names = book.sheet_names
-            for name in [n for n in names if n in (options.sheet or names) or len(names) == 1]:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                top = sheet.to_python(False, _text.HEAD_LINES, preserve_errors=True)
-                if any(_text.plain(written(c)) == _text.plain(target) for row in top for c in row):
-                    found[name] = sheet
-    except CalamineError as error:
-        raise zipfile.BadZipFile(error) from None
-    if len(found) != 1:
-        fault = f"{len(found)} sheets to read have a column {target!r}"
-        kind = ValueError if found else ColumnNotFound
-        raise kind(f"{fault}. Name one that has with --sheet, among {[*found] or names}.")
-    (name, sheet), text = found.popitem(), io.StringIO()
-    rows = (map(written, row) for row in sheet.iter_rows(preserve_errors=True))
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    text.seek(0)
-    return name, text
+        _check_size(sum(part.file_size for part in archive.infolist()), cells=0)
+    return read_sheet(path, target, chosen=options.sheet, decimal=options.decimal or ".")
 
 
 def _check_size(size: int, cells: int) -> None:

@@ -15,7 +15,8 @@ import pyarrow.csv as arrow_csv
 from ._errors import ColumnNotFound
 from ._notation import is_true
 
-BLOCK, MAX_ROW = 2**20, 16 * 10**6
+BLOCK = 2**20
+MAX_ROW = 16 * 10**6
 HEAD_LINES = 100
 #: The first wins a tie, so that a comma in a one-column file is part of a number. Spaces, which
 #: R and NumPy write by default, count only if no other separator gives a header.
@@ -51,7 +52,8 @@ def split(text: TextIO, target: str, unnamed: str | None) -> tuple[Header, Itera
     """The header, and the lines below it as blocks of UTF-8."""
 
     def line() -> str:
-        if len(whole := text.readline(MAX_ROW)) == MAX_ROW:
+        whole = text.readline(MAX_ROW)
+        if len(whole) == MAX_ROW:
             raise ValueError(f"a row is over the limit of {MAX_ROW / 1e6:g} MB. Shorten its text.")
         return whole
 
@@ -71,7 +73,8 @@ def split(text: TextIO, target: str, unnamed: str | None) -> tuple[Header, Itera
 
 def _header(head: list[str], target: str, unnamed: str | None) -> Header:
     csv.field_size_limit(MAX_ROW * HEAD_LINES)
-    found, widest = list[Header](), list[str]()
+    found: list[Header] = []
+    widest: list[str] = []
     for separator in _SEPARATORS:
         if separator == " " and found:
             break
@@ -114,7 +117,8 @@ def read_rows(
 ) -> Cells:
     """Read the copy of the lines below the header, with every cell as text."""
     names, separator, above = header
-    skipped, ragged = list[int](), list[int]()
+    skipped: list[int] = []
+    ragged: list[int] = []
 
     def skip_if_blank(row: Any) -> str:
         (ragged if row.text.strip(f'{separator} \t"') else skipped).append(row.number)

@@ -1,0 +1,117 @@
+"""Finding the sheet of an .xlsx workbook that is meant, and writing its cells as text."""
+
+import csv
+import datetime
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CellError, load_workbook
+
+from . import _extent
+from ._errors import ColumnNotFound
+from ._text import HEAD_LINES, plain
+
+_BREAKS = re.compile("[\t\r\n]")
+
+
+def read_sheet(
+    path: Path, target: str, chosen: Sequence[str] | None, decimal: str
+) -> tuple[str, TextIO]:
+    """The name of the one sheet that has the target, and its cells as tab-separated text.
+
+    `chosen` are the names from --sheet. Numbers are written with the mark `decimal`.
+    """
+    try:
+        sheet = _find_sheet(path, target, chosen)
+    except CalamineError as error:
+        raise BadZipFile(error) from None
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows(_rows(sheet, decimal))
+    text.seek(0)
+    return sheet.name, text
+
+
+def _find_sheet(path: Path, target: str, chosen: Sequence[str] | None) -> CalamineSheet:
+    found = {}
+    faults = {}
+    with ZipFile(path) as archive:
+        if _extent.BOOK not in archive.namelist():
+            raise ValueError("it is a zip archive, not .xlsx. Unpack it, or save the table as CSV.")
+        parts = _extent.sheet_parts(archive)
+        names = list(parts)
+        # --sheet holds for every workbook of a command, and one with a single sheet needs none.
+        searched = names
+        if chosen and len(names) > 1:
+            searched = [name for name in names if name in chosen]
+        with load_workbook(path) as book:
+            for name in searched:
+                faults[name] = _extent.size_fault(archive, parts[name])
+                source = book
+                if faults[name]:  # which matters only if the sheet's first rows name the target
+                    source = load_workbook(_extent.top_only(archive, parts[name]))
+                sheet = source.get_sheet_by_name(name, load_merged_cells=True)
+                if _has_column(sheet, target):
+                    found[name] = sheet
+    if len(found) != 1:
+        message = (
+            f"{len(found)} sheets to read have a column {target!r}. Name one that has with "
+            f"--sheet, among {list(found) or names}."
+        )
+        raise ValueError(message) if found else ColumnNotFound(message)
+    name, sheet = found.popitem()
+    if faults[name]:
+        raise ValueError(f"sheet {name!r} {faults[name]}")
+    return sheet
+
+
+def _has_column(sheet: CalamineSheet, target: str) -> bool:
+    top = sheet.to_python(skip_empty_area=False, nrows=HEAD_LINES, preserve_errors=True)
+    return any(plain(_written(cell, ".")) == plain(target) for row in top for cell in row)
+
+
+def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[list[str]]:
+    """Each row from the sheet's first, with a merged cell's value in every row that it spans.
+
+    A value is not repeated sideways: a cell that is merged across columns is a title.
+    """
+    # Calamine gives the empty rows above a table, but not the empty columns on its left.
+    _, first_column = sheet.start or (0, 0)
+    merged_from = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if 0 <= left - first_column < sheet.width:
+            merged_from[top].append((left - first_column, bottom))
+
+    # For each column, the value of its latest merged cell and the row in which that cell ends.
+    merged: dict[int, tuple[str, int]] = {}
+    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+        row = [_written(cell, decimal) for cell in cells]
+        for column, bottom in merged_from.get(number, ()):
+            merged[column] = (row[column], bottom)
+        if any(row):  # an empty row inside a group is still no case
+            for column, (value, bottom) in merged.items():
+                if number <= bottom and not row[column]:
+                    row[column] = value
+        yield row
+
+
+def _written(cell: object, decimal: str) -> str:
+    """A cell as a CSV file would hold it, with times in ISO 8601."""
+    if isinstance(cell, float):  # repr has the digits that read back as the same double
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, str):
+        return _BREAKS.sub(" ", cell) if cell else ""
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    if isinstance(cell, datetime.timedelta):
+        seconds = np.format_float_positional(abs(cell.total_seconds()), trim="-")
+        return f"-PT{seconds}S" if cell.days < 0 else f"PT{seconds}S"
+    if isinstance(cell, CellError):
+        return cell.value
+    return str(cell)
