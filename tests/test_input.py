@@ -313,6 +313,9 @@ def test_a_square_xarray_is_refused_unless_another_input_shows_its_cases():
         for score in (ip.sera, ip.evaluate, ip.dask.sera):
             with pytest.raises(ValueError, match="transpose"):
                 score(trues, members, ph=PH)
+    with pytest.raises(ValueError, match="columns of preds have the labels of the rows of trues"):
+        ip.mse(named[2], members.to_pandas())
+    assert ip.mse(named[2], members.to_pandas().T) == {0: 0, 1: 1, 2: 4}
     expected = {"V1": 0, "V2": 1, "V3": 4}
     for trues in named:
         assert ip.mse(trues, members.T) == expected

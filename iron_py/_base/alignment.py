@@ -51,6 +51,7 @@ def refuse_reordered(*, grids: bool = False, **inputs: Any) -> None:
     if not grids:
         for table in labelled:
             _refuse_square_with_unknown_rows(table, labelled)
+            _refuse_cases_in_columns(table, distinct)
 
 
 def named_parts(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,6 +172,22 @@ def _runs_along_rows(other: _Labelled, table: _Labelled) -> bool:
     if labels is None or _is_default(labels):
         return False
     return labels.equals(table.axes[0]) and not labels.equals(table.axes[1])
+
+
+def _refuse_cases_in_columns(table: _Labelled, inputs: list[_Labelled]) -> None:
+    """Refuse a square data frame whose columns, and not its rows, have another input's labels."""
+    frame = table.value
+    if not _is_pandas(frame) or frame.ndim != 2 or not 1 < len(frame) == len(frame.columns):
+        return
+    if _is_default(frame.columns):
+        return
+    for other in inputs:
+        labels = other.axes[0]
+        if frame.columns.equals(labels) and not frame.index.equals(labels):
+            raise ValueError(
+                f"The columns of {table.name} have the labels of the rows of {other.name}. Pass "
+                "a row for each case, with .transpose()."
+            )
 
 
 def _are_transposed(first: list[Any], second: list[Any]) -> bool:
