@@ -151,7 +151,7 @@ def _hashes(index: Index) -> NDArray[np.uint64]:
     if isinstance(index, pd.MultiIndex):
         # Named levels may come in any order.
         levels = sorted(range(index.nlevels), key=lambda level: str(index.names[level]))
-        hashes: Any = np.zeros(len(index), np.uint64)
+        hashes = np.zeros(len(index), np.uint64)
         for level in levels:
             hashes = pd.util.hash_array(hashes) + _hashes(index.get_level_values(level))
         return hashes
@@ -164,7 +164,7 @@ def _hashes(index: Index) -> NDArray[np.uint64]:
         return pd.util.hash_array(index.to_numpy(np.int64))
     if index.dtype.kind in "iuf":
         return _float_hashes(index.to_numpy(np.float64, na_value=np.nan))
-    return pd.util.hash_pandas_object(index).to_numpy()
+    return np.asarray(pd.util.hash_pandas_object(index), np.uint64)
 
 
 def _float_hashes(labels: NDArray[np.float64]) -> NDArray[np.uint64]:
