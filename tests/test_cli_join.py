@@ -199,6 +199,7 @@ INSTANTS = pd.Timestamp("2024-01-01") + pd.to_timedelta([0, 1, 10, 100, 10**8, 1
     ("kind", "stored", "written"),
     [
         ("xlsx", HOURS, HOURS),
+        ("xlsx", HOURS, [f"{at.date()} {at.hour}:00" for at in HOURS]),
         ("xlsx", DAYS, [f"{day} 00:00:00" for day in DAYS]),
         ("xlsx", CLOCKS, [f"{at.hour}:30" for at in CLOCKS]),
         ("xlsx", LEADS + LEADS[4], LEADS + LEADS[4]),
@@ -296,7 +297,8 @@ def test_the_report_says_how_the_files_met(score, capsys):
     main(f"score preds --target y --points=2:0,30:1 {options}".split())
     report = capsys.readouterr().out
     assert "truth has no ['cutoff'], so a row of it may serve several cases." in report
-    assert "2 predicted cases are not in truth.\n3 rows of truth have no prediction." in report
+    assert "not in truth: 2, such as {'shop': 'v', 'day': '5', 'cutoff': '1'}." in report
+    assert "Rows of truth that have no prediction: 3." in report
     assert "Dropped 5 rows with a missing cell: 0 were rare, and 2 had no target." in report
 
 
@@ -328,6 +330,20 @@ def test_weights_count_as_repeated_rows_in_every_layout(score):
             assert printed["models"]["a"][name] == pytest.approx(repeated["models"]["a"][name])
         assert printed["dominance"] == repeated["dominance"]
         assert printed["summary"]["n"] == printed["models"]["a"]["n"] == 7
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ([1, -1, 1], "negative"),
+        ([1, np.nan, 1], "missing"),
+        ([1, np.inf, 1], "infinite"),
+        ([1], "3"),
+    ],
+)
+def test_the_summary_refuses_bad_weights(weights, message):
+    with pytest.raises(ValueError, match=f"sample_weight.*{message}"):
+        ip.target_summary([1, 2, 30], ip.phi_range(None, [[2, 0], [30, 1]]), sample_weight=weights)
 
 
 def test_the_summarys_shares_of_weight_follow_the_cases_weights(score):

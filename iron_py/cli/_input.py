@@ -8,7 +8,8 @@ import numpy as np
 from .._base.types import Floats
 from .._relevance.control import PhiControl
 from .._reports.summary import target_summary
-from ._sheet import Reading, Sheet
+from ._reading import Reading
+from ._sheet import Sheet
 from ._totals import refuse_summary_rows
 
 

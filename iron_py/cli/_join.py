@@ -74,6 +74,24 @@ class Join:
         _refuse(self.sheet, self.key, differs, fault)
         return rows
 
+    def describe(self) -> list[str]:
+        """Sentences on how the file of targets met the predictions, unless it was one to one."""
+        if self.truth is None or self.truth_row is None:
+            return []
+        label = self.truth.label
+        notes = []
+        unshared = [name for name in self.key if not self.truth.has(name)]
+        if unshared:
+            notes.append(f"{label} has no {unshared}, so a row of it may serve several cases.")
+        unmatched = self.first_row[self.truth_row == ABSENT]
+        if len(unmatched):
+            example = _key_of_row(self.sheet, self.key, int(unmatched[0]))
+            notes.append(f"Cases that are not in {label}: {len(unmatched):,}, such as {example}.")
+        unpredicted = np.count_nonzero(self.first_row == ABSENT)
+        if unpredicted:
+            notes.append(f"Rows of {label} that have no prediction: {unpredicted:,}.")
+        return notes
+
     def complete_cases(self, models: Models, filled: Flags) -> Flags:
         """Which cases have a filled row for each model. Only --omit-missing allows others."""
         named = models.of_row != ABSENT
@@ -145,7 +163,7 @@ def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
         _refuse(sheet, key, unmatched, f"{stray}. {mend}")
 
     own = [key_codes([sheet], name) for name in key if name not in shared]
-    case_of_row = _combined([sheet_keys, *own])
+    case_of_row = _combined([codes(sheet_keys), *own])
     first_row = _first_rows(case_of_row)
     # A row of `truth` that nothing predicts is a case too, so that it is refused or counted.
     spare = np.flatnonzero(~np.isin(np.arange(len(truth.table)), partner))
@@ -158,8 +176,8 @@ def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
 
 
 def _combined(columns: Sequence[Integers]) -> Integers:
-    """Number the distinct rows of some columns of codes, in the order of first appearance."""
-    combined = codes(columns[0])
+    """One column of codes for several, so that rows share a code if they are equal in all."""
+    combined = columns[0]
     for column in columns[1:]:
         combined = codes(combined * (column.max() + 1) + column)
     return combined

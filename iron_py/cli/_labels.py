@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from . import _times
-from ._notation import is_true, matches, to_numpy
+from ._notation import is_true, to_numpy
 from ._sheet import Sheet
 
 Integers: TypeAlias = NDArray[np.int64]
@@ -61,12 +61,12 @@ def _names(sheet: Sheet, name: str, option: str) -> pa.Array:
 
 
 def key_codes(sheets: Sequence[Sheet], name: str) -> Integers:
-    """Number a key's values, in one file after the other, so that equal values share a number."""
+    """Number a key's values, in one file after the other, in order of first appearance."""
     chunks = []
     has_type = False
     for sheet in sheets:
         column = sheet.find(name, "--key")
-        empty = ~matches(sheet.text(column), r"\S")
+        empty = ~is_true(pc.utf8_length(sheet.text(column)).cast(pa.bool_()))
         if empty.any():
             raise sheet.cell_error(column, empty, "is no label for --key. Fill it in.")
         chunks += sheet.untrimmed_text(column).chunks

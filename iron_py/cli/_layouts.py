@@ -13,7 +13,8 @@ from . import _join
 from ._errors import ColumnNotFound
 from ._input import Input, read_numbers
 from ._labels import Flags, group_labels
-from ._sheet import Reading, Sheet
+from ._reading import Reading
+from ._sheet import Sheet
 from ._text import plain
 
 #: Names such as row_id, StoreID and tidymodels' .row are models only if --models names them.
@@ -122,20 +123,9 @@ def _read_two_files(path: str | None, truth_path: str, roles: Roles, reading: Re
     target = truth.names[truth.anchor]
     y = join.numbers(truth, target, targets)
     data = _complete_cases(join, roles, predictions, target, y)
-
-    notes = list(data.notes)
-    unshared = [name for name in roles.key if not truth.has(name)]
-    if unshared:
-        notes.append(f"{truth.label} has no {unshared}, so a row of it may serve several cases.")
-    unmatched = np.count_nonzero(join.truth_row == _join.ABSENT)
-    if unmatched:
-        notes.append(f"{unmatched:,} predicted cases are not in {truth.label}.")
-    unpredicted = np.count_nonzero(join.first_row == _join.ABSENT)
-    if unpredicted:
-        notes.append(f"{unpredicted:,} rows of {truth.label} have no prediction.")
     sheet.close()
     truth.close()
-    return data._replace(label=f"{sheet.label} joined with {truth.label}", notes=notes)
+    return data._replace(label=f"{sheet.label} joined with {truth.label}")
 
 
 def _complete_cases(
@@ -172,7 +162,7 @@ def _complete_cases(
         by=groups or None,
         weights=None if weights is None else weights[complete],
         without_model=int(np.count_nonzero(models.of_row == _join.ABSENT)),
-        notes=_weight_note(roles),
+        notes=join.describe() + _weight_note(roles),
     )
 
 

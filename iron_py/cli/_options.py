@@ -10,7 +10,7 @@ from .._relevance.control import SIDES, PhiControl
 from .._relevance.fit import phi_control
 from ._input import read_target
 from ._layouts import Roles
-from ._sheet import Reading
+from ._reading import Reading
 
 
 def add_file(parser: ArgumentParser) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from . import _notation, _times
 from ._errors import ColumnNotFound
 from ._files import read_cells
+from ._reading import Reading
 from ._text import plain
 
 #: What pandas, R and readr call a column of row names that came with no name.
@@ -21,18 +21,6 @@ _NUMBERING = re.compile(r"X|(?i:id|row|index)")
 #: A number in this many first rows saves searching the whole column for one.
 _GLANCE = 100
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The options of the same names, which say how to read any file."""
-
-    encoding: str
-    decimal: str | None
-    sheet: Sequence[str]
-    unnamed: str | None
-    na: Sequence[str]
-    omit_missing: bool
 
 
 class Sheet:

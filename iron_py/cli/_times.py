@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ._notation import matches
 
 _DATE = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
-_CLOCK = r"[T ]\d\d(:\d\d(:\d\d(\.\d+)?)?)?"
+_CLOCK = r"[T ]([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?"
 _NAIVE = rf"^{_DATE}({_CLOCK})?$"
 _ZONED = rf"^{_DATE}{_CLOCK} ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
 #: A time of day, or a duration as pandas and Python write it: 9:30, 2 days, -1 days +23:00:00.
@@ -122,6 +122,7 @@ def _instants(times: pa.Array, zone: str | None) -> pa.Array:
     # The fraction stays text, since no unit of Arrow's holds both nanoseconds and the year 9999.
     fraction = pc.replace_substring_regex(times, r"^[^.]*(\.\d*[1-9])?.*$", r"\1")
     whole = pc.replace_substring_regex(times, r"\.\d+", "")
+    whole = pc.replace_substring_regex(whole, r"[T ](\d):", r" 0\1:")  # Excel may write 9:00.
     if zone:
         whole = pc.replace_substring(whole, "UTC", "Z")
         whole = pc.replace_substring_regex(whole, r" ([-+Z])", r"\1")
