@@ -19,7 +19,7 @@ from iron_py.cli import _extent, main
 from iron_py.cli._errors import ColumnNotFound
 from iron_py.cli._files import read_cells
 
-OPTIONS = Namespace(encoding="utf-8", decimal=None, sheet=None, unnamed=None)
+OPTIONS = Namespace(encoding="utf-8", decimal=None, sheet=(), unnamed=None)
 SUMMARY = "looks like a summary row"
 
 
@@ -74,7 +74,8 @@ def test_merged_index_cells_give_their_groups(corner, score, tmp_path):
     table["day"] = [f"d{row}" for row in range(60)]
     path = tmp_path / "merged.xlsx"
     table.set_index(["site", "plot", "day"]).to_excel(path, **corner)
-    assert len(openpyxl.load_workbook(path).active.merged_cells.ranges) > 10
+    book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()))
+    assert len(book.active.merged_cells.ranges) > 10
     read = read_cells(str(path), "y", OPTIONS).table
     for name in ("site", "plot", "day"):
         assert read[name].to_pylist() == table[name].tolist()
@@ -169,6 +170,15 @@ def test_totals_in_other_places(score):
 def test_a_total_label_above_a_footnote_is_enough(score):
     text = b"site,y,a\nu,1,2\nv,2,3\nTotal,9,9\nSome rows are withheld,,\n"
     assert f"'Total' {SUMMARY}" in score(text, "--omit-missing")
+
+
+def test_no_mend_for_a_footnote_leads_to_scored_totals(score):
+    table = cases()
+    text = below(table, table.sum()).to_csv(index=False).encode()
+    assert "Delete any note below the table" in score(text + b"Estimates\n")
+    assert "'Estimates' is not a finite number" in score(text + b"Estimates,,\n")
+    assert SUMMARY in score(text + b"Estimates,,\n", "--na", "Estimates", "--omit-missing")
+    assert SUMMARY in score(text)
 
 
 def test_a_small_table_needs_its_label_to_be_refused(score):

@@ -6,12 +6,11 @@ import re
 import sys
 import zipfile
 import zlib
-from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TextIO
+from typing import Any, Protocol, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +34,20 @@ _REFUSED = {
 }
 
 
-def read_cells(path: str | None, target: str, options: Namespace) -> _text.Cells:
+class FileOptions(Protocol):
+    """The options of the same names, which are all that finding a file's cells depends on."""
+
+    @property
+    def encoding(self) -> str: ...
+    @property
+    def decimal(self) -> str | None: ...
+    @property
+    def sheet(self) -> Sequence[str]: ...
+    @property
+    def unnamed(self) -> str | None: ...
+
+
+def read_cells(path: str | None, target: str, options: FileOptions) -> _text.Cells:
     """Read a path, "-" (standard input) or None (the example). The header row names `target`."""
     if path is None:
         return _text.Cells(pa.table(make_example()))
@@ -122,7 +134,7 @@ def _with_pandas_index(table: pa.Table) -> _text.Cells:
     return _text.Cells(table, row_names=row_names)
 
 
-def _worksheet(path: Path, target: str, options: Namespace) -> tuple[str, TextIO]:
+def _worksheet(path: Path, target: str, options: FileOptions) -> tuple[str, TextIO]:
     from ._workbook import read_sheet  # imported late, as CSV does not need calamine
 
     with zipfile.ZipFile(path) as archive:

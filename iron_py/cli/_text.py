@@ -154,7 +154,8 @@ def read_rows(
             raise ValueError(
                 f"line {above + ragged[0]} has more cells or fewer than the header's {len(names)}, "
                 f"or an unclosed quote. Fill every row, and quote cells that hold {separator!r}. "
-                "If a column has no name, say which: --unnamed first or --unnamed last."
+                "Delete any note below the table. If a column has no name, say which: "
+                "--unnamed first or --unnamed last."
                 if ragged
                 else f"it has an unclosed quote, or a row over the limit of {MAX_ROW / 1e6:g} MB."
             ) from None

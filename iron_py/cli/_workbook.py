@@ -20,9 +20,7 @@ from ._text import HEAD_LINES, plain
 _BREAKS = re.compile("[\t\r\n]")
 
 
-def read_sheet(
-    path: Path, target: str, chosen: Sequence[str] | None, decimal: str
-) -> tuple[str, TextIO]:
+def read_sheet(path: Path, target: str, chosen: Sequence[str], decimal: str) -> tuple[str, TextIO]:
     """The name of the one sheet that has the target, and its cells as tab-separated text.
 
     `chosen` are the names from --sheet. Numbers are written with the mark `decimal`.
@@ -38,7 +36,7 @@ def read_sheet(
     return sheet.name, text
 
 
-def _find_sheet(path: Path, target: str, chosen: Sequence[str] | None) -> CalamineSheet:
+def _find_sheet(path: Path, target: str, chosen: Sequence[str]) -> CalamineSheet:
     found = {}
     faults = {}
     with ZipFile(path) as archive:
@@ -90,7 +88,8 @@ def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[list[str]]:
 
     # For each column, the value of its latest merged cell and the row in which that cell ends.
     merged: dict[int, tuple[str, int]] = {}
-    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
         row = [_written(cell, decimal) for cell in cells]
         for column, bottom in merged_from.get(number, ()):
             merged[column] = (row[column], bottom)
