@@ -81,3 +81,12 @@ def test_counts_hold_the_truth_however_sparse(expected, kind, rng):
             held.append(gap.low <= expected * size <= gap.high)
     assert len(held) >= 190 or kind == "clumps"
     assert held.count(False) <= 0.1 * 200
+
+
+def test_a_score_that_two_cases_carry_has_no_interval(rng):
+    y, first = rng.uniform(0, 20, (2, 60))
+    second = first.copy()
+    second[:2] -= 4
+    found = ip.compare(y, first, second, PH)
+    assert not np.isinf(found.to_dict()["high"]).any()
+    assert "mse has no interval, as too few cases or groups carry it." in found.notes

@@ -200,3 +200,11 @@ def test_alarms_refuse_rare_cases_that_are_not_the_most_extreme(mirror, as_funct
     y = mirror * rng.uniform(0, 25, 200)
     with pytest.raises(ValueError, match="rare but not the more extreme"):
         ip.alarms(y, {"perfect": y, "noise": rng.permutation(y)}, ph)
+
+
+@pytest.mark.parametrize(("mirror", "side"), [(1, "low"), (-1, "high")])
+def test_alarms_take_a_band_that_reaches_past_all_targets(mirror, side, rng):
+    points = np.array([[-20, 0, 0], [-10, 1, 0], [5, 1, 0], [15, 0, 0]]) * [mirror, 1, 1]
+    y = mirror * rng.uniform(0, 35, 60)
+    table = ip.alarms(y, y, ip.phi_range(None, points)).to_dict()
+    assert (table["side"], table["average_precision"]) == ([side], [pytest.approx(1)])

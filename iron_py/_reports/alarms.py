@@ -113,6 +113,10 @@ def _rare_by_side(true: Values, ph: Function, threshold: float) -> dict[str, Num
     else:
         least_relevant = true.value[true.phi == true.phi.min()]
         is_high = true.value >= least_relevant.min()
+    # A control may be least relevant beyond all the targets, so its middle can lie outside them.
+    if not rare.all():
+        is_high &= true.value > true.value[~rare].min()
+        is_high |= true.value > true.value[~rare].max()
     sides = {"high": rare & is_high, "low": rare & ~is_high}
     sides = {side: wanted for side, wanted in sides.items() if wanted.any()}
     for side, wanted in sides.items():

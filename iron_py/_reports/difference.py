@@ -1,5 +1,6 @@
 """The uncertainty of the difference between two models' scores."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ from .._scores.score import Score
 from .._scores.sera import sera
 from .evaluate import OwnScore, all_scores, evaluate
 from .evaluation import DECIDING
-from .gap import gap_in
+from .gap import Gap, gap_in
 from .interval import Resampling
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 
@@ -182,6 +183,8 @@ def compare(
     notes = []
     for name, score in summed.items():
         gap = gap_in(score, cases, resampling)
+        if math.isinf(gap.high):
+            gap = Gap(gap.difference, why_unknown="too few cases or groups carry it")
         rows.append((name, *values[name].tolist(), gap.difference, gap.low, gap.high))
         if gap.why_unknown:
             notes.append(f"{name} has no interval, as {gap.why_unknown}.")
