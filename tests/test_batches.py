@@ -351,3 +351,35 @@ def test_zeros_of_both_signs_are_one_lazy_group(skewed):
         job = lazy.evaluate(series(skewed[0][:6], 2), 1, skewed[2], by=by)
         table = job.compute(scheduler="synchronous").to_dict()
         assert (str(table["group"]), table["n"]) == ("[0.0, 1.0]", [5, 1])
+
+
+def test_eager_scores_refuse_lazy_series_and_frames(shuffled, skewed):
+    ph = skewed[2]
+    for score in (
+        ip.sera,
+        ip.ser,
+        ip.evaluate,
+        lambda y, p, ph: ip.SeraAccumulator(ph).update(y, p),
+    ):
+        for y, preds in [
+            (lazily(shuffled), shuffled),
+            (lazily(shuffled), shuffled.to_numpy()),
+            (shuffled, {"a": lazily(shuffled)}),
+            (shuffled, lazily(shuffled.to_frame("a"))),
+        ]:
+            with pytest.raises(ValueError, match=r"is a Dask .* iron_py\.dask"):
+                score(y, preds, ph=ph)
+    y = shuffled.to_numpy()
+    assert ip.sera(da.from_array(y, 7), 2 * y, ph=ph) == ip.sera(y, 2 * y, ph=ph)
+
+
+def test_an_array_beside_a_sorted_series_gets_mends_that_work(shuffled, skewed):
+    ph = skewed[2]
+    table = pd.DataFrame({"y": shuffled, "p": 2 * shuffled})
+    frame = lazily(table)
+    with pytest.raises(ValueError, match="preds is a Dask array, which has no index"):
+        lazy.sera(frame.y, frame.p.values, ph=ph)
+    unsorted = lazily(table, sort=False)
+    for pair in [(frame.y, frame.map_partitions(lambda x: x.p)), (unsorted.y, unsorted.p.values)]:
+        found = lazy.sera(*pair, ph=ph).compute(scheduler="synchronous")
+        assert found == close(ip.sera(table.y, table.p, ph=ph))

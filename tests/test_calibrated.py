@@ -454,3 +454,10 @@ def test_only_values_for_each_row_that_predict_takes_are_refused(learner, data):
         model.fit(X, y, exposure=list(y))
     model.fit(X, y, exposure=1, base_margin=None, row_notes=y)
     assert list(model.predict(X, exposure=1, sample_weight=y)) == list(expected)
+
+
+def test_a_pool_is_refused_with_the_mend():
+    catboost = pytest.importorskip("catboost")
+    y = np.arange(30.0) ** 2
+    with pytest.raises(ValueError, match=r"X is a CatBoost Pool.*data frame or an array"):
+        SeraCalibratedRegressor(catboost.CatBoostRegressor()).fit(catboost.Pool(y[:, None], y), y)

@@ -464,3 +464,28 @@ def test_a_draft_lies_beside_its_place_and_goes_at_sigterm(score, tmp_path, monk
         score(WIDE, "--plot p.png")
     assert sorted(os.listdir()) == ["preds", "truth"]
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+def as_workbook(table):
+    file = io.BytesIO()
+    table.to_excel(file, index=False)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("step", [0.5, 0.1, 1 / 3, 1e-21 / 7, 1.0])
+def test_float_keys_join_a_workbook_by_value(score, step):
+    table = WIDE.assign(k=np.arange(8) * step)
+    preds = table[["k", "a", "b"]][::-1]
+    truth = table[["k", "y"]]
+    for mine, theirs in [(as_workbook(preds), truth), (preds, as_workbook(truth))]:
+        assert found(score(mine, "--key k --truth truth", theirs)) == sera(WIDE)
+
+
+@pytest.mark.parametrize(
+    ("stored", "written"),
+    [(["7", "8"], ["007", "8"]), ([0.3, 8], [0.3, 0.1 * 3]), ([10**15, 8], [10**15 + 1, 8])],
+)
+def test_distinct_keys_do_not_meet_in_a_workbook(score, stored, written):
+    truth = as_workbook(pd.DataFrame({"k": stored, "y": [1, 40]}))
+    preds = pd.DataFrame({"k": written, "a": [2, 30]})
+    assert "is not in truth" in score(preds, "--key k --truth truth", truth)

@@ -252,3 +252,32 @@ def test_the_limit_of_a_full_sheet(score, monkeypatch):
     monkeypatch.setattr(_extent, "MAX_SHEET_CELLS", 183)
     assert score(book_of(cases()))["rows"] == 60
     assert "186 cells. That is over the limit of 183" in score(book_of(cases(rows=61)))
+
+
+def saved(table, form):
+    file = io.BytesIO()
+    {"csv": table.to_csv, "xlsx": table.to_excel}[form](file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_header_of_several_rows_is_refused(form, score):
+    table = cases().assign(day=np.arange(60) // 2, site=[101, 102] * 30)
+    wide = table.pivot(index="day", columns="site", values=["y", "a"])
+    lower = cases().set_axis(pd.MultiIndex.from_arrays([list("opq"), list("yab")]), axis=1)
+    upper = cases().set_axis(pd.MultiIndex.from_product([list("yab"), [101]]), axis=1)
+    for levels in (wide, wide.iloc[:, ::2], wide[["y"]], lower.rename_axis("day"), upper):
+        for options in ([], ["--omit-missing"]):
+            assert "Flatten the columns" in score(saved(levels, form), *options)
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_labelled_statistics_are_refused_unless_rows_share_the_label(form, score):
+    table = cases()
+    for parts in ([table, table.describe()], [table.describe(), table]):
+        assert f"'count' {SUMMARY}" in score(saved(pd.concat(parts), form))
+    for label in ("Count", "std", "Min", "max", "Median", "St. Dev."):
+        named = table.assign(name=["case"] * 59 + [label])
+        assert SUMMARY in score(named, form=form)
+        named.loc[20, "name"] = label
+        assert score(named, form=form)["models"] == score(table, form=form)["models"]

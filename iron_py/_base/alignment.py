@@ -32,6 +32,18 @@ def refuse_reordered(*, grids: bool = False, **inputs: Any) -> None:
     """Compare the labels of all inputs. With `grids`, columns are matched by position too."""
     if _UNLABELLED.issuperset(map(type, inputs.values())) or all(map(_is_bare, inputs.values())):
         return
+    for name, value in named_parts(inputs).items():
+        if _is_dask_pandas(value):
+            raise ValueError(
+                f"{name} is a Dask {type(value).__name__}, whose order of rows cannot be checked "
+                "here. Score it with iron_py.dask, or call .compute() on one data frame that "
+                "holds all the columns, and pass those."
+            )
+    compare_labels(inputs, grids=grids)
+
+
+def compare_labels(inputs: Mapping[str, Any], *, grids: bool = False) -> None:
+    """As `refuse_reordered`, but Dask Series and data frames are left for the caller to check."""
     labelled = []
     for name, value in named_parts(inputs).items():
         axes = _axes(value, grids)
@@ -84,6 +96,11 @@ def _is_xarray(value: Any) -> bool:
 def _is_pandas(value: Any) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, (pandas.Series, pandas.DataFrame))
+
+
+def _is_dask_pandas(value: Any) -> bool:
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(value, (frames.Series, frames.DataFrame))
 
 
 def _axes(value: Any, grids: bool) -> list[Any]:

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..datasets import make_example
-from . import _text
+from . import _headers, _text
 
 MAX_BYTES = 4 * 10**9
 MAX_CELLS = 250 * 10**6
@@ -69,13 +69,11 @@ def read_cells(path: str | None, target: str, options: FileOptions) -> _text.Cel
             if start.startswith(_PARQUET):
                 return _read_parquet(copy)
             if start.startswith(_ZIP):
-                sheet, lines = _worksheet(copy, target, options)
-            else:
-                sheet = ""
-                lines = stack.enter_context(io.TextIOWrapper(source, options.encoding))
-            header, blocks = _text.split(lines, target, options.unnamed)
-            cells = _text.read_rows(copy, header, *_copy(blocks, copy, len(header.names)))
-            return cells._replace(sheet=sheet)
+                return _read_workbook(copy, target, options)
+            lines = stack.enter_context(io.TextIOWrapper(source, options.encoding))
+            header, cells = _read_text(lines, copy, target, options)
+            _headers.refuse_lower_rows(cells, header)
+            return cells
         except (UnicodeError, LookupError) as error:
             raise ValueError(
                 f"it is not {options.encoding} text, .xlsx or Parquet ({error}). Unpack any "
@@ -134,12 +132,24 @@ def _with_pandas_index(table: pa.Table) -> _text.Cells:
     return _text.Cells(table, row_names=row_names)
 
 
-def _worksheet(path: Path, target: str, options: FileOptions) -> tuple[str, TextIO]:
+def _read_text(
+    lines: TextIO, copy: Path, target: str, options: FileOptions
+) -> tuple[_text.Header, _text.Cells]:
+    header, blocks = _text.split(lines, target, options.unnamed)
+    return header, _text.read_rows(copy, header, *_copy(blocks, copy, len(header.names)))
+
+
+def _read_workbook(path: Path, target: str, options: FileOptions) -> _text.Cells:
     from ._workbook import read_sheet  # imported late, as CSV does not need calamine
 
     with zipfile.ZipFile(path) as archive:
         _check_size(sum(part.file_size for part in archive.infolist()), cells=0)
-    return read_sheet(path, target, chosen=options.sheet, decimal=options.decimal or ".")
+    sheet = read_sheet(path, target, chosen=options.sheet, decimal=options.decimal or ".")
+    header, cells = _read_text(sheet.text, path, target, options)
+    _headers.refuse_merged_names(cells, header, sheet.merges)
+    _headers.refuse_lower_rows(cells, header)
+    numbers = [column for column, line in enumerate(sheet.last_text_lines) if line <= header.line]
+    return cells._replace(sheet=sheet.name, number_columns=numbers)
 
 
 def _check_size(size: int, cells: int) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from . import _times
 from ._notation import is_true, to_numpy
+from ._number_keys import number_codes
 from ._sheet import Sheet
 
 Integers: TypeAlias = NDArray[np.int64]
@@ -71,6 +72,10 @@ def key_codes(sheets: Sequence[Sheet], name: str) -> Integers:
             raise sheet.cell_error(column, empty, "is no label for --key. Fill it in.")
         chunks += sheet.untrimmed_text(column).chunks
         has_type = has_type or not sheet.is_text(column)
+    if len(sheets) == 2:
+        by_value = number_codes(sheets[0], sheets[1], name)
+        if by_value is not None:
+            return np.array(by_value, dtype=np.int64)
     encoded = pa.concat_arrays(chunks).dictionary_encode()
     values = _as_stored_type(encoded.dictionary) if has_type else None
     if values is None:

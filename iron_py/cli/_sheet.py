@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from . import _notation, _times
 from ._errors import ColumnNotFound
 from ._files import read_cells
+from ._headers import FLATTEN
 from ._reading import Reading
 from ._text import plain
 
@@ -81,7 +82,10 @@ class Sheet:
         matches = [i for i, own in enumerate(self.names) if own == name.strip()]
         matches = matches or [i for i, own in enumerate(self.names) if plain(own) == plain(name)]
         if len(matches) > 1:
-            raise self._error(f"{len(matches)} columns are called {name!r}. Rename all but one.")
+            raise self._error(
+                f"{len(matches)} columns are called {name!r}. Rename all but one. Or does the "
+                f"header have several rows? {FLATTEN}"
+            )
         if not matches:
             fault = f"{option} {name!r} is not among the columns {self.names}."
             raise ColumnNotFound(f"{self.label}: {fault}")

@@ -35,6 +35,8 @@ class Cells(NamedTuple):
     #: The columns that pandas saved as its index.
     row_names: Sequence[object] = ()
     sheet: str = ""
+    #: The columns in which a workbook stores nothing but numbers.
+    number_columns: Sequence[int] = ()
 
 
 class Header(NamedTuple):

@@ -1,7 +1,8 @@
 """Refusing a row of totals, which would otherwise be scored as the rarest case.
 
-A label such as "Total" on the last row is enough. Otherwise the numbers tell: the row must hold
-the sum or the mean of the other rows, so closely that a real case would hardly ever do so.
+A label such as "Total" or "Count" on the last row is enough, and so are two of them near either
+end. Otherwise the numbers tell: the row must hold the sum or the mean of the other rows, so
+closely that a real case would hardly ever do so.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from .._base.types import Floats
 from ._text import plain
@@ -18,7 +20,12 @@ from ._text import plain
 if TYPE_CHECKING:
     from ._sheet import Sheet
 
-_SUMMARY = re.compile(r"(grand )?(totals?|all|sum|mean|average):?")
+_SUMMARY = re.compile(
+    r"((grand )?(totals?|all|sum|mean|average)|avg|count|median|min(imum)?|max(imum)?|variance"
+    r"|sd|std|std?\.? ?dev\.?|standard deviation):?"
+)
+#: A block of statistics is looked for in this many rows at each end. pandas' describe() has 8.
+_BLOCK_ROWS = 8
 #: These words only add to what the numbers say, as some are also names: Somme is a place.
 _HINT = re.compile(r"tota|gesamt|s[ou]mm?[ae]|mittel|moyenne|m[eé]dia|итог|всего|[合总總][计計]")
 _TEXT = (pa.string(), pa.large_string())
@@ -63,7 +70,7 @@ def refuse_summary_rows(sheet: "Sheet", columns: Sequence[int], parsed: Sequence
         for column, cells in enumerate(sheet.table.columns)
         if column not in columns and cells.type in _TEXT
     ]
-    _refuse_by_label(sheet, label_columns, int(rows[-1]))
+    _refuse_by_label(sheet, label_columns, rows)
 
     candidates = [(row, slice(0, row)) for row in rows[-_LAST_ROWS:].tolist()]
     first = int(rows[0])
@@ -86,14 +93,19 @@ def refuse_summary_rows(sheet: "Sheet", columns: Sequence[int], parsed: Sequence
             )
 
 
-def _refuse_by_label(sheet: "Sheet", label_columns: Sequence[int], row: int) -> None:
+def _refuse_by_label(sheet: "Sheet", label_columns: Sequence[int], rows: NDArray[np.intp]) -> None:
+    ends = np.union1d(rows[:_BLOCK_ROWS], rows[-_BLOCK_ROWS:]).tolist()
     for column in label_columns:
-        if _SUMMARY.fullmatch(plain(sheet.table[column][row].as_py() or "")):
-            labels = sheet.labels(column)
-            alike = labels == labels[row]
-            if alike.sum() == 1:
-                mend = "looks like a summary row, not a case. Delete that row, or rename it."
-                raise sheet.cell_error(column, alike, mend)
+        cells = sheet.table[column]
+        named = [row for row in ends if _SUMMARY.fullmatch(plain(cells[row].as_py() or ""))]
+        if not named:
+            continue
+        labels = sheet.labels(column)
+        alone = [row for row in named if np.count_nonzero(labels == labels[row]) == 1]
+        if len(alone) > 1 or rows[-1] in alone:
+            mend = "Delete that row and any other summary, or rename it."
+            wrong = labels == labels[alone[0]]
+            raise sheet.cell_error(column, wrong, f"looks like a summary row, not a case. {mend}")
 
 
 def _has_odd_label(sheet: "Sheet", column: int, row: int, cases: slice) -> bool:

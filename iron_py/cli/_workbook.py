@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -15,13 +15,23 @@ from python_calamine import CalamineError, CalamineSheet, CellError, load_workbo
 
 from . import _extent
 from ._errors import ColumnNotFound
+from ._headers import Merge
 from ._text import HEAD_LINES, plain
 
 _BREAKS = re.compile("[\t\r\n]")
 
 
-def read_sheet(path: Path, target: str, chosen: Sequence[str], decimal: str) -> tuple[str, TextIO]:
-    """The name of the one sheet that has the target, and its cells as tab-separated text.
+class Worksheet(NamedTuple):
+    name: str
+    #: The cells, as tab-separated text.
+    text: TextIO
+    merges: list[Merge]
+    #: For each column, the last line with a value that is not stored as a number, or 0.
+    last_text_lines: list[int]
+
+
+def read_sheet(path: Path, target: str, chosen: Sequence[str], decimal: str) -> Worksheet:
+    """The one sheet that has the target.
 
     `chosen` are the names from --sheet. Numbers are written with the mark `decimal`.
     """
@@ -31,9 +41,21 @@ def read_sheet(path: Path, target: str, chosen: Sequence[str], decimal: str) -> 
         raise BadZipFile(error) from None
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows(_rows(sheet, decimal))
+    last_text_lines = [0] * sheet.width
+    merges = _merges(sheet)
+    writer.writerows(_rows(sheet, decimal, merges, last_text_lines))
     text.seek(0)
-    return sheet.name, text
+    return Worksheet(sheet.name, text, merges, last_text_lines)
+
+
+def _merges(sheet: CalamineSheet) -> list[Merge]:
+    # Calamine gives the empty rows above a table, but not the empty columns on its left.
+    _, first_column = sheet.start or (0, 0)
+    return [
+        Merge(top + 1, bottom + 1, left - first_column, right - first_column)
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges
+        if 0 <= left - first_column < sheet.width
+    ]
 
 
 def _find_sheet(path: Path, target: str, chosen: Sequence[str]) -> CalamineSheet:
@@ -74,22 +96,25 @@ def _has_column(sheet: CalamineSheet, target: str) -> bool:
     return any(plain(_written(cell, ".")) == plain(target) for row in top for cell in row)
 
 
-def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[list[str]]:
+def _rows(
+    sheet: CalamineSheet, decimal: str, merges: Sequence[Merge], last_text_lines: list[int]
+) -> Iterator[list[str]]:
     """Each row from the sheet's first, with a merged cell's value in every row that it spans.
 
     A value is not repeated sideways: a cell that is merged across columns is a title.
+    `last_text_lines` is filled in on the way, which saves a second pass over the cells.
     """
-    # Calamine gives the empty rows above a table, but not the empty columns on its left.
-    _, first_column = sheet.start or (0, 0)
     merged_from = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        if 0 <= left - first_column < sheet.width:
-            merged_from[top].append((left - first_column, bottom))
+    for merge in merges:
+        merged_from[merge.top].append((merge.left, merge.bottom))
 
     # For each column, the value of its latest merged cell and the row in which that cell ends.
     merged: dict[int, tuple[str, int]] = {}
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
-    for number, cells in enumerate(rows):
+    for number, cells in enumerate(rows, start=1):
+        for column, cell in enumerate(cells):
+            if type(cell) not in (float, int) and cell != "":
+                last_text_lines[column] = number
         row = [_written(cell, decimal) for cell in cells]
         for column, bottom in merged_from.get(number, ()):
             merged[column] = (row[column], bottom)

@@ -11,7 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from .._base.alignment import refuse_reordered
+from .._base.alignment import compare_labels
 from .._base.groups import encode
 from .._base.input import as_numbers, columns_of
 from .._base.models import model_names
@@ -38,7 +38,7 @@ def delayed_report(
     inputs: dict[str, Lazy], add: Callable[..., Sums], plan: Plan, report: Callable[[Sums], Any]
 ) -> Any:
     """`report` of the merged sums, which `add` makes from each chunk of the `inputs`."""
-    refuse_reordered(**inputs)
+    compare_labels(inputs)
     refuse_sorted_apart(inputs)
     columns, layout = _taken_apart(inputs)
 

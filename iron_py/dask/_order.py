@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import dask
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -29,6 +30,14 @@ def refuse_sorted_apart(inputs: Mapping[str, Any]) -> None:
     if sorted_name is None:
         return
     for name in parts:
+        if isinstance(parts[name], da.Array):
+            raise ValueError(
+                f"{sorted_name} and {name} may have their rows in different orders: "
+                f"dd.from_pandas has sorted {sorted_name} by its index, and {name} is a Dask "
+                "array, which has no index to show its order. Pass it as a Dask Series: leave "
+                "out .values or .to_dask_array(), and have map_partitions return a Series with "
+                "its partition's index. Or pass sort=False to dd.from_pandas."
+            )
         if not any(a.equals(b) for a in originals[sorted_name] for b in originals[name]):
             raise ValueError(
                 f"{sorted_name} and {name} may have their rows in different orders: "

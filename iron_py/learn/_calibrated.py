@@ -19,6 +19,7 @@ from .._base.options import number
 from .._base.types import Data, Features, Floats, Labels
 from .._reports.options import checked_step
 from .._reports.training import sera_weights
+from ._catboost import is_pool
 from ._cloning import clonable
 from ._forwarding import groups_name, prediction_inputs, weights_name
 from ._regressor import RelevanceWeightedRegressor
@@ -122,6 +123,11 @@ class SeraCalibratedRegressor(Wrapper):
         SeraCalibratedRegressor
             This one, fitted.
         """
+        if is_pool(X):
+            raise ValueError(
+                "X is a CatBoost Pool, which cannot be divided into folds here. Pass the features "
+                "as a data frame or an array, with y, and give cat_features to fit."
+            )
         rise = None if self.max_mse_rise is None else number(self.max_mse_rise, "max_mse_rise", 0)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
         given = {"sample_weight": sample_weight, "groups": groups, **fit_params}
