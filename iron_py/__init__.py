@@ -18,6 +18,7 @@ from ._reports.dominance import Dominance, dominance
 from ._reports.evaluate import evaluate
 from ._reports.evaluation import Evaluation
 from ._reports.sera import ser, sera, sera_r2, tw_mse
+from ._reports.skill import skill
 from ._reports.standard import bias, corr, eval_stats, mae, mse, rmse, variance
 from ._reports.summary import TargetSummary, target_summary
 from ._reports.training import sera_loss, sera_weights
@@ -66,6 +67,7 @@ __all__ = [
     "sera_loss",
     "sera_r2",
     "sera_weights",
+    "skill",
     "target_summary",
     "tw_mse",
     "utility",

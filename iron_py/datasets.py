@@ -138,29 +138,40 @@ def read_csv(path: Path) -> Any:
 
 
 def make_example() -> dict[str, Floats]:
-    """A made-up, right-skewed target with three models' predictions, for 400 test cases.
+    """A made-up, right-skewed target with four models' predictions, for 400 test cases.
 
     Returns
     -------
     dict
-        An array for the target "y" and for each model. "least_squares" and "sera_weighted" are the
-        same parabola, fitted on 400 other cases without and with `sera_weights`; "line" is a
-        straight line.
+        An array for the target "y" and for each model, fitted on 400 other cases. Three share one
+        feature, so they know the same: "least_squares" and "sera_weighted" are a parabola, fitted
+        without and with `sera_weights`, and "line" is a straight line. "gauge" is a line on another
+        feature, which tells nothing of ordinary values, but much of high ones.
 
     Examples
     --------
     >>> from iron_py.datasets import make_example
     >>> list(make_example())
-    ['y', 'least_squares', 'sera_weighted', 'line']
+    ['y', 'least_squares', 'sera_weighted', 'line', 'gauge']
     """
     # The legacy generator's stream is frozen, so every NumPy gives the same example.
-    x, noise = np.random.RandomState(1).normal(size=(2, 2, 400))
+    generator = np.random.RandomState(1)
+    # Each array has a row of training cases, and a row of test cases.
+    x, noise, gauge_noise = generator.normal(size=(3, 2, 400))
     y = 10 * np.exp(0.4 * x + 0.25 * noise)
+    reading = np.maximum(y, 15) + 1.5 * gauge_noise
     weights = sera_weights(y[0], phi_control(y[0]))
-    fits = {"least_squares": (2, None), "sera_weighted": (2, weights**0.5), "line": (1, None)}
-    return {"y": y[1]} | {
-        name: np.polyval(np.polyfit(x[0], y[0], degree, w=w), x[1])
-        for name, (degree, w) in fits.items()
+
+    def polynomial(feature: Floats, degree: int, w: Floats | None = None) -> Floats:
+        fitted = np.polyfit(feature[0], y[0], degree, w=w)
+        return np.polyval(fitted, feature[1])
+
+    return {
+        "y": y[1],
+        "least_squares": polynomial(x, degree=2),
+        "sera_weighted": polynomial(x, degree=2, w=np.sqrt(weights)),
+        "line": polynomial(x, degree=1),
+        "gauge": polynomial(reading, degree=1),
     }
 
 

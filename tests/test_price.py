@@ -1,19 +1,16 @@
 """The scores that show what SERA leaves out: tw_mse, hits, alarms, and their intervals."""
 
 import itertools
-import json
 import warnings
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from scipy.integrate import quad
 from sklearn.metrics import average_precision_score
 
 import iron_py as ip
-from iron_py.cli import main
 
 with warnings.catch_warnings(action="ignore", category=ip.RelevanceWarning):
     CONTROLS = {
@@ -114,25 +111,6 @@ def planted(rng):
     return y, {"honest": mean, "loud": 1.4 * mean + 0.6}, ip.phi_control(y, extr_type="high")
 
 
-def test_the_printout_says_when_the_winner_leans_or_loses_to_a_constant(planted, tmp_path, capsys):
-    y, models, ph = planted
-    leaning, mean = ip.evaluate(y, models, ph).cautions
-    assert leaning.startswith("'loud' has the lowest SERA, but only by leaning")
-    assert "'honest' is better" in leaning and "predicting the mean" in mean
-    assert not ip.evaluate(y, {"good": y + 0.1, "poor": models["honest"]}, ph).cautions
-    (constant,) = ip.evaluate(y, y.mean(), ph).cautions
-    assert "loses to a constant by SERA" in constant
-    by, mixed = np.where(np.arange(3000) < 900, "a", "b"), models | {"exact in a": y.copy()}
-    mixed["exact in a"][900:] = 0
-    assert "In 1 of 2 groups, such as 'b': 'loud'" in repr(ip.evaluate(y, mixed, ph, by=by))
-    pd.DataFrame({"y": y, **models}).to_csv(path := tmp_path / "a.csv", index=False)
-    line = ["score", str(path), "--target", "y", "--extr-type", "high"]
-    main(line)
-    assert leaning in " ".join(capsys.readouterr().out.split())
-    main([*line, "--json"])
-    assert json.loads(capsys.readouterr().out)["cautions"] == [leaning, mean]
-
-
 @pytest.mark.parametrize("weighted", [False, True])
 def test_alarms_are_the_literal_ranking(weighted, rng):
     y = rng.normal(1, 3, 400)
@@ -147,9 +125,11 @@ def test_alarms_are_the_literal_ranking(weighted, rng):
         sure, tied = sign * preds > last, sign * preds == last
         hits = rare[sure].sum() + (rare.sum() - sure.sum()) * rare[tied].mean()
         row = [rare.sum(), hits, average_precision_score(rare, sign * preds), rare.mean()]
-        constant = [rare.sum(), rare.sum() * rare.mean(), rare.mean(), rare.mean()]
+        constant = [rare.sum(), rare.sum() * rare.mean(), rare.mean(), rare.mean(), 2]
         found = table[table["side"] == side].loc[:, "rare":].to_numpy()
-        assert found == pytest.approx(np.array([row, row, constant]))
+        assert found == pytest.approx(
+            np.array([[*row, sign * last], [*row, 9 * sign * last - 50], constant])
+        )
 
 
 def test_alarms_need_a_rare_case_and_their_plot_a_side():
@@ -170,7 +150,7 @@ def test_compare_has_every_summed_score_of_the_leaderboard(planted, rng):
     table = ip.compare(y, *models.values(), ph, **own, **options).to_pandas().set_index("score")
     assert set(table.index) == {
         *("sera", "exact_sera", "weighted_mae", "tw_mse", "mae", "mse", "mean_error"),
-        *("hits", "misses", "false_alarms", "over"),
+        *("hits", "misses", "false_alarms", "over", "skill"),
     }
     board = (
         ip.evaluate(y, models, ph, **own, **shared).to_pandas().set_index("model")[table.index].T

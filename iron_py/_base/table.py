@@ -68,7 +68,12 @@ class Tabular:
         raise NotImplementedError
 
     def _parts(self, rows: int | None) -> list[Part | str]:
+        """The tables and notes of the whole printout."""
         raise NotImplementedError
+
+    def _brief_parts(self, rows: int | None) -> list[Part | str]:
+        """Those that `print` and a notebook show."""
+        return self._parts(rows)
 
     def to_pandas(self) -> Any:
         """The table in pandas.
@@ -90,24 +95,26 @@ class Tabular:
         """
         return _library("polars").DataFrame(self.to_dict(), strict=False)
 
-    def to_text(self, rows: int | None = None) -> str:
-        """The printout.
+    def to_text(self, rows: int | None = None, *, brief: bool = False) -> str:
+        """The whole printout.
 
         Parameters
         ----------
         rows
             Show only this many rows of a long table. By default all are shown.
+        brief
+            Show only the tables and notes that `print` shows.
 
         Returns
         -------
         str
             Aligned tables, and any notes on them.
         """
-        parts = self._parts(rows)
+        parts = self._brief_parts(rows) if brief else self._parts(rows)
         return "\n\n".join(fill(p, _WIDTH) if isinstance(p, str) else text_table(*p) for p in parts)
 
     def __repr__(self) -> str:
-        return self.to_text(SHOWN_ROWS)
+        return self.to_text(SHOWN_ROWS, brief=True)
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Sequence[Any]) -> str:
@@ -116,7 +123,7 @@ class Tabular:
         def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
             return f"<table>{line('th', header)}{''.join(line('td', r) for r in rows)}</table>"
 
-        parts = self._parts(SHOWN_ROWS)
+        parts = self._brief_parts(SHOWN_ROWS)
         body = "".join(f"<p>{escape(p)}</p>" if isinstance(p, str) else table(*p) for p in parts)
         # Notebooks would otherwise take a name with dollar signs for mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

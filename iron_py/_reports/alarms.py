@@ -17,6 +17,8 @@ from .options import SCORE_DOCS
 
 #: A value times its side's direction grows as the value gets more extreme.
 _DIRECTION = {"high": 1, "low": -1}
+#: A generous bound on the rounding of a long sum of weights, as a share of it.
+_ROUNDING = 1e-10
 
 
 class _Row(NamedTuple):
@@ -26,6 +28,7 @@ class _Row(NamedTuple):
     ranked_hits: float
     average_precision: float
     chance: float
+    level: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,8 +38,9 @@ class Alarms(Columns):
     Attributes
     ----------
     columns
-        "model", "side", the side's "rare" cases, "ranked_hits", "average_precision", and "chance",
-        which is the average precision of a constant.
+        "model", "side", the side's "rare" cases, "ranked_hits", "average_precision", "chance",
+        which is the average precision of a constant, and "level", which is the least extreme
+        prediction that raises one of the ranked alarms.
     curves
         For each (model, side), the alarms raised and the hits among them, at the curve's corners.
     """
@@ -77,8 +81,8 @@ def alarms(
     >>> from iron_py import alarms, phi_control
     >>> ph = phi_control(method="range", control_pts=[[0, 0], [8, 1]])
     >>> alarms([1, 2, 3, 8, 9], [1, 5, 2, 4, 6], ph)
-    model  side  rare  ranked_hits  average_precision  chance
-    Model  high     2            1           0.833333     0.4
+    model  side  rare  ranked_hits  average_precision  chance  level
+    Model  high     2            1           0.833333     0.4      5
     """
     ph = as_relevance(ph, "ph")
     threshold = number(threshold, "threshold", 0, 1)
@@ -95,7 +99,8 @@ def alarms(
         for name, column in zip(names, cases.models.columns, strict=True):
             extremity = _DIRECTION[side] * widened(column)
             curves[name, side] = _curve(extremity, rare, own)
-            side_rows.append(_row(name, side, *curves[name, side]))
+            level = _DIRECTION[side] * _least_alarming(extremity, rare, own)
+            side_rows.append(_row(name, side, level, *curves[name, side]))
         rows += sorted(side_rows, key=lambda row: -row.average_precision)
     return Alarms(transposed(_Row._fields, rows), curves)
 
@@ -158,7 +163,19 @@ def _curve(extremity: Floats, rare: Numbers, own: Floats | None) -> tuple[Floats
     return raised, np.r_[0, hits].repeat(2)
 
 
-def _row(model: Any, side: str, raised: Floats, hits: Floats) -> _Row:
+def _least_alarming(extremity: Floats, rare: Numbers, own: Floats | None) -> float:
+    """The least extremity that raises an alarm, if there are as many alarms as rare cases."""
+    if own is None:
+        place = len(extremity) - np.count_nonzero(rare)
+        return float(np.partition(extremity, place)[place])
+    order = (-extremity).argsort()
+    raised = own[order].cumsum()
+    # The same weights, added in another order, may fall short of their sum by rounding.
+    last = raised.searchsorted(own[rare].sum() * (1 - _ROUNDING))
+    return float(extremity[order[last]])
+
+
+def _row(model: Any, side: str, level: float, raised: Floats, hits: Floats) -> _Row:
     rare = hits.item(-1)
     after_a_hit = slice(2, None, 2)
     new_hits = np.diff(hits[after_a_hit], prepend=0)
@@ -170,4 +187,5 @@ def _row(model: Any, side: str, raised: Floats, hits: Floats) -> _Row:
         ranked_hits=float(np.interp(rare, raised, hits)),
         average_precision=float(new_hits @ precision / rare),
         chance=rare / raised.item(-1),
+        level=level,
     )

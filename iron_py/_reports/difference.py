@@ -25,6 +25,7 @@ from .evaluation import DECIDING
 from .gap import Gap, gap_in
 from .interval import Resampling
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
+from .skill import NO_RANGE, Skills
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def compare(
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Comparison:
-    """The interval of `sera_difference`, for each score of `evaluate` that is a sum or a mean.
+    """The interval of `sera_difference`, for `skill` and each sum or mean that `evaluate` gives.
 
     A count, such as the hits or a score of your own whose terms are booleans, has an interval of
     its own. That stays within the possible counts, and holds also when few cases differ.
@@ -170,19 +171,30 @@ def compare(
     >>> from iron_py.datasets import make_example
     >>> y = make_example()["y"]
     >>> compare(y, y + 1, y + 2, phi_control(y)).to_dict()["score"][:3]
-    ['sera', 'tw_mse', 'mse']
+    ['sera', 'skill', 'tw_mse']
     """
     ph = as_relevance(ph, "ph")
     resampling = Resampling.checked(confidence_level, n_resamples, random_state)
     found = all_scores(ph, scores, step, threshold)
-    summed = {name: found[name] for name in (*DECIDING, *found) if found[name].summed}
+    summed = {name: score for name, score in found.items() if score.summed}
     cases = _pair(trues, first, second, ph, groups, block, nan_policy, sample_weight)
     values = _run_pair(cases, summed)
+    gaps = {name: gap_in(score, cases, resampling) for name, score in summed.items()}
+
+    skills = Skills(cases, ph)
+    values["skill"] = np.array(skills.values)
+    lead = skills.lead(0, 1)
+    if lead is None:
+        gaps["skill"] = Gap(math.nan, why_unknown=NO_RANGE)
+    else:
+        gaps["skill"] = lead.gap(cases.codes, resampling)
 
     rows = []
     notes = []
-    for name, score in summed.items():
-        gap = gap_in(score, cases, resampling)
+    deciding = [name for name in DECIDING if name in gaps]
+    others = [name for name in gaps if name not in DECIDING]
+    for name in deciding + others:
+        gap = gaps[name]
         if math.isinf(gap.high):
             gap = Gap(gap.difference, why_unknown="too few cases or groups carry it")
         rows.append((name, *values[name].tolist(), gap.difference, gap.low, gap.high))

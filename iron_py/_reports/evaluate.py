@@ -14,18 +14,22 @@ from .._base.groups import encode
 from .._base.input import as_column, as_numbers, as_vector
 from .._base.options import number
 from .._base.types import Data, Floats, Labels, NanPolicy, Numbers, Predictions, Table
-from .._engine.cases import read_cases
+from .._engine.cases import Cases, read_cases
 from .._engine.plan import Plan, Sums
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._scores import hits, sera, standard, utility
 from .._scores import threshold as tw
 from .._scores.bumps import relevance_bumps
 from .._scores.score import SIZE, Case, Comoment, OfRelevance, Score, Sum, mean, reaches, target
-from .evaluation import KEYS, MSE_OF_MEAN, Evaluation, cautions
+from .evaluation import KEYS, Evaluation
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
+from .skill import Skills
 from .utility import utility_scores
+from .verdict import GROUPED, LAZY, Verdict, losing_to_the_mean, verdict_on
 
 MAX_TABLE_ROWS = 2_000_000
+#: The name of a score that only a caution reads.
+_MSE_OF_MEAN = "MSE of the mean"
 #: These columns hold whole numbers, unless fractional weights count in them.
 _COUNTS = ("n", "rare", "hits", "misses", "false_alarms")
 #: A function of the targets and the predictions that gives a term for each case.
@@ -51,6 +55,9 @@ def evaluate(
 ) -> Evaluation:
     r"""Score each model in every way, on all cases or on each group.
 
+    The table is sorted by SERA, which a model can lower by merely predicting higher. So a verdict
+    says whether the winner also has more `skill`. Tables by group or band leave both out.
+
     SERA is a sum, so it grows with a group's size and with its share of rare cases. To compare
     groups, use the errors under SERA's weights $w$:
 
@@ -74,8 +81,9 @@ def evaluate(
     -------
     Evaluation
         A row for each "group", "band" and "model". "n" and "rare" count rows. The scores are
-        "sera", "sera_r2", "tw_mse", "precision", "recall", "f", "mae", "mse", "rmse", "corr",
-        "bias" and "variance", as their functions give them; "weighted_rmse" and "weighted_mae";
+        "sera", "skill", "sera_r2", "tw_mse", "precision", "recall", "f", "mae", "mse", "rmse",
+        "corr", "bias" and "variance", as their functions give them; "weighted_rmse" and
+        "weighted_mae";
         "mean_error", of predictions less targets; "hits", which are rare predictions of rare cases
         on the same side, with the other rare cases as "misses" and the other rare predictions as
         "false_alarms"; "zero_share", SERA's share from cases below the first cut-off above 0; and
@@ -91,7 +99,11 @@ def evaluate(
     (['a', 'b'], [2, 5], [1.0, 1.6])
     """
     board = Leaderboard(ph, scores, bands, step, threshold, beta, p, tolerance)
-    return board.table(board.add(trues, preds, by, nan_policy, sample_weight))
+    cases = board.read(trues, preds, by, nan_policy, sample_weight)
+    sums = board.sum(cases)
+    if cases.groups is not None:
+        return board.table(sums)
+    return board.table(sums, Skills(cases, board.ph))
 
 
 class Leaderboard:
@@ -113,7 +125,7 @@ class Leaderboard:
         self.names = list(columns)
         # The exact SERA goes first, as the others' weights follow from the phi that it computes.
         mse_of_mean = Score((Comoment(target, target), SIZE), np.divide)
-        self.plan = Plan({"exact_sera": columns["exact_sera"], MSE_OF_MEAN: mse_of_mean} | columns)
+        self.plan = Plan({"exact_sera": columns["exact_sera"], _MSE_OF_MEAN: mse_of_mean} | columns)
         self.cuts, self.bands = None, list[str | None]([None])
         if bands is not None:
             cuts = np.unique([number(t, "Each of bands", 0, 1) for t in as_vector(bands, "bands")])
@@ -124,6 +136,12 @@ class Leaderboard:
     def add(
         self, trues: Data, preds: Predictions, by: Any, nan_policy: NanPolicy, sample_weight: Any
     ) -> Sums:
+        """The sums over one part of the rows."""
+        return self.sum(self.read(trues, preds, by, nan_policy, sample_weight))
+
+    def read(
+        self, trues: Data, preds: Predictions, by: Any, nan_policy: NanPolicy, sample_weight: Any
+    ) -> Cases:
         codes, labels = None, [None]
         if by is not None:
             refuse_reordered(trues=trues, preds=preds, by=by, sample_weight=sample_weight)
@@ -132,34 +150,72 @@ class Leaderboard:
         if by is not None or self.cuts is not None:
             _refuse_long_table(len(labels) * len(self.bands), len(cases.models.columns))
             cases = cases._replace(groups=list(product(labels, self.bands)), bands=self.cuts)
+        return cases
+
+    def sum(self, cases: Cases) -> Sums:
         sums = self.plan.add(cases)
         if not np.isfinite(sums.values).all():
             cases.refuse_bad_values(finite=True)
         return sums
 
-    def table(self, sums: Sums) -> Evaluation:
-        """A row for each model in each group that has cases, with the lowest SERA first."""
-        models, groups = sums.names or ("Model",), sums.groups or [(None, None)]
+    def table(self, sums: Sums, skills: Skills | None = None) -> Evaluation:
+        """A row for each model in each group that has cases, with the lowest SERA first.
+
+        Skill is no sum over the cases, so only a whole table in memory comes with `skills`.
+        """
+        models = sums.names or ("Model",)
+        groups = sums.groups or [(None, None)]
         _refuse_long_table(len(groups), len(models))
-        found = {k: v.reshape(len(models), -1) for k, v in self.plan.results(sums).items()}
+        results = self.plan.results(sums)
+        names = self.names
+        if skills is not None:
+            results["skill"] = np.array(skills.values)
+            names = [*names, "skill"]
+
+        # Each score is now indexed by model and group. Groups without cases are left out.
+        found = {name: values.reshape(len(models), -1) for name, values in results.items()}
         filled = np.flatnonzero(found["n"][0])
         found = {name: values[:, filled] for name, values in found.items()}
-        groups = [groups[g] for g in filled.tolist()]
-        group = np.arange(len(groups)).repeat(len(models))
-        model = found["sera"].T.argsort(kind="stable").ravel()
-        columns = {
-            "model": [models[k] for k in model.tolist()],
-            "group": [groups[g][0] for g in group.tolist()],
-            "band": [groups[g][1] for g in group.tolist()],
-        }
-        for name in self.names:
-            values = found[name][model, group]
-            whole = name in _COUNTS and (values % 1 == 0).all()
-            columns[name] = (values.astype(int) if whole else values).tolist()
-        if self.cuts is not None:  # Within a band of the target, every honest model looks biased.
-            return Evaluation(columns)
-        labels = sums.groups and [label for label, _ in groups]
-        return Evaluation(columns, cautions(found, models, labels))
+        groups = [groups[place] for place in filled.tolist()]
+
+        columns = _columns(found, names, models, groups)
+        verdict = _verdict(found, models, skills, is_grouped=sums.groups is not None)
+        cautions = [verdict.sentence] if verdict and verdict.is_caution else []
+        if self.cuts is None:  # Within a band of the target, every honest model loses to its mean.
+            labels = sums.groups and [label for label, _ in groups]
+            cautions += losing_to_the_mean(
+                models, found["sera"], found["mse"], found[_MSE_OF_MEAN], labels
+            )
+        return Evaluation(columns, tuple(cautions), verdict.sentence if verdict else None)
+
+
+def _columns(
+    found: dict[str, Floats], names: list[str], models: tuple[Any, ...], groups: list[Any]
+) -> dict[str, list[Any]]:
+    """The table's columns: group by group, with the models in the order of their SERA."""
+    group_of_row = np.arange(len(groups)).repeat(len(models))
+    model_of_row = found["sera"].T.argsort(kind="stable").ravel()
+    columns = {
+        "model": [models[model] for model in model_of_row.tolist()],
+        "group": [groups[group][0] for group in group_of_row.tolist()],
+        "band": [groups[group][1] for group in group_of_row.tolist()],
+    }
+    for name in names:
+        values = found[name][model_of_row, group_of_row]
+        if name in _COUNTS and (values % 1 == 0).all():
+            values = values.astype(int)
+        columns[name] = values.tolist()
+    return columns
+
+
+def _verdict(
+    found: dict[str, Floats], models: tuple[Any, ...], skills: Skills | None, *, is_grouped: bool
+) -> Verdict | None:
+    if skills is None:
+        return GROUPED if is_grouped else LAZY
+    if len(models) == 1:
+        return None
+    return verdict_on(models, found["sera"][:, 0], found["mse"][:, 0], skills)
 
 
 def all_scores(
@@ -185,7 +241,7 @@ def all_scores(
         **tw.columns(control),
         **hits.columns(control, threshold),
     }
-    return columns | _own_scores(own, taken=[*KEYS, *columns])
+    return columns | _own_scores(own, taken=[*KEYS, *columns, "skill"])
 
 
 def _own_scores(scores: Mapping[str, OwnScore] | None, taken: list[str]) -> dict[str, Score]:

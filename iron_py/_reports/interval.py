@@ -67,6 +67,10 @@ class Units:
             return values
         return np.bincount(self.codes, values)[self.filled].astype(float)
 
+    def can_be_compared(self, weights: Floats) -> bool:
+        """Whether no unit has nearly all of the weight."""
+        return bool(self.sums(weights).max() <= _ALONE * weights.sum())
+
     def shares(self, weights: Floats) -> Floats:
         """Each unit's share of the weight. A group or block with nearly all of it is refused."""
         shares = self.sums(weights) / weights.sum()

@@ -184,13 +184,14 @@ def tw_mse(
     sample_weight: Data | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> Scores:
-    r"""The threshold-weighted mean squared error. Lower is better, and exaggerating cannot help.
+    r"""The threshold-weighted mean squared error. Lower is better.
 
     $$\mathrm{TW} = \frac1n \sum_i 2 \int_{y_i}^{\hat y_i} (t - y_i)\,\phi(t)\,dt$$
 
     SERA weighs an error by the relevance of the outcome. This weighs every value between outcome
     and prediction, so a false alarm costs too, and the true mean is the best prediction. It is the
-    MSE where relevance is 1 throughout.
+    MSE where relevance is 1 throughout. A model that predicts too timidly can still lower it by
+    leaning, so only `skill` tells which model knows more.
 
     Parameters
     ----------

@@ -42,7 +42,7 @@ def _parser() -> ArgumentParser:
 
     score = command(
         _commands.score,
-        "Rank a file's prediction columns by SERA, and say which dominate which.",
+        "Rank a file's prediction columns by SERA, and say which knows most about the extremes.",
         "score test.csv --target price --train train.csv --quantiles 0.5:0,0.95:1",
     )
     _options.add_models(score)
@@ -55,6 +55,8 @@ def _parser() -> ArgumentParser:
     score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
     tolerance = "the largest error of use to precision and recall, if relevance gives no scale"
     score.add_argument("--tolerance", type=float, metavar="E", help=tolerance)
+    everything = "print every score, and dominance for each pair of models"
+    score.add_argument("--all", action="store_true", help=everything)
     relevance = command(
         _commands.relevance,
         "Summarise a target's rare cases, and save its relevance function.",

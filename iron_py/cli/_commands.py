@@ -18,6 +18,9 @@ from . import _options, _output
 from ._input import Input, read_features, read_target
 from ._layouts import read_models
 
+#: The line on dominance names at most this many models.
+_NAMES_SHOWN = 3
+
 
 def score(args: Namespace) -> None:
     if args.by and args.plot:
@@ -52,15 +55,17 @@ def score(args: Namespace) -> None:
     if args.json:
         document = _scores_as_json(table, split=bool(args.by or args.bands))
         document["cautions"] = table.cautions
+        document["verdict"] = table.verdict
         if not args.by:
             document["dominance"] = _dominance_as_json(found)
         document |= _target_as_json(data, ph, source, summary)
         document |= {"rows": len(data.y), "omitted_rare_rows": data.omitted_rare(ph)}
         document["rows_without_model"] = data.without_model
         return _output.print_json(document | {"left_out": data.left_out})
-    print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}\n\n{table.to_text()}")
+    print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}")
+    print(f"\n{table.to_text(brief=not args.all)}")
     if found and len(data.columns) > 1:
-        print(f"\n{found.to_text()}")
+        print(f"\n{found.to_text() if args.all else _dominance_in_brief(found)}")
     if not args.by and data.left_out:
         print("\nAll rows are pooled. --by COL scores each station, fold or other group.")
         print("If a column names the models, pass it as --long, and the cases' as --key.")
@@ -68,6 +73,17 @@ def score(args: Namespace) -> None:
         print("\nEach group has its own cases. If they are models, rank them with --long.")
     if args.plot:
         print(f"\nSaved {args.plot}.")
+
+
+def _dominance_in_brief(found: Dominance) -> str:
+    first, *others = found.undominated
+    if not others:
+        return f"By SER, {first!r} dominates: no model is lower at any cut-off. --all has more."
+    names = ", ".join(repr(name) for name in found.undominated[:_NAMES_SHOWN])
+    unnamed = len(found.undominated) - _NAMES_SHOWN
+    if unnamed > 0:
+        names += f" and {unnamed} more"
+    return f"By SER, no model dominates: the curves of {names} cross or tie. --all has more."
 
 
 def _target_as_json(data: Input, ph: PhiControl, source: str, summary: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from .._reports.training import sera_weights
 with needs("learn"):
     from ._calibrated import SeraCalibratedRegressor
     from ._regressor import RelevanceWeightedRegressor
-    from ._scorer import sera_scorer, tw_mse_scorer, utility_scorer
+    from ._scorer import sera_scorer, skill_scorer, tw_mse_scorer, utility_scorer
     from ._split import RelevanceStratifiedKFold
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "SeraCalibratedRegressor",
     "sera_scorer",
     "sera_weights",
+    "skill_scorer",
     "tw_mse_scorer",
     "utility_scorer",
 ]

@@ -1,4 +1,4 @@
-"""SERA, the threshold-weighted error and utility as scikit-learn scores."""
+"""SERA, skill, the threshold-weighted error and utility as scikit-learn scores."""
 
 import warnings
 from dataclasses import fields
@@ -14,6 +14,7 @@ from .._base.warning import RelevanceWarning
 from .._relevance.control import Control, Relevance, as_control, as_relevance
 from .._reports.options import DEFAULT_STEP, checked_step
 from .._reports.sera import sera, tw_mse
+from .._reports.skill import skill
 from .._reports.utility import UtilityScores, utility_scores
 
 
@@ -58,8 +59,35 @@ def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
 
 
 @shares_docs(sera_scorer)
+def skill_scorer(ph: Relevance) -> Any:
+    """A scorer that gives `skill`, so that a search finds the model that knows the most.
+
+    Skill ignores the scale of the predictions, so check the winner's MSE too, or calibrate it. It
+    takes `sample_weight` as `sera_scorer` does.
+
+    Parameters
+    ----------
+    ph
+        As for `skill`. It serves every fold.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from iron_py import learn, phi_control
+    >>> X, y = [[1], [2], [3], [4], [5], [7], [30]], [1, 2, 3, 4, 5, 7, 30]
+    >>> learn.skill_scorer(phi_control(y))(Ridge(alpha=1000).fit(X, y), X, y)
+    1.0
+    """
+    return make_scorer(weighted_skill, ph=as_relevance(ph, "ph"))
+
+
+def weighted_skill(y: Data, preds: Data, **options: Any) -> float:
+    return skill(y, as_column(preds, "preds"), **options)
+
+
+@shares_docs(sera_scorer)
 def tw_mse_scorer(ph: Control) -> Any:
-    """A scorer that gives minus `tw_mse`, so that a search cannot win by exaggerating.
+    """A scorer that gives minus `tw_mse`, which is least for the true mean.
 
     It takes `sample_weight` as `sera_scorer` does.
 

@@ -1,0 +1,89 @@
+"""A control's curve as a list of polynomials that stay within [0, 1], ready to be integrated."""
+
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.types import Floats
+from .control import PhiControl, curve_of
+
+#: A curve that passes 0 or 1 by no more than this has only been rounded.
+_ROUNDING = 1e-12
+#: On the scale of `_unit`, a line meets 0 and 1 well within this distance of its point.
+_PAST_ALL_ROOTS = 2
+
+
+class Piece(NamedTuple):
+    """From `start` to `stop`, relevance is ((d s + c) s + m) s + r, with s = t - x."""
+
+    start: float
+    stop: float
+    r: float
+    x: float = 0
+    m: float = 0
+    c: float = 0
+    d: float = 0
+
+    @property
+    def is_flat(self) -> bool:
+        return self.m == self.c == self.d == 0
+
+
+@lru_cache
+def clipped_pieces(control: PhiControl) -> tuple[Piece, ...]:
+    """The curve's pieces, cut where it leaves [0, 1]. Those on which it is 0 are left out."""
+    table = curve_of(control).pieces
+    ends = pairwise([-np.inf, *control.points[:, 0].tolist(), np.inf])
+    parts = []
+    for (start, stop), (x, r, m, c, d) in zip(ends, table.T.tolist(), strict=True):
+        if start < stop:
+            parts += _clipped(Piece(start, stop, r, x, m, c, d))
+    return tuple(part for part in parts if part.r or not part.is_flat)
+
+
+def _clipped(piece: Piece) -> list[Piece]:
+    """One piece, with a flat part in the place of each stretch on which it leaves [0, 1]."""
+    unit = _unit(piece)
+    cubic = np.array([piece.d * unit * unit * unit, piece.c * unit * unit, piece.m * unit, piece.r])
+    cubic[abs(cubic) < _ROUNDING] = 0  # A straight segment keeps traces of a curve.
+    low = (piece.start - piece.x) / unit
+    high = (piece.stop - piece.x) / unit
+    meets_zero = np.roots(cubic)
+    meets_one = np.roots(cubic - [0, 0, 0, 1])
+    roots = np.r_[meets_zero, meets_one].real
+    cuts = sorted({low, *roots[(low < roots) & (roots < high)].tolist(), high})
+
+    def on_target(cut: float) -> float:
+        return piece.stop if cut == high else piece.x + cut * unit
+
+    parts = []
+    for bound, group in groupby(pairwise(cuts), key=lambda span: _bound_passed(cubic, span)):
+        spans = list(group)
+        start = on_target(spans[0][0])
+        stop = on_target(spans[-1][1])
+        if bound is None:
+            parts.append(piece._replace(start=start, stop=stop))
+        else:
+            parts.append(Piece(start, stop, r=bound))
+    return parts
+
+
+def _unit(piece: Piece) -> float:
+    """Roots are found on a scale of 1: the piece's width, or what a line needs to rise by 1."""
+    width = piece.stop - piece.start
+    if width < np.inf:
+        return width
+    return 1 / abs(piece.m) if piece.m else 1
+
+
+def _bound_passed(cubic: Floats, span: tuple[float, float]) -> int | None:
+    """The bound, 0 or 1, that the cubic lies beyond on a span between two of its roots, if any."""
+    middle = np.clip(span, -_PAST_ALL_ROOTS, _PAST_ALL_ROOTS).mean()
+    relevance = np.polyval(cubic, middle)
+    if relevance < -_ROUNDING:
+        return 0
+    if relevance > 1 + _ROUNDING:
+        return 1
+    return None
