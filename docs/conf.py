@@ -54,7 +54,7 @@ napoleon_custom_sections = [("Attributes", "params_style")]
 GUIDES = {
     "method": "phi_control phi sera ser tw_mse target_summary PhiControl SeraResult TargetSummary "
     "RelevanceWarning phi_plot plot.relevance",
-    "evaluation": "evaluate compare sera_difference dominance alarms Evaluation Comparison "
+    "evaluation": "evaluate skill compare sera_difference dominance alarms Evaluation Comparison "
     "SeraDifference Dominance Alarms plot.ser_curves plot.alarms",
     "utility": "utility_scores utility loss_control UtilityScores plot.utility_surface "
     "learn.utility_scorer",

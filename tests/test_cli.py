@@ -377,11 +377,12 @@ def test_a_failed_write_keeps_earlier_output(run, tmp_path, monkeypatch):
 
 def test_module_ranks_the_example():
     output = subprocess.check_output(
-        [sys.executable, "-m", "iron_py", "score", "--example"], text=True
+        [sys.executable, "-m", "iron_py", "score", "--example", "--all"], text=True
     )
     assert [line.split()[0] for line in output.split("\n\n")[1].splitlines()[1:]] == [
         "sera_weighted",
         "least_squares",
+        "gauge",
         "line",
     ]
     assert "least_squares  dominates  line" in output
@@ -512,7 +513,7 @@ def test_groups_and_bands(run):
     expected = ip.evaluate(
         table["y"], table[["a", "b"]], PH, by=table[["fold", "site"]].astype(str), bands=[0.5]
     )
-    assert expected.to_text() in run(f"{line} --bands 0.5", text)[1]
+    assert expected.to_text() in run(f"{line} --bands 0.5 --all", text)[1]
     rows = run("score t.csv --target y --by fold --json", table.to_csv(index=False))[1]["table"]
     assert [row["group"] for row in rows] == ["2", "2", "1", "1", "10", "10"]
     assert sum(row["sera"] for row in rows) == pytest.approx(sum(EXPECTED.values()))

@@ -94,9 +94,9 @@ def test_several_label_columns_and_more_groups_than_a_block(rng):
 def test_printouts(skewed):
     y, preds, ph = skewed
     table = ip.evaluate(y, {"<b>\x1b": preds, "far": y + 90 * (ph(y) < 0.001)}, ph)
-    text, page = repr(table), table._repr_html_()
+    text, page = table.to_text(), table._repr_html_()
     assert max(map(len, text.splitlines())) <= 110
-    assert "zero_share" in text and "zero_share" not in repr(ip.evaluate(y, preds, ph))
+    assert "zero_share" in text and "zero_share" not in ip.evaluate(y, preds, ph).to_text()
     assert "&lt;b&gt;" in page and "<b>" not in page and "\x1b" not in text
     assert table.to_polars()["sera"].to_list() == table.to_dict()["sera"]
     many = ip.evaluate(y, preds, ph, by=np.arange(500) // 5)
@@ -291,9 +291,16 @@ def test_the_leaderboard_takes_little_memory_and_one_phi_of_the_target(skewed, m
     y, preds = (np.tile(column, 6000) for column in skewed[:2])
     seen, relevance = [], block.relevance
     monkeypatch.setattr(block, "relevance", lambda y, c: seen.append(len(y)) or relevance(y, c))
-    tracemalloc.start()
-    ip.evaluate(y, {"a": preds, "b": preds}, ip.phi_range(None, [[0, 0], [12, 1]]))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 32e6
+    ph = ip.phi_range(None, [[0, 0], [12, 1]])
+
+    def peak(**options):
+        seen.clear()
+        tracemalloc.start()
+        ip.evaluate(y, {"a": preds, "b": preds}, ph, **options)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(bands=[0.5]) < 32e6
+    assert peak() < 120 * len(y)  # Skill sorts the rows, so it needs a few vectors of them.
     assert len(y) <= sum(seen) < 1.2 * len(y)  # The rest is for the few rare cases' utility.

@@ -40,14 +40,17 @@ def same(found, expected):
 def test_a_group_scores_as_it_does_alone(scored):
     y, preds, scores = scored
     both = scores(np.r_[y, 90 * y[:70]], np.r_[preds, preds[:70]], by=[0] * 300 + [1] * 70)
-    same(both[:1], scores(y, preds))
+    same(both[:1], scores(y, preds).drop(columns="skill"))
 
 
 def test_repeating_all_rows_moves_no_mean(scored):
     y, preds, scores = scored
     repeated = scores(np.tile(y, 10), np.tile(preds, 10))
     repeated[SUMS] /= 10
-    same(repeated, scores(y, preds))
+    once = scores(y, preds)
+    # Past 1,000 rows, skill pools its cases.
+    assert repeated.pop("skill")[0] == pytest.approx(once.pop("skill")[0], abs=0.002)
+    same(repeated, once)
 
 
 def test_whole_weights_equal_repeats(scored, rng):
@@ -80,7 +83,7 @@ def test_a_control_without_a_scale_asks_for_tolerance(tmp_path, capsys):
             with pytest.raises(ValueError, match="Pass tolerance"):
                 call(y, 1.5 * y, ph)
         table = ip.evaluate(y, 1.5 * y, ph)
-        assert np.isnan(table.to_dict()["f"]) and "tolerance" in repr(table)
+        assert np.isnan(table.to_dict()["f"]) and "tolerance" in table.to_text()
         assert table.to_dict()["sera"] == [ip.sera(y, 1.5 * y, ph=ph)]
     # Errors of 0.5, 1, 2.5 and 4.5 lose an eighth of themselves as benefit, and as much as cost.
     pd.DataFrame({"y": y, "m": 1.5 * y}).to_csv(path := tmp_path / "a.csv", index=False)

@@ -33,14 +33,9 @@ def test_a_timid_model_that_knows_more_is_named(world):
     y, model = world
     models = verdicts.better_but_timid(model)
     timid, loud = ip.skill(y, models, PH).values()
-    assert (
-        ip.evaluate(y, models, PH)
-        .cautions[0]
-        .startswith(
-            f"'loud' has the lowest SERA, but 'timid' knows more about the extremes (skill {timid:.3f} "
-            f"against {loud:.3f}), so choose 'timid'"
-        )
-    )
+    sentence = ip.evaluate(y, models, PH).cautions[0]
+    assert sentence.startswith("'loud' has the lowest SERA, but 'timid' knows more about the")
+    assert f"(skill {timid:.3f} against {loud:.3f}), so choose 'timid'" in sentence
 
 
 @pytest.mark.parametrize("order", ["as drawn", "by target", "by prediction"])
@@ -66,7 +61,7 @@ def test_an_unproved_lead_is_called_so():
 def test_a_shift_that_wins_both_squared_errors_is_still_only_scale():
     X, y = load_diabetes(return_X_y=True)
     timid = cross_val_predict(Ridge(), X, y)
-    ph = ip.phi_control(y, "quantiles", control_pts=[[0.5, 0], [0.95, 1]])
+    ph = ip.phi_control(y, method="quantiles", control_pts=[[0.75, 0], [0.95, 1]])
     table = ip.evaluate(y, {"ridge": timid, "plus 40": timid + 40}, ph)
     columns = table.to_dict()
     assert columns["model"][0] == "plus 40" and columns["tw_mse"][0] < columns["tw_mse"][1]
@@ -128,7 +123,7 @@ def test_the_example_has_a_real_win_that_mse_misses():
     models = ip.datasets.make_example()
     y = models.pop("y")
     table = ip.evaluate(
-        y, models, ip.phi_control(y, "quantiles", control_pts=[[0.5, 0], [0.95, 1]])
+        y, models, ip.phi_control(y, method="quantiles", control_pts=[[0.5, 0], [0.95, 1]])
     )
     columns = table.to_dict()
     assert table.cautions == ()

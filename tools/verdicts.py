@@ -59,7 +59,7 @@ def world(rng, rows, normals: Normals = independent, scale=SCALE):
 
 def rescaled_copy(model):
     honest = model(0)
-    return {"honest": honest, "loud": 1.25 * honest}
+    return {"honest": honest, "loud": 1.1 * honest}
 
 
 def better_but_timid(model):
@@ -119,7 +119,7 @@ def coverage(rows, draws, normals: Normals = independent, **units) -> float:
 
 #: Each row of the table: its label, the models, the rows and the options of `world`.
 SETTINGS = [
-    ("the true mean, and 1.25 times it", rescaled_copy, 2000, {}),
+    ("the true mean, and 1.1 times it", rescaled_copy, 2000, {}),
     ("a timid model that knows more than a loud one", better_but_timid, 2000, {}),
     ("two honest models, of which one knows more", true_winner, 2000, {}),
     ("the same", true_winner, 300, {}),

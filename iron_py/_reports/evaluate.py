@@ -123,6 +123,7 @@ class Leaderboard:
         self.ph = as_relevance(ph, "ph")
         columns = all_scores(self.ph, scores, step, threshold, beta, p, tolerance)
         self.names = list(columns)
+        self.own_names = tuple(scores or ())
         # The exact SERA goes first, as the others' weights follow from the phi that it computes.
         mse_of_mean = Score((Comoment(target, target), SIZE), np.divide)
         self.plan = Plan({"exact_sera": columns["exact_sera"], _MSE_OF_MEAN: mse_of_mean} | columns)
@@ -186,7 +187,8 @@ class Leaderboard:
             cautions += losing_to_the_mean(
                 models, found["sera"], found["mse"], found[_MSE_OF_MEAN], labels
             )
-        return Evaluation(columns, tuple(cautions), verdict.sentence if verdict else None)
+        sentence = verdict.sentence if verdict else None
+        return Evaluation(columns, tuple(cautions), sentence, self.own_names)
 
 
 def _columns(

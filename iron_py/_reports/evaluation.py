@@ -28,7 +28,7 @@ NOTABLE_ZERO_SHARE = 0.2
 class Evaluation(Columns):
     """The table that `evaluate` gives, with the lowest SERA of each group first.
 
-    It prints the columns that decide, and the verdict. `to_text()` gives the others too.
+    It prints the columns that decide, your own, and the verdict. `to_text()` gives the others too.
 
     Attributes
     ----------
@@ -40,13 +40,17 @@ class Evaluation(Columns):
     verdict
         One sentence on whether SERA's winner knows more than its most skilled rival, and which to
         choose. A grouped or lazy table says that it has none. A lone model has no rival, and None.
+    own_scores
+        The names of the columns that `scores` added.
     """
 
     cautions: tuple[str, ...] = ()
     verdict: str | None = None
+    own_scores: tuple[str, ...] = ()
 
     def _brief_parts(self, rows: int | None) -> list[Part | str]:
-        return [self._table(DECIDING, rows), *self._sentences(), *self._note_on_length(rows)]
+        table = self._table([*DECIDING, *self.own_scores], rows)
+        return [table, *self._sentences(), *self._note_on_length(rows)]
 
     def _parts(self, rows: int | None) -> list[Part | str]:
         listed = [*KEYS, *DECIDING, *_EXPLAINING]
