@@ -18,6 +18,7 @@ from .pages import fill, markdown_table
 SCALE, NOISE = 0.6, 0.6
 #: The noise through which a less informed model sees the signal.
 BLUR = 0.7
+SEED = 1
 STATIONS, MEMORY, BLOCK = 25, 0.9, 50
 PH = ip.phi_range(None, [[1, 0], [3.2, 1]])
 
@@ -89,7 +90,7 @@ def kind_of(table):
 
 def verdicts(planted, rows, draws, **options) -> Counter:
     """The share of draws in which the verdict is of each kind."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     kinds = Counter()
     for _ in range(draws):
         y, model = world(rng, rows, **options)
@@ -104,7 +105,7 @@ def informed_and_coarse(model):
 
 def coverage(rows, draws, normals: Normals = independent, **units) -> float:
     """The share of draws in which `compare` holds the difference in skill on a million cases."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     y, model = world(rng, 10**6)
     first, second = informed_and_coarse(model)
     truth = ip.skill(y, first, PH) - ip.skill(y, second, PH)
@@ -129,6 +130,8 @@ SETTINGS = [
     ("the same, in time order", five_equals, 2000, {"normals": in_time_order}),
     ("the same, station by station", five_equals, 2000, {"normals": by_station}),
     ("two equally skilled models", two_equals, 2000, {}),
+    ("the same, in time order", two_equals, 2000, {"normals": in_time_order}),
+    ("the same, station by station", two_equals, 2000, {"normals": by_station}),
 ]
 KINDS = ("winner knows more", "rival knows more", "cannot be told apart")
 

@@ -180,6 +180,7 @@ WORKLOADS = {
         lambda d: ip.evaluate(d.y, d.p, d.ph, by=d.groups),
         peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
     ),
+    "skill": Workload(lambda d: ip.skill(d.y, d.p, d.ph)),
     "tw_mse": Workload(lambda d: ip.tw_mse(d.y, d.p, d.ph), peer=("scores", _their_tw)),
     "alarms": Workload(
         lambda d: ip.alarms(d.y, d.p, d.ph),

@@ -65,7 +65,10 @@ def score(args: Namespace) -> None:
     print(f"{data.describe(ph)}\nRelevance is from {source}.\n{summary}")
     print(f"\n{table.to_text(brief=not args.all)}")
     if found and len(data.columns) > 1:
-        print(f"\n{found.to_text() if args.all else _dominance_in_brief(found)}")
+        if args.all:
+            print(f"\n{found.to_text()}")
+        else:
+            print(f"\n{_dominance_in_brief(found)}\n--all prints every pair, and more scores.")
     if not args.by and data.left_out:
         print("\nAll rows are pooled. --by COL scores each station, fold or other group.")
         print("If a column names the models, pass it as --long, and the cases' as --key.")
@@ -78,12 +81,12 @@ def score(args: Namespace) -> None:
 def _dominance_in_brief(found: Dominance) -> str:
     first, *others = found.undominated
     if not others:
-        return f"By SER, {first!r} dominates: no model is lower at any cut-off. --all has more."
+        return f"By SER, {first!r} dominates: no model is lower at any cut-off."
     names = ", ".join(repr(name) for name in found.undominated[:_NAMES_SHOWN])
     unnamed = len(found.undominated) - _NAMES_SHOWN
     if unnamed > 0:
         names += f" and {unnamed} more"
-    return f"By SER, no model dominates: the curves of {names} cross or tie. --all has more."
+    return f"By SER, no model dominates: the curves of {names} cross or tie."
 
 
 def _target_as_json(data: Input, ph: PhiControl, source: str, summary: Any) -> dict[str, Any]:
