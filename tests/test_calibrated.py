@@ -19,6 +19,7 @@ from sklearn.model_selection import (
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import iron_py as ip
@@ -28,6 +29,7 @@ from iron_py.learn import (
     SeraCalibratedRegressor,
     _shift,
 )
+from iron_py.learn._held_out import HeldOut, Trials
 
 RAMP = ip.phi_range(None, [[0, 0], [4, 1]])
 
@@ -70,15 +72,102 @@ def test_leaning_uses_the_rise_in_mse_over_a_learner_that_does_not_lean(blend, r
     assert model.estimator_.ph_ == RAMP and learner.ph is None
 
 
-@pytest.mark.parametrize("cv", [5, TimeSeriesSplit()])
-def test_the_default_is_bounded_and_0_gives_the_mean(cv, rng):
+@pytest.mark.parametrize(("cv", "within"), [(5, 0.02), (TimeSeriesSplit(), 0.1)])
+def test_a_tenth_is_bounded_and_0_gives_the_mean(cv, within, rng):
     X, y, mean = rain(rng)
-    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv)
+    model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv, max_mse_rise=0.1)
     assert 1.04 < ip.mse(y, model.fit(X, y).predict(X)) / ip.mse(y, mean) < 1.11
     assert ip.mse(y, model.set_params(max_mse_rise=None).fit(X, y).predict(X)) > 3 * y.var()
     model.set_params(estimator=RelevanceWeightedRegressor(LinearRegression()), max_mse_rise=0)
-    assert model.fit(X, y).predict(X).mean() == pytest.approx(y.mean(), rel=0.2)
+    assert model.fit(X, y).predict(X).mean() == pytest.approx(y.mean(), rel=within)
     assert model.estimator_.predict(X).mean() > 1.8 * y.mean()
+
+
+def claims(rng, rows):
+    """Four claims in five are 0, and the others have a lognormal tail."""
+    X = rng.normal(size=(rows, 5))
+    is_claimed = rng.uniform(size=rows) < 1 / (1 + np.exp(1.5 - 0.6 * X[:, 0]))
+    return X, is_claimed * rng.lognormal(6 + 0.4 * X[:, 1], 1.2)
+
+
+def top_twentieth(y):
+    return ip.phi_range(None, [[np.median(y), 0], [np.quantile(y, 0.95), 1]])
+
+
+TREE = DecisionTreeRegressor(min_samples_leaf=100, random_state=0)
+
+
+@pytest.mark.parametrize("case", ["plain", "float32", "weights", "groups", "negative"])
+@pytest.mark.parametrize("learner", [Ridge(), TREE], ids=["ridge", "tree"])
+def test_0_gives_the_total_of_claims_around_a_weighted_learner(learner, case, rng):
+    X, y = claims(rng, 5000)
+    y = {"float32": y.astype("f4"), "negative": -y}.get(case, y)
+    if case == "negative":
+        ph = ip.phi_range(None, [[np.quantile(y, 0.05), 1], [0, 0]])
+    else:
+        ph = top_twentieth(y)
+    own = np.where(y > 0, 1, 3) if case == "weights" else None
+    groups = np.arange(5000) // 10 if case == "groups" else None
+    weighted = RelevanceWeightedRegressor(learner, blend=0.5)
+    model = SeraCalibratedRegressor(weighted, ph=ph, max_mse_rise=0).fit(X, y, own, groups=groups)
+    true_mean = np.average(y, weights=own)
+    assert np.average(model.estimator_.predict(X), weights=own) / true_mean > 2
+    assert np.average(model.predict(X), weights=own) == pytest.approx(true_mean, rel=0.05)
+
+
+def test_0_mends_the_total_of_a_learner_of_logarithms_and_no_claim_turns_negative(rng):
+    X, y = claims(rng, 5000)
+    too_low = np.expm1(clone(TREE).fit(X, np.log1p(y)).predict(X))
+    too_high = 3 * y.mean() * np.exp(X[:, 0])
+    for preds in (too_low, too_high):
+        model = SeraCalibratedRegressor(GIVEN, ph=top_twentieth(y), max_mse_rise=0)
+        centred = model.fit(preds[:, None], y).predict(preds[:, None])
+        assert centred.sum() == pytest.approx(y.sum(), rel=0.01)
+        assert centred.min() >= 0
+
+
+@pytest.mark.parametrize("noise", [0.5, 4])
+def test_auto_spends_a_tenth_of_mse_but_at_most_half_of_the_gain(noise, rng):
+    X = rng.uniform(0, 3, size=(20_000, 1))
+    y = X[:, 0] + noise * rng.normal(size=20_000)
+    plain = ip.mse(y, X[:, 0])
+    room = min(0.1 * plain, 0.5 * (y.var() - plain))
+    model = SeraCalibratedRegressor(GIVEN, ph=top_twentieth(y)).fit(X, y)
+    assert 0.7 * room < ip.mse(y, model.predict(X)) - plain <= room
+
+
+@pytest.mark.parametrize("blend", [1, 0.5])
+@pytest.mark.parametrize("learner", [Ridge(), TREE], ids=["ridge", "tree"])
+def test_auto_does_not_lose_to_the_mean_on_claims_where_a_tenth_does(learner, blend, rng):
+    X, y = claims(rng, 10_000)
+    X_new, y_new = claims(rng, 100_000)
+    weighted = RelevanceWeightedRegressor(learner, blend=blend)
+    model = SeraCalibratedRegressor(weighted, ph=top_twentieth(y))
+    assert ip.mse(y_new, model.fit(X, y).predict(X_new)) < y_new.var()
+    model.set_params(max_mse_rise=0.1)
+    assert ip.mse(y_new, model.fit(X, y).predict(X_new)) > y_new.var()
+
+
+def test_auto_brings_a_learner_of_noise_back_to_the_mean(rng):
+    X = rng.normal(size=(12_000, 2))
+    y = rng.exponential(size=12_000)
+    model = SeraCalibratedRegressor(KNeighborsRegressor(3), ph=RAMP).fit(X[:2000], y[:2000])
+    assert ip.mse(y[2000:], model.estimator_.predict(X[2000:])) > 1.25 * y[2000:].var()
+    assert ip.mse(y[2000:], model.predict(X[2000:])) < 1.01 * y[2000:].var()
+
+
+@pytest.mark.parametrize("rise", ["auto", 0])
+def test_on_60_rows_mse_stays_near_the_plain_models(rise, rng):
+    X_new, y_new = claims(rng, 20_000)
+    ratios = []
+    for _ in range(20):
+        X, y = claims(rng, 60)
+        weighted = RelevanceWeightedRegressor(Ridge(), blend=0.5)
+        model = SeraCalibratedRegressor(weighted, ph=top_twentieth(y), max_mse_rise=rise).fit(X, y)
+        plain = Ridge().fit(X, y)
+        ratios.append(ip.mse(y_new, model.predict(X_new)) / ip.mse(y_new, plain.predict(X_new)))
+    assert np.mean(ratios) < 1.05
+    assert max(ratios) < 1.4
 
 
 @pytest.mark.parametrize("by_time", [True, False])
@@ -106,6 +195,10 @@ def test_a_model_stored_without_a_bound_stays_without_one(rng):
     X, y, _ = rain(rng)
     model = SeraCalibratedRegressor(Ridge(), ph=RAMP, max_mse_rise=0.2)
     assert pickle.loads(pickle.dumps(model)).max_mse_rise == 0.2
+    for rise in (0.1, "auto"):
+        stored = pickle.loads(pickle.dumps(model.set_params(max_mse_rise=rise).fit(X, y)))
+        assert stored.max_mse_rise == rise
+        assert list(stored.predict(X)) == list(model.predict(X))
     expected = model.set_params(max_mse_rise=None).fit(X, y).predict(X)
     del model.max_mse_rise
     stored = pickle.loads(pickle.dumps(model))
@@ -196,28 +289,28 @@ def sera_ratio(model, X, y):
 def test_the_shift_follows_the_nearest_residuals():
     preds = np.linspace(0, 100, 1000)
     y = preds + 3 * np.sin(preds * np.pi / 50)
-    cases = _shift.Cases(y, preds, weights=np.ones(1000), units=np.arange(1000))
-    knots, shifts = _shift.best_shifts(cases, np.ones_like)
+    cases = HeldOut(y, preds, weights=np.ones(1000), units=np.arange(1000))
+    shift = _shift.best_shift(cases, np.ones_like)
     # A tricube kernel that reaches 20 each way keeps this share of the wave. A flat one keeps 0.76.
     u = np.linspace(-1, 1, 2001)
     kept = np.average(np.cos(u * 20 * np.pi / 50), weights=(1 - abs(u) ** 3) ** 3)
-    assert np.interp([25, 75], knots, shifts) == pytest.approx([3 * kept, -3 * kept], abs=0.02)
+    assert shift.at([25, 75]) == pytest.approx([3 * kept, -3 * kept], abs=0.02)
 
 
 def biased(count, bias):
     preds = np.linspace(0, 100, count)
-    return _shift.Cases(preds + bias, preds, weights=np.ones(count), units=np.arange(count))
+    return HeldOut(preds + bias, preds, weights=np.ones(count), units=np.arange(count))
 
 
 def test_two_wild_residuals_at_each_end_do_not_move_the_shift():
     cases = biased(200, np.ones(200))
     cases.trues[[90, 91, 110, 111]] = 900, 800, -300, -200
-    assert _shift.best_shifts(cases, np.ones_like)[1][1:-1] == pytest.approx(1)
+    assert _shift.best_shift(cases, np.ones_like).moves == pytest.approx(1)
 
 
 def test_no_shift_leads_below_the_least_value():
-    knots, shifts = _shift.best_shifts(biased(200, -np.linspace(0, 50, 200)), np.ones_like)
-    assert (knots + shifts)[1:-1].min() == 0
+    shift = _shift.best_shift(biased(200, -np.linspace(0, 50, 200)), np.ones_like)
+    assert (shift.knots + shift.moves).min() == 0
 
 
 @pytest.mark.parametrize(("later", "share"), [(3, 1), (0.25, 0.25), (-1, 0)])
@@ -225,10 +318,8 @@ def test_a_shift_is_scaled_down_but_never_up_or_reversed(later, share):
     rows = np.arange(201)
     held = rows % 2 > 0
     cases = biased(201, np.where(held, later, 1))
-    trials = [(rows[~held], rows[held])]
-    assert _shift.support(cases, np.ones_like, trials=trials, in_order=False) == pytest.approx(
-        share
-    )
+    trials = Trials([(rows[~held], rows[held])], in_time_order=False)
+    assert _shift.supported_share(cases, np.ones_like, trials) == pytest.approx(share)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
@@ -277,9 +368,9 @@ def test_in_time_order_only_a_bias_that_lasts_is_corrected(learner, cv, data):
 @pytest.mark.parametrize("learner", [Given(), GIVEN])
 @pytest.mark.parametrize("by_time", [True, False])
 def test_a_shift_is_tried_only_on_later_rows_or_other_groups(learner, by_time, monkeypatch):
-    setters, best_shifts = [], _shift.best_shifts
+    setters, best_shift = [], _shift.best_shift
     monkeypatch.setattr(
-        _shift, "best_shifts", lambda c, w: setters.append(c.preds) or best_shifts(c, w)
+        _shift, "best_shift", lambda c, w: setters.append(c.preds) or best_shift(c, w)
     )
     X = np.arange(120.0)[:, None]
     cv, groups = (TimeSeriesSplit(3, gap=5), None) if by_time else (GroupKFold(3), X[:, 0] % 6)
@@ -396,7 +487,7 @@ def test_stratified_folds_grouped_and_repeated(rng):
         next(splitter.split(y, y, groups % 2))
 
 
-def test_weights_whose_lean_cannot_be_taken_back_in_time_order_are_dropped():
+def test_in_time_order_the_weights_stay_and_their_lean_is_taken_back():
     from vega_datasets import local_data
 
     days = local_data.seattle_weather().drop(columns=["date", "weather"])
@@ -406,7 +497,8 @@ def test_weights_whose_lean_cannot_be_taken_back_in_time_order_are_dropped():
     model = SeraCalibratedRegressor(learner, ph=ph, cv=TimeSeriesSplit(), max_mse_rise=0)
     plain = Ridge().fit(X[:550], y[:550]).predict(X[550:]).sum()
     assert model.fit(X[:550], y[:550]).predict(X[550:]).sum() == pytest.approx(plain, rel=0.05)
-    assert (model.estimator_.blend, learner.blend) == (1, 0.5)
+    assert model.estimator_.blend == 0.5
+    assert model.estimator_.predict(X[550:]).sum() > 1.3 * plain
 
 
 def test_a_bias_that_has_ended_does_not_loosen_the_bound_on_the_latest_cases(rng):

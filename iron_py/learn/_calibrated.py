@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, check_cv, cross_validate
+from sklearn.model_selection import GroupKFold, KFold, check_cv, cross_validate
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from .._base.alignment import refuse_reordered
@@ -17,20 +17,17 @@ from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.options import number
 from .._base.types import Data, Features, Floats, Labels
+from .._relevance.control import Function
 from .._reports.options import checked_step
 from .._reports.training import sera_weights
+from ._bound import Rise, choose_shift
 from ._catboost import is_pool
 from ._cloning import clonable
 from ._forwarding import groups_name, prediction_inputs, weights_name
+from ._held_out import Fold, HeldOut, Rows, plan_trials
 from ._regressor import RelevanceWeightedRegressor
-from ._shift import Cases, Fold, Rows, bounded_shifts
 from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
-
-#: Where the folds of `cv` cannot test the shift, the predicted rows are split into this many parts.
-_TRIALS = 5
-#: Fewer rows or groups than this cannot be divided into trials.
-_FEWEST_UNITS = 3
 
 
 @shares_docs(Wrapper)
@@ -45,8 +42,10 @@ class SeraCalibratedRegressor(Wrapper):
     down to what those trials support, less one standard error. In time order, the latest cases
     must support it too. It fades to 0 beyond the predictions that it was learnt from.
 
-    $w$ is blended with as little uniform weight as keeps MSE within `max_mse_rise`. **Unless that
-    is 0, the predictions lean toward the rare values on purpose, and do not estimate the mean.**
+    $w$ is blended with as little uniform weight as keeps MSE within `max_mse_rise`. If no lean
+    fits within it, the predictions are centred: their out-of-fold total is made the target's, and
+    spread that only adds error is taken out. **Unless `max_mse_rise` is 0, the predictions may
+    lean toward the rare values on purpose, and then do not estimate the mean.**
 
     Parameters
     ----------
@@ -56,7 +55,9 @@ class SeraCalibratedRegressor(Wrapper):
     max_mse_rise
         The share by which leaning may raise the out-of-fold MSE, in time order also that of the
         latest cases. It counts from the learner calibrated to the mean, so a learner's own lean
-        uses it up too. 0 calibrates to the mean. None sets no bound.
+        uses it up too. "auto" allows a tenth, but at most half of what the learner gains over
+        predicting the mean, with that gain taken less one standard error. 0 calibrates to the mean,
+        so that the predictions can be added up. None sets no bound.
     cv
         The folds that give the residuals and try the shift: a splitter, or a number of shuffled
         folds, which keep any `groups` whole. For a time series, pass `TimeSeriesSplit()`, also
@@ -86,7 +87,7 @@ class SeraCalibratedRegressor(Wrapper):
     """
 
     _: KW_ONLY
-    max_mse_rise: float | None = 0.1
+    max_mse_rise: Rise = "auto"
     cv: Any = 5
     n_jobs: int | None = None
 
@@ -128,63 +129,61 @@ class SeraCalibratedRegressor(Wrapper):
                 "X is a CatBoost Pool, which cannot be divided into folds here. Pass the features "
                 "as a data frame or an array, with y, and give cat_features to fit."
             )
-        rise = None if self.max_mse_rise is None else number(self.max_mse_rise, "max_mse_rise", 0)
+        rise = _checked_rise(self.max_mse_rise)
+        step = checked_step(self.step)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
-        given = {"sample_weight": sample_weight, "groups": groups, **fit_params}
-        X, trues, groups = indexable(X, checked_target(y, self), groups)
-        estimator = clone(clonable(self.estimator))
-        _refuse_prediction_inputs(estimator, fit_params, rows=len(trues))
-        name = weights_name(estimator) if sample_weight is not None or fit_params else None
-        if sample_weight is None and name:  # A pipeline's user may pass "step__sample_weight".
-            sample_weight = fit_params.pop(name, None)
-        own = case_weights(sample_weight, len(trues))
-        if sample_weight is not None and name:
-            fit_params[name] = own
-        if groups is not None and (name := groups_name(estimator)):
-            fit_params.setdefault(name, groups)
-        (ph, trues), step = self._fit_relevance(trues, own), checked_step(self.step)
-        weighted = isinstance(estimator, RelevanceWeightedRegressor)
-        if weighted and rise is not None and estimator.ph is None and not estimator.fit_options:
-            estimator.set_params(ph=ph)
+        X, target, groups = indexable(X, checked_target(y, self), groups)
+        learner = clone(clonable(self.estimator))
+        _refuse_prediction_inputs(learner, fit_params, rows=len(target))
+        weights, params = _weights_and_params(
+            learner, fit_params, sample_weight=sample_weight, groups=groups, rows=len(target)
+        )
 
-        frozen, folds = isinstance(estimator, FrozenEstimator), self._folds(X, trues, groups)
+        ph, trues = self._fit_relevance(target, weights)
+        if rise is not None:  # Models that were stored without a bound never shared relevance.
+            _share_relevance(learner, ph)
+
+        folds = self._folds(X, trues, groups)
         # Names such as "step__sample_weight" reach the learner only while metadata routing is off.
         with config_context(enable_metadata_routing=False):
-            estimator.fit(X, trues, **fit_params)
-            if frozen:
-                rows, preds = np.arange(len(trues)), estimator.predict(X)
-            else:
-                rows = np.concatenate([test for _, test in folds])
-                preds = self._out_of_fold(estimator, X, trues, folds=folds, params=fit_params)
-        counted = own[rows] > 0
-        if not counted.any():
-            raise ValueError("sample_weight is 0 on every row that cv holds out. Pass other folds.")
-        rows, preds = rows[counted], finite_vector(preds, "The learner's prediction")[counted]
-        units = rows if groups is None else encode(groups, "groups", len(trues))[0][rows]
-        cases = Cases(trues[rows], preds, weights=own[rows], units=units)
+            learner.fit(X, trues, **params)
+            rows, preds = self._predict_unseen(learner, X, trues, folds=folds, params=params)
+        rows, cases = _counted_cases(rows, preds, trues=trues, weights=weights, groups=groups)
 
-        weigh = partial(sera_weights, ph=ph, step=step)
-        trials, in_order = _trials(folds, rows, units)
-        knots, shifts, kept = bounded_shifts(cases, weigh, rise, trials=trials, in_order=in_order)
-        if weighted and in_order and not kept and estimator.blend < 1:
-            # In time order, few shifts are supported, so the weights' lean could not be taken back.
-            plain = clone(self).set_params(estimator__blend=1).fit(X, trues, **given)
-            estimator, knots, shifts = plain.estimator_, plain.knots_, plain.shifts_
-        self.estimator_, self.ph_, self.knots_, self.shifts_ = estimator, ph, knots, shifts
+        shift = choose_shift(
+            cases,
+            weigh=partial(sera_weights, ph=ph, step=step),
+            trials=plan_trials(folds, rows, cases.units),
+            rise=rise,
+            learner_leans=_leans(learner),
+        )
+        if _leans(learner) and rise is not None:
+            # The final learner may predict further out than any fold's did. If the shift faded
+            # there, its highest predictions would keep their whole lean and spoil the total.
+            final_preds = finite_vector(learner.predict(X), "The learner's prediction")
+            shift = shift.extended_to(final_preds, trues)
+
+        self.estimator_ = learner
+        self.ph_ = ph
+        self.knots_, self.shifts_ = shift.with_fading_ends()
         return self
 
     def _folds(self, X: Features, y: Floats, groups: Labels | None) -> list[Fold]:
         cv = self.cv
         if isinstance(cv, int | np.integer):
             if isinstance(self.estimator, FrozenEstimator):
-                return []  # Nothing is refitted, so `_trials` divides the rows, however few.
-            cv = (KFold if groups is None else GroupKFold)(cv, shuffle=True, random_state=0)
+                return []  # Nothing is refitted, so `plan_trials` divides the rows, however few.
+            splitter = KFold if groups is None else GroupKFold
+            cv = splitter(cv, shuffle=True, random_state=0)
         rows = np.arange(len(y))
         return [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, groups)]
 
-    def _out_of_fold(
+    def _predict_unseen(
         self, estimator: Any, X: Features, y: Floats, *, folds: list[Fold], params: dict[str, Any]
-    ) -> Floats:
+    ) -> tuple[Rows, Floats]:
+        """The rows that can be predicted without training on them, and those predictions."""
+        if isinstance(estimator, FrozenEstimator):
+            return np.arange(len(y)), estimator.predict(X)
         # cross_val_predict would refuse folds that leave rows out, as those of a time series do.
         fitted = cross_validate(
             estimator,
@@ -203,7 +202,8 @@ class SeraCalibratedRegressor(Wrapper):
             if get_tags(model).input_tags.pairwise:  # A kernel has a column for each training row.
                 held = _safe_indexing(held, train, axis=1)
             preds.append(model.predict(held))
-        return np.concatenate(preds)
+        rows = np.concatenate([test for _, test in folds])
+        return rows, np.concatenate(preds)
 
     @shares_docs(Wrapper.predict)
     def predict(self, X: Features, **predict_params: Any) -> Floats:
@@ -229,20 +229,68 @@ def _refuse_prediction_inputs(estimator: Any, params: dict[str, Any], *, rows: i
         )
 
 
-def _trials(folds: list[Fold], rows: Rows, units: Rows) -> tuple[list[Fold], bool]:
-    """The folds as positions among the predicted `rows`, and whether they run forward in time."""
-    trials: list[Fold] = [
-        (np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test)))
-        for train, test in folds
-    ]
-    if any(len(setting) for setting, _ in trials):
-        # Folds that run forward never come back to test the rows that they began with.
-        return trials, not any(np.isin(test, folds[0][0]).any() for _, test in folds)
-    # No fold trains on another's rows, as with a single split, so the predicted rows are divided.
-    labels, places = np.unique(units, return_inverse=True)
-    if len(labels) < _FEWEST_UNITS:
-        return [], False
-    parts = min(_TRIALS, len(labels) - 1)
-    in_order = bool(folds) and all(train.max() < test.min() for train, test in folds)
-    cv = TimeSeriesSplit(parts) if in_order else KFold(parts, shuffle=True, random_state=0)
-    return _trials(list(cv.split(labels)), places, units)
+def _checked_rise(rise: Rise) -> Rise:
+    if rise is None:
+        return None
+    if not isinstance(rise, str):
+        return number(rise, "max_mse_rise", 0)
+    if rise != "auto":
+        raise ValueError(
+            f'max_mse_rise must be a finite number of at least 0, "auto" or None, not {rise!r}.'
+        )
+    return rise
+
+
+def _weights_and_params(
+    learner: Any,
+    fit_params: dict[str, Any],
+    *,
+    sample_weight: Data | None,
+    groups: Labels | None,
+    rows: int,
+) -> tuple[Floats, dict[str, Any]]:
+    """The cases' own weights, and `fit_params` with any weights and groups the learner takes."""
+    params = dict(fit_params)
+    weights_key = None
+    if sample_weight is not None or params:
+        weights_key = weights_name(learner)
+    if sample_weight is None and weights_key:  # A pipeline's user may pass "step__sample_weight".
+        sample_weight = params.pop(weights_key, None)
+    weights = case_weights(sample_weight, rows)
+    if sample_weight is not None and weights_key:
+        params[weights_key] = weights
+
+    groups_key = None if groups is None else groups_name(learner)
+    if groups_key:
+        params.setdefault(groups_key, groups)
+    return weights, params
+
+
+def _share_relevance(learner: Any, ph: Function) -> None:
+    """Give `ph` to a weighted learner that has no relevance of its own."""
+    if not isinstance(learner, RelevanceWeightedRegressor):
+        return
+    if learner.ph is None and not learner.fit_options:
+        learner.set_params(ph=ph)
+
+
+def _leans(learner: Any) -> bool:
+    """Whether the learner is known to have been trained with relevance weights."""
+    return isinstance(learner, RelevanceWeightedRegressor) and learner.blend < 1
+
+
+def _counted_cases(
+    rows: Rows, preds: Floats, *, trues: Floats, weights: Floats, groups: Labels | None
+) -> tuple[Rows, HeldOut]:
+    """Those of the predicted `rows` that have any weight, and their cases."""
+    counted = weights[rows] > 0
+    if not counted.any():
+        raise ValueError("sample_weight is 0 on every row that cv holds out. Pass other folds.")
+    preds = finite_vector(preds, "The learner's prediction")[counted]
+    rows = rows[counted]
+    if groups is None:
+        units = rows
+    else:
+        group_codes, _ = encode(groups, "groups", len(trues))
+        units = group_codes[rows]
+    return rows, HeldOut(trues[rows], preds, weights=weights[rows], units=units)

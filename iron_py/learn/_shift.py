@@ -1,143 +1,132 @@
-"""How far to move each prediction, and how much of that move held-out cases and a bound allow."""
+"""How far to move each prediction, and how much of that move held-out cases support."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._base.types import Floats
 from .._relevance.control import Function
 from .._scores.score import share
-
-Rows = NDArray[np.integer]
-#: The positions of the rows to learn from, and of those to try the result on.
-Fold = tuple[Rows, Rows]
+from ._held_out import HeldOut, Trials
 
 #: The shift is estimated at this many quantiles of the predictions.
 _KNOTS = 40
-#: Each estimate uses this share of the cases, but at least `_LEAST` and at most `_MOST`.
-_SHARE, _LEAST, _MOST = 0.4, 100, 20_000
+#: The estimate at a knot uses this share of the cases, those with the nearest predictions.
+_NEIGHBOUR_SHARE = 0.4
+_FEWEST_NEIGHBOURS = 100
+_MOST_NEIGHBOURS = 20_000
+#: The kernel ends this factor past the last neighbour, so that all cases tied with it count.
+_KERNEL_MARGIN = 1.001
 #: This many residuals at each end are clipped to the next one, so that no one case sets the shift.
 _PULLED_IN = 2
 #: Fewer cases than this cannot support a shift.
-_FEWEST = 10
-#: In time order, the shift must also hold on these last shares of the cases. Early folds come from
-#: undertrained learners, which agree on a shift that the final learner does not need.
-_LATEST = (0.5, 0.25)
-#: The search for the blend that reaches the bound halves its range this many times.
-_HALVINGS = 6
-#: The bound is set by a centring that has seen its cases, so a fair one may pass it by this factor.
-_SLACK = 1.02
+_FEWEST_CASES = 10
 
 
 @dataclass(frozen=True)
-class Cases:
-    """Predictions for rows that the learner has not seen. Cases of one unit are not independent."""
+class Shift:
+    """A prediction at one of the `knots` changes by that knot's entry in `moves`."""
 
-    trues: Floats
-    preds: Floats
-    weights: Floats
-    units: Rows
+    knots: Floats
+    moves: Floats
 
-    def __getitem__(self, at: Rows) -> "Cases":
-        return Cases(self.trues[at], self.preds[at], self.weights[at], self.units[at])
+    def with_fading_ends(self) -> tuple[Floats, Floats]:
+        """The knots and the moves, with one more at each end, where the move has faded to 0."""
+        # Nothing is known beyond the predictions seen. Fading over the move's own length is the
+        # quickest way that never reverses the order of two predictions.
+        below = self.knots[0] - abs(self.moves[0])
+        above = self.knots[-1] + abs(self.moves[-1])
+        return np.r_[below, self.knots, above], np.r_[0, self.moves, 0]
 
+    def at(self, preds: Floats) -> Floats:
+        """The move of each prediction, interpolated between the knots."""
+        knots, moves = self.with_fading_ends()
+        return np.interp(preds, knots, moves)
 
-def bounded_shifts(
-    cases: Cases, weigh: Function, rise: float | None, *, trials: list[Fold], in_order: bool
-) -> tuple[Floats, Floats, bool]:
-    """Knots and shifts under `weigh`, blended with as little uniform weight as `rise` allows.
+    def applied(self, cases: HeldOut) -> HeldOut:
+        """The cases with their predictions moved."""
+        return cases.predicting(cases.preds + self.at(cases.preds))
 
-    The flag says whether they keep the bound, which a learner's own lean may already break.
-    """
-    usual = np.average(weigh(cases.trues), weights=cases.weights) or 1
+    def extended_to(self, preds: Floats, trues: Floats) -> "Shift":
+        """This shift, continued to any of `preds` that lie beyond its knots.
 
-    def supported(blend: float) -> tuple[Floats, Floats]:
-        def blended(y: Floats) -> Floats:
-            return (1 - blend) * weigh(y) + blend * usual
-
-        knots, shifts = best_shifts(cases, blended)
-        return knots, shifts * support(cases, blended, trials=trials, in_order=in_order)
-
-    def errors(knots: Floats, shifts: Floats) -> Floats:
-        moved = cases.preds + np.interp(cases.preds, knots, shifts)
-        squares = cases.weights * (cases.trues - moved) ** 2
-        return np.array([squares[-n:].sum() for n in _stretches(len(squares), in_order)])
-
-    if rise is None:
-        return *supported(0), True
-    # A learner may lean already, so its own MSE counts only if centring it does no better.
-    # Centring does worse on the latest cases when it corrects a bias that has since ended.
-    knots, centring = best_shifts(cases, np.ones_like)
-    centred = errors(knots, centring)
-    unshifted = errors(knots, np.zeros_like(centring))
-    bound = (1 + rise) * np.minimum(centred, unshifted)
-    best, low, high = supported(1), 0.0, 1.0
-    for _ in range(_HALVINGS if rise else 0):
-        blend = (low + high) / 2
-        if (errors(*(tried := supported(blend))) <= bound).all():
-            best, high = tried, blend
-        else:
-            low = blend
-    return *best, bool((errors(*best) <= _SLACK * bound).all())
+        The shifted values go on at their average slope, and do not leave the range of `trues`.
+        """
+        shifted = self.knots + self.moves
+        slope = 1.0
+        if len(self.knots) > 1:
+            slope = max(0.0, (shifted[-1] - shifted[0]) / (self.knots[-1] - self.knots[0]))
+        first = min(preds.min(), self.knots[0])
+        last = max(preds.max(), self.knots[-1])
+        knots = np.union1d(self.knots, [first, last])
+        beyond = knots - knots.clip(self.knots[0], self.knots[-1])
+        extended = np.interp(knots, self.knots, shifted) + slope * beyond
+        lowest = min(trues.min(), shifted.min())
+        highest = max(trues.max(), shifted.max())
+        return Shift(knots, extended.clip(lowest, highest) - knots)
 
 
-def _stretches(count: int, in_order: bool) -> list[int]:
-    """How many of the last cases a claim must hold on: all, and in time order the latest too."""
-    return [math.ceil(part * count) for part in ((1, *_LATEST) if in_order else (1,))]
+def supported_shift(cases: HeldOut, weigh: Function, trials: Trials) -> Shift:
+    """The best shift under `weigh`, scaled down to the share of it that pays in the trials."""
+    shift = best_shift(cases, weigh)
+    return Shift(shift.knots, shift.moves * supported_share(cases, weigh, trials))
 
 
-def best_shifts(cases: Cases, weigh: Function) -> tuple[Floats, Floats]:
-    """Knots along the predictions, and the move from each that is best under `weigh`."""
-    y, preds = cases.trues, cases.preds
-    knots = np.unique(np.quantile(preds, np.linspace(0, 1, _KNOTS)))
-    residuals, end = y - preds, min(_PULLED_IN, (len(y) - 1) // 2)
-    pulled = y + (residuals.clip(*np.sort(residuals)[[end, -1 - end]]) - residuals)
+def best_shift(cases: HeldOut, weigh: Function) -> Shift:
+    """The move from each knot with the least squared error, if a target y counts `weigh(y)`."""
+    knots = np.unique(np.quantile(cases.preds, np.linspace(0, 1, _KNOTS)))
     # The cases are thinned evenly along the predictions, to bound the work.
-    used = preds.argsort()[:: math.ceil(len(y) * _SHARE / _MOST)]
-    # In this order, a case predicted at a knot keeps its value, and so its side of any jump.
-    values = (knots[:, None] - preds[used] + pulled[used]).clip(y.min(), y.max())
-    weights = _kernel(knots, preds[used]) * cases.weights[used] * weigh(values)
-    shifts = share((weights * (values - knots[:, None])).sum(axis=1), weights.sum(axis=1))
-    # Nothing is known beyond the predictions seen, so the shift fades to 0 there. Fading over its
-    # own length is the quickest way that never reverses the order of two predictions.
-    below, above = knots[0] - abs(shifts[0]), knots[-1] + abs(shifts[-1])
-    return np.r_[below, knots, above], np.r_[0, shifts, 0]
+    stride = math.ceil(len(cases) * _NEIGHBOUR_SHARE / _MOST_NEIGHBOURS)
+    used = cases.preds.argsort()[::stride]
+    preds = cases.preds[used]
+    trues = _without_wild_residuals(cases)[used]
+
+    # Each row holds the targets that could follow one knot: the knot plus each case's residual.
+    # Summed in this order, a case predicted at the knot keeps its exact target, and so its side
+    # of any jump in relevance.
+    outcomes = knots[:, None] - preds + trues
+    outcomes = outcomes.clip(cases.trues.min(), cases.trues.max())
+    weights = _nearness(knots, preds) * cases.weights[used] * weigh(outcomes)
+    weighted_moves = weights * (outcomes - knots[:, None])
+    return Shift(knots, share(weighted_moves.sum(axis=1), weights.sum(axis=1)))
 
 
-def _kernel(knots: Floats, preds: Floats) -> Floats:
-    """Tricube weights on the predictions nearest to each knot."""
-    count = min(len(preds), max(_LEAST, int(_SHARE * len(preds))))
+def _without_wild_residuals(cases: HeldOut) -> Floats:
+    """The targets, with those furthest from their predictions pulled in."""
+    residuals = cases.trues - cases.preds
+    count = min(_PULLED_IN, (len(cases) - 1) // 2)
+    ordered = np.sort(residuals)
+    clipped = residuals.clip(ordered[count], ordered[-1 - count])
+    return cases.trues + (clipped - residuals)
+
+
+def _nearness(knots: Floats, preds: Floats) -> Floats:
+    """Tricube weights on the predictions nearest to each knot, with a row for each knot."""
+    wanted = max(_FEWEST_NEIGHBOURS, int(_NEIGHBOUR_SHARE * len(preds)))
+    last = min(wanted, len(preds)) - 1
     distances = np.abs(knots[:, None] - preds)
-    reach = np.partition(distances, count - 1)[:, [count - 1]]
-    # The kernel ends a little past the last neighbour, so that all cases tied with it count.
-    width = np.where(reach, 1.001 * reach, np.inf)
-    return (1 - (distances / width) ** 3) ** 3 * (distances <= reach)
+    reach = np.partition(distances, last)[:, [last]]
+    # Where every neighbour lies on the knot itself, they all count alike.
+    width = np.where(reach > 0, _KERNEL_MARGIN * reach, np.inf)
+    tricube = (1 - (distances / width) ** 3) ** 3
+    return np.where(distances <= reach, tricube, 0)
 
 
-def support(cases: Cases, weigh: Function, *, trials: list[Fold], in_order: bool) -> float:
+def supported_share(cases: HeldOut, weigh: Function, trials: Trials) -> float:
     """The share of the shift, from 0 to 1, that pays on cases which had no part in setting it.
 
-    `in_order` says that the trials run forward in time.
+    It is the best multiple of the shift on those cases, less one standard error.
     """
-    trials = [(setting, held) for setting, held in trials if len(setting) and len(held)]
-    if not trials or len(cases.trues) < _FEWEST:
+    if not trials.folds or len(cases) < _FEWEST_CASES:
         return 0.0
-    tried = np.concatenate([held for _, held in trials])
-    moves = np.concatenate(
-        [np.interp(cases.preds[held], *best_shifts(cases[at], weigh)) for at, held in trials]
-    )
-    counts = _stretches(len(tried), in_order)
-    return min(_safe_multiple(cases[tried[-n:]], moves[-n:], weigh) for n in counts)
+    moves_by_fold = [
+        best_shift(cases[setting], weigh).at(cases.preds[tried]) for setting, tried in trials.folds
+    ]
+    moves = np.concatenate(moves_by_fold)
+    judges = cases[np.concatenate([tried for _, tried in trials.folds])]
+    judges = replace(judges, weights=judges.weights * weigh(judges.trues))
 
-
-def _safe_multiple(cases: Cases, moves: Floats, weigh: Function) -> float:
-    """The multiple of `moves` with the least weighted squared error, less its standard error."""
-    weights = cases.weights * weigh(cases.trues)
-    gains, costs = weights * moves * (cases.trues - cases.preds), weights * moves**2
-    if not costs.any():
-        return 0.0
-    best = gains.sum() / costs.sum()
-    error = np.linalg.norm(np.bincount(cases.units, (gains - best * costs) / costs.sum()))
-    return float(np.clip(best - error, 0, 1))
+    multiples = [judges[part].best_multiple(moves[part]) for part in trials.stretches(len(judges))]
+    safest = min(multiple.value - multiple.error for multiple in multiples)
+    return float(np.clip(safest, 0, 1))
