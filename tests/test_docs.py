@@ -65,6 +65,16 @@ def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
         run_recipe(library, "X = 0 * X")
 
 
+def test_the_recipes_run_in_order_and_the_claims_model_has_the_right_total(capsys):
+    names = {}
+    for _, code in examples.blocks(DOCS / "recipes.md", "python"):
+        # The boosters and Optuna are optional, and have their own test above.
+        if not re.search(r"import (xgboost|lightgbm|optuna)", code):
+            exec(code, names)
+    assert "told apart" in " ".join(capsys.readouterr().out.split())
+    assert names["expected"].sum() == pytest.approx(names["coming"].sum(), rel=0.05)
+
+
 def test_the_torch_recipe_keeps_its_weights_for_column_targets():
     flat, column = (run_recipe("torch", change)["preds"] for change in ("pass", "y = y[:, None]"))
     assert flat.equal(column)
