@@ -52,15 +52,15 @@ def test_what_the_cases_cannot_show_is_nan_with_the_reason(rng):
     y = np.r_[12.0, rng.uniform(0, 5, 99)]
     found = ip.compare(y, y, y / 2, PH)
     assert np.isnan(found.to_pandas().set_index("score").loc["hits", "low":]).all()
-    assert "hits has no interval, as too few cases can count" in repr(found)
+    assert "No interval for hits, misses, as too few cases can count" in repr(found)
 
     y[:20] = 12
     found = ip.compare(y, y, y / 2, PH, block=10)
-    assert "hits has no interval, as the models differ in it in only 2 of the" in repr(found)
+    assert "hits, misses, false_alarms, as the counts differ in fewer than 3" in repr(found)
 
     step = ip.phi_range(None, [[6, 0, 0], [7, 1, 0]])
     found = ip.compare(y, y / 3, y / 4, step)
-    assert "tw_mse has no interval, as the models differ only on cases that" in repr(found)
+    assert "No interval for tw_mse, as the models differ only on cases that" in repr(found)
     assert not any("tw_mse" in note for note in ip.compare(y, y / 3, y / 3, step).notes)
 
 
@@ -89,4 +89,4 @@ def test_a_score_that_two_cases_carry_has_no_interval(rng):
     second[:2] -= 4
     found = ip.compare(y, first, second, PH)
     assert not np.isinf(found.to_dict()["high"]).any()
-    assert "mse has no interval, as too few cases or groups carry it." in found.notes
+    assert any(" mse, " in note and "too few cases or groups carry" in note for note in found.notes)

@@ -122,7 +122,7 @@ def test_only_the_order_counts(rows, rng):
     ph = ip.phi_control(y)
     assert len(set(ip.skill(y, models, ph).values())) == 1
     ends = ip.skill(y, {"perfect": np.log(y.astype(float)), "constant": 3, "backwards": -y}, ph)
-    assert list(ends.values()) == pytest.approx([1, 0, 0], abs=1e-12)
+    assert list(ends.values()) == [1, 0, 0]
 
 
 def test_weights_count_cases_and_gaps_are_dropped_on_request(skewed, rng):

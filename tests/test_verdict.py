@@ -49,6 +49,16 @@ def test_a_true_winner_gets_no_caution(order, world):
     assert "'informed' has the lowest SERA and knows more" in repr(table)
 
 
+def test_of_several_near_copies_the_least_distorted_is_chosen(world, rng):
+    y, model = world
+    honest = model(0)
+    plain = honest + 0.02 * rng.normal(size=2000)
+    copies = {"loud": 1.1 * honest, "shifted": honest - 0.5, "plain": plain}
+    assert "let MSE choose 'plain'" in ip.evaluate(y, copies, PH).verdict
+    models = {"loud": 1.4 * model(verdicts.BLUR), "shifted": honest - 0.9, "plain": 0.7 * plain}
+    assert "but 'plain' knows more" in ip.evaluate(y, models, PH).verdict
+
+
 def test_an_unproved_lead_is_called_so():
     y, model = verdicts.world(np.random.default_rng(3), 60)
     models = {"informed": model(0), "loud": 1.4 * model(0.5)}

@@ -1,6 +1,7 @@
 """The uncertainty of the difference between two models' scores."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -128,7 +129,7 @@ class Comparison(Columns):
         The "score", its value for the "first" and the "second" model, their "difference", and the
         "low" and "high" end of its interval.
     notes
-        For each score whose interval is NaN, a sentence that says why.
+        Sentences that say why some intervals are NaN, if any are.
     """
 
     notes: tuple[str, ...] = ()
@@ -190,16 +191,17 @@ def compare(
         gaps["skill"] = lead.gap(cases.codes, resampling)
 
     rows = []
-    notes = []
+    unknown = defaultdict(list)
     deciding = [name for name in DECIDING if name in gaps]
     others = [name for name in gaps if name not in DECIDING]
     for name in deciding + others:
         gap = gaps[name]
         if math.isinf(gap.high):
-            gap = Gap(gap.difference, why_unknown="too few cases or groups carry it")
+            gap = Gap(gap.difference, why_unknown="too few cases or groups carry the difference")
         rows.append((name, *values[name].tolist(), gap.difference, gap.low, gap.high))
         if gap.why_unknown:
-            notes.append(f"{name} has no interval, as {gap.why_unknown}.")
+            unknown[gap.why_unknown].append(name)
+    notes = [f"No interval for {', '.join(names)}, as {why}." for why, names in unknown.items()]
     header = ("score", "first", "second", "difference", "low", "high")
     return Comparison(transposed(header, rows), tuple(notes))
 

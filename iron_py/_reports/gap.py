@@ -35,7 +35,7 @@ def gap_in(score: Score, pair: Cases, resampling: Resampling) -> Gap:
     terms = weights * np.subtract(first, second, dtype=float) / divisor
     difference = float(terms.sum())
     if not np.isfinite(terms).all():
-        return Gap(difference, why_unknown="some of its terms are not finite")
+        return Gap(difference, why_unknown="some terms are not finite")
 
     units = Units(pair.codes, len(terms))
     if first.dtype == bool:
@@ -43,7 +43,7 @@ def gap_in(score: Score, pair: Cases, resampling: Resampling) -> Gap:
         return _gap_in_count(terms, weights / divisor, countable / divisor, units, resampling)
     same_predictions = np.array_equal(pair.models.columns[0], pair.models.columns[1])
     if not terms.any() and not same_predictions:
-        return Gap(difference, why_unknown="the models differ only on cases that it ignores")
+        return Gap(difference, why_unknown="the models differ only on cases that do not count")
     margin = margin_of_sum(terms, weights, units, resampling)
     return Gap(difference, difference - margin, difference + margin)
 
@@ -56,7 +56,7 @@ def _gap_in_count(
     if units.hold_several_cases:
         differing = np.count_nonzero(units.sums(abs(terms)))
         if differing < _FEWEST_GROUPS:
-            reason = f"the models differ in it in only {differing} of the groups or blocks"
+            reason = f"the counts differ in fewer than {_FEWEST_GROUPS} groups or blocks"
             return Gap(difference, why_unknown=reason)
     margin = margin_of_count(terms, weights, countable.max(), units, resampling)
     most = float(countable.sum())

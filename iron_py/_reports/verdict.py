@@ -36,14 +36,12 @@ LAZY = Verdict(
 def verdict_on(names: Sequence[Any], sera: Floats, mse: Floats, skills: Skills) -> Verdict:
     """Compare SERA's winner with its rival, which is the most skilled of the other models."""
     winner = int(sera.argmin())
-    others = [model for model in range(len(names)) if model != winner]
-    # Rescaled copies of one model have the same skill, and the least distorted stands for them.
-    rival = max(others, key=lambda model: (skills.values[model], -mse[model]))
+    rival = _rival_of(winner, skills.values, mse)
     lead = skills.lead(winner, rival)
     if lead is None:
         return Verdict(f"There is no skill and no verdict, as {NO_RANGE}: score more cases.")
     # The rival is the best of several, so each gets an equal part of the allowed false claims.
-    level = 1 - _FALSE_CLAIMS / len(others)
+    level = 1 - _FALSE_CLAIMS / (len(names) - 1)
     margin = lead.margin_of_cases(level)
     # Rows often stand in time order or site by site, and neighbours then share their luck. But in
     # rows that are sorted by a scored column, neighbours are alike only because of the sorting.
@@ -70,12 +68,29 @@ def verdict_on(names: Sequence[Any], sera: Floats, mse: Floats, skills: Skills) 
         f"{wins}, but cannot be told apart from {other} by skill ({of_winner} against {of_rival})"
     )
     if abs(lead.difference) < _SAME_SKILL:
-        honest = rival if mse[rival] < mse[winner] else winner
+        honest = _least_distorted_of_the_best(skills.values, mse)
         return Verdict(f"{unsure}, so let MSE choose {names[honest]!r}, {_THEN_LEAN}.")
     leader = winner if lead.difference > 0 else rival
     return Verdict(
         f"{unsure}, so score more cases, and until then choose {names[leader]!r}, which leads."
     )
+
+
+def _rival_of(winner: int, skill: list[float], mse: Floats) -> int:
+    """The most skilled of the other models."""
+    # The winner is left out of both choices below by giving it the worst value.
+    others_skill = np.array(skill)
+    others_skill[winner] = -np.inf
+    if others_skill.max() < skill[winner]:
+        next_best = np.flatnonzero(others_skill == others_skill.max())
+        return int(next_best[mse[next_best].argmin()])
+    return _least_distorted_of_the_best(others_skill.tolist(), mse)
+
+
+def _least_distorted_of_the_best(skill: list[float], mse: Floats) -> int:
+    """Rescaled copies of a model have about its skill, and the lowest MSE tells which to use."""
+    best = np.flatnonzero(np.array(skill) > max(skill) - _SAME_SKILL)
+    return int(best[mse[best].argmin()])
 
 
 def _is_sorted(column: Numbers) -> bool:

@@ -21,6 +21,9 @@ import numpy as np
 
 from .._base.types import Floats, Numbers
 
+#: A generous bound on the rounding of a sum over many cases, as a share of it.
+_ROUNDING = 1e-9
+
 
 class Level(NamedTuple):
     """A level of the target, for cases that are sorted by their targets."""
@@ -82,5 +85,6 @@ def constant_crps(share_above: Floats, masses: Floats) -> Floats:
 
 
 def skill(crps: float, of_constant: float) -> float:
-    # A constant is one of the isotonic fits, so only rounding can take the result out of [0, 1].
-    return float(np.clip(1 - crps / of_constant, 0, 1))
+    share = 1 - float(crps) / of_constant
+    # A constant is one of the isotonic fits, so only rounding keeps its skill from being 0.
+    return 0.0 if share < _ROUNDING else min(share, 1.0)
