@@ -184,11 +184,10 @@ def compare(
 
     skills = Skills(cases, ph)
     values["skill"] = np.array(skills.values)
-    lead = skills.lead(0, 1)
-    if lead is None:
+    if skills.target is None:
         gaps["skill"] = Gap(math.nan, why_unknown=NO_RANGE)
     else:
-        gaps["skill"] = lead.gap(cases.codes, resampling)
+        gaps["skill"] = skills.lead(0, 1).gap(cases.codes, resampling)
 
     rows = []
     unknown = defaultdict(list)

@@ -1,13 +1,14 @@
 """How much a model knows about the relevant values, whatever the scale of its predictions."""
 
 import math
+from typing import cast
 
 from .._base.blocks import map_threads
 from .._base.docs import shares_docs
 from .._base.models import by_name
 from .._base.types import Data, NanPolicy, Predictions, Scores, by_model
 from .._engine.cases import Cases, read_cases, refuse_no_cases
-from .._engine.pools import sorted_target
+from .._engine.pools import SortedTarget, sorted_target
 from .._relevance.control import Function, Relevance, as_relevance
 from .._scores import skill as definition
 from .lead import Lead
@@ -91,13 +92,12 @@ class Skills:
             self.crps = map_threads(self.target.crps, cases.models.columns)
             self.values = [definition.skill(crps.terms.sum(), of_constant) for crps in self.crps]
 
-    def lead(self, first: int, second: int) -> Lead | None:
-        """The first model's skill less the second's, or None if skill is undefined."""
-        if self.target is None:
-            return None
-        of_constant = self.target.of_constant
+    def lead(self, first: int, second: int) -> Lead:
+        """The first model's skill less the second's. Skill must be defined."""
+        target = cast(SortedTarget, self.target)
+        of_constant = target.of_constant
         difference = self.values[first] - self.values[second]
-        shares = self.target.constant_terms() / of_constant
+        shares = target.constant_terms() / of_constant
         gains = (self.crps[second].terms - self.crps[first].terms) / of_constant
         luck = (self.crps[first].optimism - self.crps[second].optimism) / of_constant
-        return Lead(difference, gains - difference * shares, shares, self.target.rows, float(luck))
+        return Lead(difference, gains - difference * shares, shares, target.rows, float(luck))

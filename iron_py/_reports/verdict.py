@@ -35,11 +35,11 @@ LAZY = Verdict(
 
 def verdict_on(names: Sequence[Any], sera: Floats, mse: Floats, skills: Skills) -> Verdict:
     """Compare SERA's winner with its rival, which is the most skilled of the other models."""
+    if skills.target is None:
+        return Verdict(f"There is no skill and no verdict, as {NO_RANGE}: score more cases.")
     winner = int(sera.argmin())
     rival = _rival_of(winner, skills.values, mse)
     lead = skills.lead(winner, rival)
-    if lead is None:
-        return Verdict(f"There is no skill and no verdict, as {NO_RANGE}: score more cases.")
     # The rival is the best of several, so each gets an equal part of the allowed false claims.
     level = 1 - _FALSE_CLAIMS / (len(names) - 1)
     margin = lead.margin_of_cases(level)
