@@ -1,21 +1,24 @@
-"""Compare the remedies for rare values, and write docs/remedies.md. It resumes if stopped."""
+"""Compare the remedies for rare values, for docs/remedies.md and its CSV. It resumes if stopped."""
 
+import argparse
 import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMRegressor
 from scipy.stats import gmean
-from sklearn.base import clone
+from scipy.stats import t as student_t
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
 
@@ -30,20 +33,36 @@ from iron_py.study._tasks import Split, Table
 
 from .pages import DOCS, fill, markdown_table
 
-SEED, MAX_ROWS, FOLDS = 0, 3000, 5
+SEED = 0
+MAX_ROWS = 3000
+FOLDS = 3
 #: The resamplers' rare cases are also those to find. At a threshold of 1, many folds have none.
 THRESHOLD = 0.5
-#: A smaller change in average precision is a draw. For a ratio, the sign test's own 1% is.
-PRECISION_ROPE = 0.01
 #: A sign test decides if it gives an outcome this probability.
 DECISIVE = 0.95
-#: The picture's axis of ratios. A set beyond it is drawn at its end.
-TICKS = [0.5, 0.7, 1, 1.4, 2]
+#: The picture's axes. A set beyond one is drawn at its end.
+SKILL_TICKS = [-0.1, -0.05, 0, 0.05, 0.1]
+RATIO_TICKS = [0.5, 0.7, 1, 1.4, 2]
 #: Room beyond those ends, as a factor, so that no dot is cut.
 MARGIN = 1.05
-#: How the picture draws a score: its offset from the remedy's row, its marker and its colour.
-MARKS = [("sera", -0.17, "D", COLOURS[0]), ("mse", 0.17, "s", COLOURS[1])]
+RESULTS = DOCS / "remedies.csv"
 SAVED = Path("results/remedies")
+
+
+class Mark(NamedTuple):
+    """How the picture draws a score. The offset is from the remedy's row."""
+
+    label: str
+    offset: float
+    marker: str
+    colour: str
+
+
+SKILL_MARK = Mark("skill", offset=0, marker="o", colour=COLOURS[2])
+RATIO_MARKS = {
+    "sera": Mark("SERA", offset=-0.17, marker="D", colour=COLOURS[0]),
+    "mse": Mark("MSE", offset=0.17, marker="s", colour=COLOURS[1]),
+}
 
 LEARNERS = {
     # Standardised, as a booster's tolerances are absolute.
@@ -63,29 +82,73 @@ RESAMPLERS = {
     "SMOGN": resample.SMOGNRegress,
     "WERCS": resample.WERCSRegress,
 }
-PLAIN, RESCALING, WEIGHTS, CALIBRATION = "plain", "rescaling", "weights", "calibration"
-RECIPE, UNLEANING = "recipe", "recipe, no lean"
-#: The sets on which the bound's rule, the default blend and the recipe were chosen.
+PLAIN = "plain"
+SHIFT = "shift"
+OUTWARD = "outward shift"
+WEIGHTS = "weights"
+CALIBRATION = "calibration"
+BOTH = "both"
+UNLEANING = "both, no lean"
+#: The sets on which the default blend and the pairing of weights with calibration were chosen.
 DEVELOPMENT = list(BENCHMARK_SETS)[::2]
-#: The baseline moves each plain prediction this many times as far from the training mean.
-STRETCH = 1.1
+#: The baseline moves each plain prediction by this many RMSEs.
+SHIFT_IN_RMSE = 0.3
+#: That RMSE comes from this many folds within the training rows.
+INNER_FOLDS = 3
 BLENDS = {f"blend {blend}": blend for blend in (0.75, 0.5, 0.25, 0)}
 DEFAULT_BLEND = f"blend {RelevanceWeightedRegressor(None).blend}"
+
+
+class Shifted(RegressorMixin, BaseEstimator):
+    """The baseline: a plain model whose predictions move a fixed step toward the rare side."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> "Shifted":
+        folds = KFold(INNER_FOLDS, shuffle=True, random_state=SEED)
+        held_out = cross_val_predict(self.estimator, X, y, cv=folds)
+        step = SHIFT_IN_RMSE * ip.rmse(y, held_out)
+        # Most sets are rare at both ends, so the rare side is the one that SERA would move toward.
+        ph = ip.phi_control(y)
+        upward = ip.sera(y, held_out + step, ph) <= ip.sera(y, held_out - step, ph)
+        self.shift_ = step if upward else -step
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.estimator_.predict(X) + self.shift_
+
+
+class ShiftedOutward(Shifted):
+    """The same step away from the training median, for targets that are rare at both ends."""
+
+    def fit(self, X: Any, y: Any) -> "Shifted":
+        self.median_ = np.median(y)
+        return super().fit(X, y)
+
+    def predict(self, X: Any) -> Any:
+        preds = self.estimator_.predict(X)
+        return preds + abs(self.shift_) * np.sign(preds - self.median_)
 
 
 def candidates() -> Iterator[tuple[str, str, Any, Any]]:
     """The learner's name, the remedy's name, the model and any resampler."""
     for learner, model in (LEARNERS | {"ridge": Ridge()}).items():
         yield learner, PLAIN, model, None
+        if learner in LEARNERS:
+            yield learner, SHIFT, Shifted(model), None
+            yield learner, OUTWARD, ShiftedOutward(model), None
         if learner != "neighbours":  # They take no case weights.
             for name, blend in BLENDS.items():
                 yield learner, name, RelevanceWeightedRegressor(model, blend=blend), None
-        if learner == "boosting":
-            weighted = RelevanceWeightedRegressor(model, blend=0.5)
-            yield learner, RECIPE, SeraCalibratedRegressor(weighted), None
-            yield learner, UNLEANING, SeraCalibratedRegressor(weighted, max_mse_rise=0), None
         if learner in LEARNERS:
             yield learner, CALIBRATION, SeraCalibratedRegressor(model), None
+        if learner == "boosting":
+            weighted = RelevanceWeightedRegressor(model, blend=0.5)
+            yield learner, BOTH, SeraCalibratedRegressor(weighted), None
+            yield learner, UNLEANING, SeraCalibratedRegressor(weighted, max_mse_rise=0), None
+        if learner in LEARNERS:
             for name, sampler in RESAMPLERS.items():
                 yield learner, name, model, sampler
 
@@ -144,15 +207,33 @@ def scores(trues: Any, preds: Any, ph: Any) -> dict[str, float]:
     except ValueError:  # No case of this fold is rare.
         precision = np.nan
     return {
+        "skill": ip.skill(trues, preds, ph),
         "sera": ip.sera(trues, preds, ph),
         "mse": ip.mse(trues, preds),
-        "tw": ip.tw_mse(trues, preds, ph),
-        "precision": precision,
+        "tw_mse": ip.tw_mse(trues, preds, ph),
+        "average_precision": precision,
     }
 
 
-def measure() -> pd.DataFrame:
-    """A row of scores for each learner, remedy, set and fold."""
+def summarise(folds: list[dict[str, Any]], data: Table, splits: list[Split]) -> dict[str, float]:
+    """One remedy on one set: its mean scores over the folds, and its total over the true one."""
+    by_fold = [
+        scores(data.y[split.test], fold["preds"], split.ph)
+        for fold, split in zip(folds, splits, strict=True)
+    ]
+    # Where values of both signs cancel, a ratio of totals says nothing.
+    is_amount = data.y.min() >= 0
+    predicted_total = sum(sum(fold["preds"]) for fold in folds)
+    return {
+        **pd.DataFrame(by_fold).mean(),
+        "total": predicted_total / data.y.sum() if is_amount else np.nan,
+        "seconds": sum(fold["seconds"] for fold in folds),
+        "refused_folds": sum(fold["refused"] for fold in folds),
+    }
+
+
+def measure() -> None:
+    """Write a row of scores for each learner, remedy and set."""
     samples = {name: sample(name) for name in BENCHMARK_SETS}
     tasks = {
         (learner, remedy, name): partial(cross_validate, model, sampler, *samples[name])
@@ -162,163 +243,205 @@ def measure() -> pd.DataFrame:
     results = run_tasks(tasks, SAVED, n_jobs=1, label="remedies")
     if failures := {key: why for key, why in results.items() if isinstance(why, Failure)}:
         raise SystemExit(f"These tasks failed: {failures}")
-    rows = {}
-    for (learner, remedy, name), folds in results.items():
-        data, splits = samples[name]
-        for number, (fold, split) in enumerate(zip(folds, splits, strict=True)):
-            preds, centre = np.array(fold.pop("preds")), data.y[split.train].mean()
-            variants = {remedy: preds}
-            if remedy == PLAIN:
-                variants[RESCALING] = centre + STRETCH * (preds - centre)
-            for label, one in variants.items():
-                rows[learner, label, name, number] = fold | scores(
-                    data.y[split.test], one, split.ph
-                )
-    index = pd.MultiIndex.from_tuples(rows, names=["learner", "remedy", "set", "fold"])
-    return pd.DataFrame(rows.values(), index)
+    rows = [
+        {"learner": learner, "remedy": remedy, "set": name} | summarise(folds, *samples[name])
+        for (learner, remedy, name), folds in results.items()
+    ]
+    pd.DataFrame(rows).to_csv(RESULTS, index=False, float_format="%.5g", lineterminator="\n")
 
 
-def compare(folds: pd.DataFrame) -> pd.DataFrame:
-    """Each set's mean scores over plain training's. Average precision is a difference."""
-    means = folds.groupby(["learner", "remedy", "set"], sort=False).mean()
-    plain = means.xs(PLAIN, level="remedy").loc[means.index.droplevel("remedy")]
-    plain.index = means.index
-    ratios = (means / plain)[["sera", "mse", "tw", "seconds"]]
-    gain = means["precision"] - plain["precision"]
-    return ratios.assign(precision=gain).drop(PLAIN, level="remedy")
+def compare(results: pd.DataFrame) -> pd.DataFrame:
+    """Each row against plain training: errors and time as ratios, and shares as differences."""
+    plain = results.xs(PLAIN, level="remedy").loc[results.index.droplevel("remedy")]
+    plain.index = results.index
+    ratios = (results / plain)[["sera", "mse", "tw_mse", "seconds"]]
+    differences = (results - plain)[["skill", "average_precision"]]
+    return pd.concat([ratios, differences, results["total"]], axis=1)
 
 
 def by_remedy(changes: pd.DataFrame, learner: str) -> dict[str, pd.DataFrame]:
     """A learner's sets under each remedy, with weights only at their default blend."""
+    own = changes.xs(learner, level="learner")
     return {
         WEIGHTS if remedy == DEFAULT_BLEND else remedy: sets
-        for remedy, sets in changes.loc[learner].groupby("remedy", sort=False)
+        for remedy, sets in own.groupby("remedy", sort=False)
         if remedy == DEFAULT_BLEND or remedy not in BLENDS
     }
 
 
-def verdict(figure: str, test: study.SignTest) -> str:
-    return (
-        figure
-        + "\N{NO-BREAK SPACE}✓" * (test.left >= DECISIVE)
-        + "\N{NO-BREAK SPACE}✗" * (test.right >= DECISIVE)
-    )
+def marked(figure: str, test: study.SignTest) -> str:
+    if test.left >= DECISIVE:
+        return f"{figure}\N{NO-BREAK SPACE}✓"
+    if test.right >= DECISIVE:
+        return f"{figure}\N{NO-BREAK SPACE}✗"
+    return figure
 
 
 def ratio(ratios: pd.Series) -> str:
-    return verdict(f"{gmean(ratios):.2f}", study.bayes_sign_test(100 * (ratios - 1)))
+    return marked(f"{gmean(ratios):.2f}", study.bayes_sign_test(100 * (ratios - 1)))
+
+
+def gain(gains: pd.Series) -> str:
+    """The mean change with the half-width of its 95% interval over the sets."""
+    gains = gains.dropna()
+    margin = gains.sem() * student_t.ppf(0.975, len(gains) - 1)
+    return f"{gains.mean():+z.3f}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margin:.3f}"
+
+
+#: The columns that `cells` fills.
+COLUMNS = ["skill", "SERA", "MSE", "worst MSE", "TW", "total", "worst total"]
+
+
+def cells(sets: pd.DataFrame) -> list[str]:
+    totals = sets["total"].dropna()
+    worst_total = max(totals, key=lambda total: abs(np.log(total)))
+    return [
+        gain(sets["skill"]),
+        ratio(sets["sera"]),
+        ratio(sets["mse"]),
+        f"{sets['mse'].max():.1f}",
+        ratio(sets["tw_mse"]),
+        f"{totals.median():.2f}",
+        f"{worst_total:.2f}",
+    ]
 
 
 def table(changes: pd.DataFrame, learner: str) -> str:
-    rows = []
-    for remedy, sets in by_remedy(changes, learner).items():
-        gains = sets["precision"].dropna()
-        gain = verdict(f"{gains.mean():+z.3f}", study.bayes_sign_test(-gains, PRECISION_ROPE))
-        sera, mse, tw = (ratio(sets[score]) for score in ("sera", "mse", "tw"))
-        rows.append((remedy, sera, mse, f"{sets['mse'].max():.1f}", tw, gain))
-    return markdown_table(["remedy", "SERA", "MSE", "worst MSE", "TW", "AP"], rows)
-
-
-#: The columns that `price` fills.
-PRICE = ["SERA", "MSE", "worst MSE", "TW"]
-
-
-def price(sets: pd.DataFrame, digits: int) -> list[str]:
-    sera, mse, tw = (f"{gmean(sets[score]):.{digits}f}" for score in ("sera", "mse", "tw"))
-    return [sera, mse, f"{sets['mse'].max():.2f}", tw]
-
-
-def recipe(changes: pd.DataFrame) -> str:
-    rows = []
-    for remedy in (RECIPE, UNLEANING):
-        sets = by_remedy(changes, "boosting")[remedy]
-        seen = sets.index.isin(DEVELOPMENT, level="set")
-        for label, part in {"development": sets[seen], "other": sets[~seen], "all": sets}.items():
-            rows.append((remedy, f"{len(part)} {label}", *price(part, 3)))
-    return markdown_table(["remedy", "sets", *PRICE], rows)
+    rows = [(remedy, *cells(sets)) for remedy, sets in by_remedy(changes, learner).items()]
+    return markdown_table(["remedy", *COLUMNS], rows)
 
 
 def blends(changes: pd.DataFrame) -> str:
     rows = [
-        (learner, BLENDS[remedy], *price(sets, 2))
+        (learner, BLENDS[remedy], *cells(sets))
         for (learner, remedy), sets in changes.groupby(["learner", "remedy"], sort=False)
         if remedy in BLENDS
     ]
-    return markdown_table(["learner", "`blend`", *PRICE], rows)
+    return markdown_table(["learner", "`blend`", *COLUMNS], rows)
 
 
-def learners(folds: pd.DataFrame) -> str:
-    sera = folds["sera"].groupby(["learner", "remedy", "set"]).mean().unstack("set")
-    sera = sera.loc[list(LEARNERS)].drop(list(BLENDS), level="remedy")
-    ratios = (sera / sera.loc["boosting", PLAIN]).apply(gmean, axis=1)
-    parts = [
-        f"{own.min():.2f} for {learner} ({own.idxmin()[1]})"
-        for learner, own in ratios.groupby("learner")
-    ]
-    return f"Over plain boosting's SERA, each learner's best remedy gives {', '.join(parts)}."
+def learners(results: pd.DataFrame) -> str:
+    plain = results.xs(PLAIN, level="remedy")
+    boosting = plain.xs("boosting", level="learner")
+    rows = []
+    for learner in [*LEARNERS, "ridge"]:
+        own = plain.xs(learner, level="learner")
+        change = gain(own["skill"] - boosting["skill"])
+        sera = ratio(own["sera"] / boosting["sera"])
+        rows.append((learner, f"{own['skill'].mean():.3f}", change, sera))
+    return markdown_table(["plain learner", "mean skill", "change in skill", "SERA"], rows)
+
+
+def precision(changes: pd.DataFrame) -> str:
+    means = pd.Series(
+        {
+            f"{learner}, {remedy}": sets["average_precision"].mean()
+            for learner in LEARNERS
+            for remedy, sets in by_remedy(changes, learner).items()
+        }
+    )
+    return (
+        "In these three tables, the mean change in the average precision of `alarms` runs from "
+        f"{means.min():+z.3f} ({means.idxmin()}) to {means.max():+z.3f} ({means.idxmax()})."
+    )
+
+
+def other_sets(changes: pd.DataFrame) -> str:
+    sets = by_remedy(changes, "boosting")[BOTH]
+    other = sets[~sets.index.isin(DEVELOPMENT, level="set")]
+    return (
+        f'On the other {len(other)}, boosting with "{BOTH}" has a SERA of '
+        f"{gmean(other['sera']):.2f} at an MSE of {gmean(other['mse']):.2f}."
+    )
 
 
 def times(changes: pd.DataFrame) -> str:
     remedies = by_remedy(changes, "boosting")
     parts = [
-        f"{name} {gmean(remedies[name]['seconds']):.1f}" for name in (WEIGHTS, CALIBRATION, RECIPE)
+        f"{name} {gmean(remedies[name]['seconds']):.1f}"
+        for name in (SHIFT, WEIGHTS, CALIBRATION, BOTH)
     ]
     slowest = max(gmean(remedies[name]["seconds"]) for name in RESAMPLERS)
     return f"CPU time over plain boosting's: {', '.join(parts)}, resamplers at most {slowest:.1f}."
 
 
-def counts(folds: pd.DataFrame) -> str:
-    per_fold = folds["refused"].groupby(["remedy", "set", "fold"], sort=False).any()
-    refused = per_fold.groupby("remedy", sort=False).sum()
+def counts(results: pd.DataFrame) -> str:
+    boosting = results.xs("boosting", level="learner")
+    refused = boosting["refused_folds"].groupby("remedy", sort=False).sum()
     named = ", ".join(f"{remedy} {count}" for remedy, count in refused[refused > 0].items())
-    without = folds["precision"].xs(("boosting", PLAIN), level=("learner", "remedy")).isna()
+    totals = boosting["total"].xs(PLAIN, level="remedy")
     return (
-        f"Refused folds, of {len(without)}: {named or 'none'}. "
-        f"Folds that AP leaves out, for lack of a rare case: {without.sum()}."
+        f"Refused folds, of {FOLDS * len(totals)}: {named or 'none'}. "
+        f"Sets with a total: {totals.count()}."
     )
+
+
+def dots(ax: Any, by_row: list[pd.Series], mark: Mark, ticks: list[float], mean: Any) -> None:
+    """A row for each remedy, with a small dot for each set and a large marker for their mean."""
+    rows = np.arange(len(by_row)) + mark.offset
+    for row, values in zip(rows, by_row, strict=True):
+        shown = values.clip(ticks[0], ticks[-1])
+        ax.plot(shown, [row] * len(shown), ".", color=mark.colour, alpha=0.3, ms=5, mew=0)
+    means = [mean(values) for values in by_row]
+    ax.plot(means, rows, mark.marker, color=mark.colour, mec="k", ms=6, label=mark.label)
 
 
 def picture(changes: pd.DataFrame) -> Any:
-    """One narrow panel under another, so that a phone shows the labels at their full size."""
-    panels = {learner: by_remedy(changes, learner) for learner in LEARNERS}
-    heights = [len(remedies) for remedies in panels.values()]
+    """A row of panels for each learner: the change in skill, and the ratios of the errors."""
+    panels = {
+        learner: by_remedy(changes.drop(PLAIN, level="remedy"), learner) for learner in LEARNERS
+    }
     figure, axes = plt.subplots(
-        len(panels), figsize=(4.2, 11), height_ratios=heights, layout="constrained"
+        len(panels),
+        2,
+        figsize=(6, 10.5),
+        height_ratios=[len(remedies) for remedies in panels.values()],
+        sharey="row",
+        layout="constrained",
     )
-    for (learner, remedies), ax in zip(panels.items(), axes, strict=True):
-        for score, offset, marker, colour in MARKS:
-            ratios = [sets[score] for sets in remedies.values()]
-            rows = np.arange(len(ratios)) + offset
-            for row, one in zip(rows, ratios, strict=True):
-                shown = one.clip(TICKS[0], TICKS[-1])
-                ax.plot(shown, [row] * len(shown), ".", color=colour, alpha=0.3, ms=5, mew=0)
-            means = list(map(gmean, ratios))
-            ax.plot(means, rows, marker, color=colour, mec="k", ms=6, label=score.upper())
-        ax.axvline(1, color="k", linewidth=0.8)
-        ax.set_xscale("log")
-        ax.set_xticks(TICKS, map(str, TICKS))
-        ax.set_yticks(range(len(remedies)), remedies)
-        ax.minorticks_off()
-        ax.set(xlim=(TICKS[0] / MARGIN, TICKS[-1] * MARGIN), ylim=(len(remedies) - 0.5, -0.5))
-        ax.set_title(learner, fontweight="bold")
-    axes[-1].set_xlabel("ratio to plain training\n(lower is better)")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    for (learner, remedies), (left, right) in zip(panels.items(), axes, strict=True):
+        dots(left, [sets["skill"] for sets in remedies.values()], SKILL_MARK, SKILL_TICKS, np.mean)
+        left.axvline(0, color="k", linewidth=0.8)
+        left.set_xticks(SKILL_TICKS, map(str, SKILL_TICKS))
+        left.set_xlim(SKILL_TICKS[0] * MARGIN, SKILL_TICKS[-1] * MARGIN)
+        left.set_yticks(range(len(remedies)), remedies)
+        left.set_ylim(len(remedies) - 0.5, -0.5)
+        left.set_title(learner, fontweight="bold", loc="left")
+
+        for score, mark in RATIO_MARKS.items():
+            dots(right, [sets[score] for sets in remedies.values()], mark, RATIO_TICKS, gmean)
+        right.axvline(1, color="k", linewidth=0.8)
+        right.set_xscale("log")
+        right.set_xticks(RATIO_TICKS, map(str, RATIO_TICKS))
+        right.minorticks_off()
+        right.set_xlim(RATIO_TICKS[0] / MARGIN, RATIO_TICKS[-1] * MARGIN)
+    axes[-1, 0].set_xlabel("change from plain training\n(higher is better)")
+    axes[-1, 1].set_xlabel("ratio to plain training\n(lower is better)")
+    handles = [handle for ax in axes[0] for handle in ax.get_legend_handles_labels()[0]]
+    figure.legend(handles=handles, loc="outside upper right", ncols=len(handles))
     return figure
 
 
-def write(folds: pd.DataFrame) -> None:
-    changes = compare(folds)
+def write() -> None:
+    """Make the page's tables and picture from the CSV."""
+    results = pd.read_csv(RESULTS, index_col=["learner", "remedy", "set"])
+    changes = compare(results)
     fill(
         "remedies.md",
         **{learner: table(changes, learner) for learner in LEARNERS},
-        recipe=recipe(changes),
         blends=blends(changes),
-        learners=learners(folds),
+        learners=learners(results),
+        precision=precision(changes),
+        other_sets=other_sets(changes),
         times=times(changes),
-        counts=counts(folds),
+        counts=counts(results),
     )
     picture(changes).savefig(DOCS / "img/remedies.png", dpi=150)
 
 
 if __name__ == "__main__":
-    write(measure())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--from-csv", action="store_true", help="fit nothing; only write the page")
+    if not parser.parse_args().from_csv:
+        measure()
+    write()
