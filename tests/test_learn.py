@@ -160,6 +160,13 @@ def scoring_and_truth(kind, ph):
         scorer = utility_scorer(ph, metric="mean")
         return Ridge(), scorer, lambda y, p, w: ip.utility_scores(y, p, ph, sample_weight=w).mean
 
+    if kind == "skill":
+        return (
+            Ridge(),
+            ip.learn.skill_scorer(ph),
+            lambda y, p, w: ip.skill(y, p, ph, sample_weight=w),
+        )
+
     if kind == "tw":
         return Ridge(), tw_mse_scorer(ph), lambda y, p, w: -ip.tw_mse(y, p, ph, sample_weight=w)
 
@@ -174,7 +181,7 @@ def scoring_and_truth(kind, ph):
 @NOT_HANDED_ON
 @pytest.mark.parametrize("asked", [None, False, True], ids=["no routing", "declined", "asked"])
 @pytest.mark.parametrize("values", ["sera", "float16", "own"])
-@pytest.mark.parametrize("kind", ["sera", "tw", "utility", "score"])
+@pytest.mark.parametrize("kind", ["sera", "skill", "tw", "utility", "score"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_a_search_scores_with_its_weights_only_when_asked(kind, values, asked, data, rng):
     X, y, ph = data
@@ -193,7 +200,7 @@ def test_a_search_scores_with_its_weights_only_when_asked(kind, values, asked, d
     assert search.best_score_ == pytest.approx(np.mean(expected))
 
 
-@pytest.mark.parametrize("kind", ["sera", "tw", "utility", "score"])
+@pytest.mark.parametrize("kind", ["sera", "skill", "tw", "utility", "score"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_weights_that_follow_relevance_are_still_the_cases_own(kind, data):
     X, y, ph = data
@@ -203,7 +210,7 @@ def test_weights_that_follow_relevance_are_still_the_cases_own(kind, data):
     assert found == pytest.approx(truth(y, model.predict(X), 5 * w))
 
 
-@pytest.mark.parametrize("kind", ["sera", "tw", "utility"])
+@pytest.mark.parametrize("kind", ["sera", "skill", "tw", "utility"])
 @pytest.mark.filterwarnings("ignore:Events are values")
 def test_early_stopping_does_not_hand_relevance_to_our_scorers(kind, data):
     X, y, ph = data
@@ -632,3 +639,15 @@ def test_a_search_tunes_catboost_with_categories_and_a_frozen_one_stays_fitted(d
     assert search.fit(X, y).best_estimator_.estimator_.tree_count_ == 3
     frozen = SeraCalibratedRegressor(FrozenEstimator(learner.fit(X, y)))
     assert clone(frozen).fit(X, y).estimator_.estimator is learner
+
+
+def test_a_search_inside_the_regressor_scores_skill_without_the_training_weights(data):
+    X, y, ph = data
+    search = GridSearchCV(Ridge(), {}, scoring=ip.learn.skill_scorer(ph), cv=3)
+    fitted = RelevanceWeightedRegressor(search, ph=ph, blend=0).fit(X, y).estimator_
+    w = ip.sera_weights(y, ph)
+    expected = [
+        ip.skill(y[b], Ridge().fit(X[a], y[a], w[a] / w.mean()).predict(X[b]), ph)
+        for a, b in KFold(3).split(X)
+    ]
+    assert fitted.best_score_ == pytest.approx(np.mean(expected))

@@ -12,7 +12,7 @@ from .._base.types import Data, Features, Floats
 from .._relevance.control import Function
 from . import _catboost
 from ._forwarding import Route
-from ._scorer import utility_score, weighted_sera, weighted_tw_mse
+from ._scorer import utility_score, weighted_sera, weighted_skill, weighted_tw_mse
 from ._weights import Emphasis, case_weights
 
 # The argument of fit that weights validation sets in XGBoost, LightGBM and scikit-learn.
@@ -105,7 +105,7 @@ def shield_scorers(estimator: Any, ph: Function, given: dict[str, Any], *, weigh
     def shielded(scoring: Any, name: str) -> Any:
         # Ours are ordinary scikit-learn scorers, so only their private attributes identify them.
         score, options = getattr(scoring, "_score_func", None), getattr(scoring, "_kwargs", {})
-        if score not in (weighted_sera, weighted_tw_mse, utility_score):
+        if score not in (weighted_sera, weighted_skill, weighted_tw_mse, utility_score):
             return scoring
         if name.startswith(transformed) and options["ph"] == ph:
             raise ValueError(
@@ -122,7 +122,7 @@ def shield_scorers(estimator: Any, ph: Function, given: dict[str, Any], *, weigh
                 f"{SCIKIT_LEARN_KEYWORD} cannot reach {name} apart from relevance. Use "
                 "scoring='loss', which here follows SERA with the cases' own weights."
             )
-        rises = score is utility_score
+        rises = score in (weighted_skill, utility_score)
         return make_scorer(without_weights, greater_is_better=rises, score=score, **options)
 
     for name, scoring in params.items():
