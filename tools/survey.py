@@ -63,12 +63,12 @@ def svr_models(ph: ip.PhiControl) -> dict[str, Any]:
 
 
 def xgboost_models(ph: ip.PhiControl) -> dict[str, Any]:
-    """The plain learner, and the recipe of docs/recipes.md with and without its bound on MSE."""
+    """The plain learner, and a weighted and calibrated one with and without a bound on MSE."""
     learner = SharedXGBoost({})
     weighted = RelevanceWeightedRegressor(learner, ph=ph, blend=0.5)
     return {
         "plain": learner,
-        "bounded": SeraCalibratedRegressor(weighted, ph=ph),
+        "bounded": SeraCalibratedRegressor(weighted, ph=ph, max_mse_rise=0.1),
         "unbounded": SeraCalibratedRegressor(weighted, ph=ph, max_mse_rise=None),
     }
 
