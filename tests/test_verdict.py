@@ -59,6 +59,22 @@ def test_of_several_near_copies_the_least_distorted_is_chosen(world, rng):
     assert "but 'plain' knows more" in ip.evaluate(y, models, PH).verdict
 
 
+def test_a_chosen_model_that_loses_to_the_mean_must_be_rescaled(world):
+    y, model = world
+    verdict, scale = ip.evaluate(y, {"wild": 8 * model(0), "poor": model(1)}, PH).cautions
+    assert "so choose 'wild'" in verdict
+    assert scale.startswith("'wild' has a higher MSE than always predicting the mean")
+
+
+def test_noise_is_seldom_chosen_for_its_optimism(rng):
+    chosen = 0
+    for _ in range(40):
+        y, _ = verdicts.world(rng, 60)
+        models = {"constant": y.mean(), "noise": y.mean() + rng.normal(size=60)}
+        chosen += "choose 'noise'" in ip.evaluate(y, models, PH).verdict
+    assert chosen <= 8
+
+
 def test_an_unproved_lead_is_called_so():
     y, model = verdicts.world(np.random.default_rng(3), 60)
     models = {"informed": model(0), "loud": 1.4 * model(0.5)}

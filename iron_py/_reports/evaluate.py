@@ -25,7 +25,7 @@ from .evaluation import KEYS, Evaluation
 from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 from .skill import Skills
 from .utility import utility_scores
-from .verdict import GROUPED, LAZY, Verdict, losing_to_the_mean, verdict_on
+from .verdict import GROUPED, LAZY, Verdict, badly_scaled_choice, losing_to_the_mean, verdict_on
 
 MAX_TABLE_ROWS = 2_000_000
 #: The name of a score that only a caution reads.
@@ -187,6 +187,9 @@ class Leaderboard:
             cautions += losing_to_the_mean(
                 models, found["sera"], found["mse"], found[_MSE_OF_MEAN], labels
             )
+        if verdict is not None:
+            of_all_cases = (found[name][:, 0] for name in ("sera", "mse", _MSE_OF_MEAN))
+            cautions += badly_scaled_choice(models, verdict, *of_all_cases)
         sentence = verdict.sentence if verdict else None
         return Evaluation(columns, tuple(cautions), sentence, self.own_names)
 

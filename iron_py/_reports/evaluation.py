@@ -36,7 +36,7 @@ class Evaluation(Columns):
         Each column as a list, by name; `evaluate` lists them.
     cautions
         The verdict, unless SERA's winner also has measurably more skill than its rival.
-        Then a sentence, if the winner has a higher MSE than the mean.
+        Then a sentence each, if the winner or the verdict's choice has a higher MSE than the mean.
     verdict
         One sentence on whether SERA's winner knows more than its most skilled rival, and which to
         choose. A grouped or lazy table says that it has none. A lone model has no rival, and None.

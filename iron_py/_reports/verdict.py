@@ -21,6 +21,8 @@ class Verdict(NamedTuple):
     sentence: str
     #: False if SERA's winner also has measurably more skill.
     is_caution: bool = True
+    #: The position of the model that the sentence says to choose, if it names one.
+    chosen: int | None = None
 
 
 GROUPED = Verdict(
@@ -54,26 +56,33 @@ def verdict_on(names: Sequence[Any], sera: Floats, mse: Floats, skills: Skills) 
     of_winner = f"{skills.values[winner]:.3f}"
     of_rival = f"{skills.values[rival]:.3f}"
     if lead.difference > margin:
-        return Verdict(
-            f"{wins} and knows more about the extremes than the next best, {other} (skill "
-            f"{of_winner} against {of_rival}), so choose it.",
-            is_caution=False,
+        sentence = (
+            f"{wins} and knows more about the extremes than its closest rival, {other} (skill "
+            f"{of_winner} against {of_rival}), so choose it."
         )
+        return Verdict(sentence, is_caution=False, chosen=winner)
     if lead.difference < -margin:
-        return Verdict(
+        sentence = (
             f"{wins}, but {other} knows more about the extremes (skill {of_rival} against "
             f"{of_winner}), so choose {other}, {_THEN_LEAN}."
         )
+        return Verdict(sentence, chosen=rival)
+
     unsure = (
         f"{wins}, but cannot be told apart from {other} by skill ({of_winner} against {of_rival})"
     )
-    if abs(lead.difference) < _SAME_SKILL:
-        honest = _least_distorted_of_the_best(skills.values, mse)
-        return Verdict(f"{unsure}, so let MSE choose {names[honest]!r}, {_THEN_LEAN}.")
+    # A fit looks too good on its own cases by its optimism, and does as much too badly on new ones.
+    leaders_optimism = max(0, np.sign(lead.difference) * lead.optimism)
+    too_slight = _SAME_SKILL + 2 * leaders_optimism
+    if abs(lead.difference) < too_slight:
+        honest = _least_distorted_of_the_best(skills.values, mse, within=too_slight)
+        sentence = f"{unsure}, so let MSE choose {names[honest]!r}, {_THEN_LEAN}."
+        return Verdict(sentence, chosen=honest)
     leader = winner if lead.difference > 0 else rival
-    return Verdict(
+    sentence = (
         f"{unsure}, so score more cases, and until then choose {names[leader]!r}, which leads."
     )
+    return Verdict(sentence, chosen=leader)
 
 
 def _rival_of(winner: int, skill: list[float], mse: Floats) -> int:
@@ -84,12 +93,12 @@ def _rival_of(winner: int, skill: list[float], mse: Floats) -> int:
     if others_skill.max() < skill[winner]:
         next_best = np.flatnonzero(others_skill == others_skill.max())
         return int(next_best[mse[next_best].argmin()])
-    return _least_distorted_of_the_best(others_skill.tolist(), mse)
+    return _least_distorted_of_the_best(others_skill.tolist(), mse, within=_SAME_SKILL)
 
 
-def _least_distorted_of_the_best(skill: list[float], mse: Floats) -> int:
+def _least_distorted_of_the_best(skill: list[float], mse: Floats, within: float) -> int:
     """Rescaled copies of a model have about its skill, and the lowest MSE tells which to use."""
-    best = np.flatnonzero(np.array(skill) > max(skill) - _SAME_SKILL)
+    best = np.flatnonzero(np.array(skill) > max(skill) - within)
     return int(best[mse[best].argmin()])
 
 
@@ -98,6 +107,19 @@ def _is_sorted(column: Numbers) -> bool:
     rises = (column[1:] > column[:-1]).any()
     falls = (column[1:] < column[:-1]).any()
     return bool(rises != falls)
+
+
+def badly_scaled_choice(
+    names: Sequence[Any], verdict: Verdict, sera: Floats, mse: Floats, mse_of_mean: Floats
+) -> list[str]:
+    """A sentence, if the chosen model is not SERA's winner, and it loses to the mean."""
+    chosen = verdict.chosen
+    if chosen is None or chosen == sera.argmin() or mse[chosen] <= _WORSE * mse_of_mean[chosen]:
+        return []
+    return [
+        f"{names[chosen]!r} has a higher MSE than always predicting the mean, so correct its scale "
+        "before you use it."
+    ]
 
 
 def losing_to_the_mean(
