@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import iron_py as ip
-from iron_py._engine import block
+from iron_py._engine import values
 from iron_py.cli import main
 from tools import coverage
 
@@ -289,8 +289,8 @@ def test_large_offsets_lose_nothing_and_constants_have_no_spread(rows, grouped, 
 
 def test_the_leaderboard_takes_little_memory_and_one_phi_of_the_target(skewed, monkeypatch):
     y, preds = (np.tile(column, 6000) for column in skewed[:2])
-    seen, relevance = [], block.relevance
-    monkeypatch.setattr(block, "relevance", lambda y, c: seen.append(len(y)) or relevance(y, c))
+    seen, relevance = [], values.relevance
+    monkeypatch.setattr(values, "relevance", lambda y, c: seen.append(len(y)) or relevance(y, c))
     ph = ip.phi_range(None, [[0, 0], [12, 1]])
 
     def peak(**options):

@@ -46,7 +46,7 @@ def test_the_table_is_the_definition(name, step, rng):
     x = ph.points[:, 0]
     for staircase in (definition.weight, definition.highest_cutoff):
         table = lookup.Lookup.build(staircase, curve_of(ph), step)
-        edges = table.width * (np.arange(table.first, table.last + 2) - 0.5)
+        edges = table.width * (np.arange(table.first, table.last + 2))
         exact = np.r_[x, edges, -1e200, 1e200]
         y = np.r_[exact, np.nextafter(exact, -np.inf), np.nextafter(exact, np.inf)]
         y = np.r_[y, x[0] + np.ptp(x) * rng.uniform(-0.2, 1.2, 300_000)]

@@ -74,6 +74,18 @@ def test_small_errors_on_large_values_are_exact(place):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The curve through")
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_running_totals_give_what_visiting_every_piece_does(offset, rng, monkeypatch):
+    points = np.c_[offset + rng.lognormal(size=50), rng.integers(0, 5, 50) / 4]
+    ph = ip.phi_range(None, points)
+    y = offset + rng.lognormal(size=40)
+    models = {"near": y + 0.01, "far": y + rng.normal(0, 9, 40), "on joints": points[:40, 0]}
+    quick = ip.tw_mse(y, models, ph)
+    monkeypatch.setattr("iron_py._scores.threshold.MANY_PIECES", 10**6)
+    assert quick == pytest.approx(ip.tw_mse(y, models, ph), rel=1e-12)
+
+
 def test_the_true_mean_minimises_tw_mse_but_not_sera(rng):
     y = rng.lognormal(size=2000)
     ph = ip.phi_control(y, extr_type="high")

@@ -10,12 +10,15 @@ from .._relevance.apply import PHI_COST, vector_relevance
 from .._relevance.control import Function, PhiControl, curve_of
 from .._relevance.phi import on_points
 from .._scores.sera import weight
-from .block import Values
 from .cases import refuse_negative_weight
+from .values import Values
 
 
-def paired(values: Array, name: str, preds: Array) -> Array:
-    """`values` as a vector with one for each prediction, in NumPy or in the library of `preds`."""
+def paired(values: Array, name: str, preds: Array, *, each: str) -> Array:
+    """`values` as a vector with one for each prediction, in NumPy or in the library of `preds`.
+
+    `each` is what an error asks for one of, for each target.
+    """
     if not is_tensor(values):
         values = as_numbers(values, name)
     elif namespace(values) is not namespace(preds):
@@ -24,11 +27,13 @@ def paired(values: Array, name: str, preds: Array) -> Array:
             f"targets first, and {name} in NumPy or in the library of the predictions."
         )
     # (n, 1) is the column (n,). Broadcasting one against the other would pair all cases.
-    shape, wanted = tuple(values.shape), tuple(preds.shape)
-    if not (shape in (wanted, (*wanted, 1)) or wanted == (*shape, 1)) or 0 in wanted:
+    shape = tuple(values.shape)
+    wanted = tuple(preds.shape)
+    fits = shape in (wanted, (*wanted, 1)) or wanted == (*shape, 1)
+    if not fits or 0 in wanted:
         raise ValueError(
-            f"{name} has shape {shape} and preds has {wanted}. Pass one "
-            f"{'prediction' if name == 'trues' else 'weight'} for each target, and at least one."
+            f"{name} has shape {shape} and preds has {wanted}. Pass one {each} for each target, "
+            "and at least one."
         )
     return reshaped(values, (-1,))
 
@@ -41,7 +46,9 @@ def batch_weights(y: Array, ph: Function, step: float | None, preds: Array) -> A
     # NumPy's calls cost a fraction of PyTorch's, and only NumPy can use the table of weights.
     view = None if getattr(y, "requires_grad", False) else numpy_view(y)
     if view is None:
-        y = y if is_tensor(y) else like(on_points(y, ph), widened(preds))
+        # The targets are on a device or being traced, so their own library has to compute.
+        if not is_tensor(y):
+            y = like(on_points(y, ph), widened(preds))
         return like(weight(vector_relevance(y, curve_of(ph)), step), preds)
 
     def weights(rows: slice) -> Floats:
@@ -52,8 +59,10 @@ def batch_weights(y: Array, ph: Function, step: float | None, preds: Array) -> A
 
 def own_weights(given: Array, preds: Array) -> Array:
     """The cases' own weights, checked. Where they cannot be read, a negative one becomes NaN."""
-    own, xp = like(given, preds), namespace(preds)
-    if (view := numpy_view(given)) is None:
+    own = like(given, preds)
+    view = numpy_view(given)
+    if view is None:
+        xp = namespace(preds)
         return xp.where(own < 0, xp.full_like(own, math.nan), own)
     refuse_negative_weight(finite_target(view, "sample_weight").min())
     return own

@@ -1,14 +1,13 @@
-"""A table of the definition's results, which spares most cases of a long target the formula.
+"""A table of SERA's weights, which makes `sera` on a long target up to twice as fast.
 
-On IRon's grid, a case's weight is a step function of its target. So the target's range is cut
-into equal cells, and each cell on which that function is certainly constant holds its value.
-Cases in any other cell go to the definition. No case gets another result than it gives.
+On IRon's grid of cut-offs, a case's weight is a step function of its target. So the target's range
+is cut into equal cells, and each cell on which the weight is certainly constant holds it. Cases in
+any other cell go to the definition. So no case gets another result than the definition gives.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -16,112 +15,139 @@ from .._base.blocks import join_blocks
 from .._base.types import Floats
 from .._relevance.control import PhiControl, curve_of
 from .._relevance.hermite import Curve, relevance
-from .._scores.score import Staircase, reaches
+from .._scores.score import Staircase
 
-#: A table has room for this many cells. At least half are used, as widths are powers of two.
+#: A table has up to this many cells. It has at least half as many, as widths are powers of two.
 _CELLS = 2**18
-#: A table of a single step needs few cells, and then stays in the processor's nearest cache.
-_CELLS_FOR_ONE_STEP = 2**11
-#: Building a table costs about as much as it saves on this many rows, so it waits for them.
+#: Building a table costs about as much as it saves on this many rows.
 _ROWS_THAT_PAY = 4 * _CELLS
 #: Shorter calls gain nothing: a few cases still need the definition, and calling it is the cost.
 _SHORT = 4096
 _TABLES_KEPT = 8
-#: These cells are set aside for the two tails, and for rounding outward at both ends.
-_SPARE_CELLS = 5
 #: A generous bound on the cubic's rounding error, as a share of the sum of its terms' sizes.
 _ROUNDING = 32 * np.finfo(float).eps
-#: Doubles near this are whole numbers, so adding it rounds, and leaves a count in the low bits.
-_ROUNDER = 1.5 * 2**52
+#: Further from 0 than this many cells, float64 holds too few values in each for a table.
+_FURTHEST_CELL = 2**48
 
 
 def table_for(
-    staircase: Staircase, control: PhiControl, step: float | None, rows: int, expected: int
+    staircase: Staircase, control: PhiControl, step: float | None, rows: int, column_length: int
 ) -> "Lookup | None":
-    """The table for a block of `rows` out of `expected`, if it has paid or will pay to build it."""
-    if step is None or min(rows, expected) < _SHORT:
+    """The table for a block of `rows`, or None if it would not pay.
+
+    It pays on one long column, and also on many shorter ones under one control, as in tuning.
+    """
+    if step is None or min(rows, column_length) < _SHORT:
         return None
-    demand = _demand(staircase, control, step)
+    demand = _demand_for(staircase, control, step)
     demand.rows += rows
-    return demand.table if max(demand.rows, expected) >= _ROWS_THAT_PAY else None
+    if max(demand.rows, column_length) < _ROWS_THAT_PAY:
+        return None
+    return demand.table
 
 
-def _by_definition(staircase: Staircase, curve: Curve, step: float, y: Floats) -> Floats:
-    return staircase(relevance(y, curve), step)
-
-
+@dataclass
 class _Demand:
-    """Counts the rows that have been asked for under one control and step, and keeps its table."""
+    """The rows that have been asked for under one control and step, and the table for them."""
 
-    def __init__(self, staircase: Staircase, control: PhiControl, step: float) -> None:
-        self.arguments, self.rows = (staircase, curve_of(control), step), 0
+    staircase: Staircase
+    control: PhiControl
+    step: float
+    rows: int = 0
 
     @cached_property
     def table(self) -> "Lookup | None":
-        return Lookup.build(*self.arguments)
+        return Lookup.build(self.staircase, curve_of(self.control), self.step)
 
 
-_demand = lru_cache(_TABLES_KEPT)(_Demand)
+_demand_for = lru_cache(_TABLES_KEPT)(_Demand)
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """Cell `i` holds the values nearest to `i * width`. The first and last also hold the tails."""
+    """Cell `i` runs from `i * width` up to the next. The outermost two also hold the tails."""
 
-    #: Cell `i` is at `i % len(values)`. It is NaN where the definition must be asked.
-    values: Floats
+    staircase: Staircase
+    curve: Curve
+    step: float
+    #: A power of two, so that dividing by it is exact.
+    width: float
     first: int
     last: int
-    width: float
-    definition: Callable[[Floats], Floats]
+    #: The result for each cell from `first` to `last`, or NaN where the definition must be asked.
+    values: Floats
 
     def __call__(self, y: Floats) -> Floats:
-        """The result for each value. Callers refuse missing and infinite ones, which get any."""
-        rounded = y.clip(self.first * self.width, self.last * self.width)
-        rounded += _ROUNDER * self.width
-        cell = rounded.view(np.int64)
-        cell &= len(self.values) - 1
-        result = self.values.take(cell, mode="wrap")
-        asked = np.isnan(result).nonzero()[0]
-        result[asked] = self.definition(y[asked])
+        """The result for each value. A missing one gets any, as callers refuse those later."""
+        cell = y.clip(self.first * self.width, self.last * self.width)
+        cell *= 1 / self.width
+        np.floor(cell, out=cell)
+        cell -= self.first
+        result = self.values.take(cell.astype(np.intp), mode="clip")
+        uncertain = np.flatnonzero(np.isnan(result))
+        result[uncertain] = self.staircase(relevance(y[uncertain], self.curve), self.step)
         return result
 
     @classmethod
     def build(cls, staircase: Staircase, curve: Curve, step: float) -> "Lookup | None":
         """The table, or None if the curve is flat, has sloped ends, or is too narrow for cells."""
-        x, r, m, c, d = curve.pieces
-        bent = np.flatnonzero(curve.pieces[2:, 1:-1].any(axis=0)) + 1
-        if not len(bent) or m[0] or m[-1]:
+        sloped = np.flatnonzero(~_is_flat(curve))
+        x = curve.pieces[0]
+        if not len(sloped) or sloped[0] == 0 or sloped[-1] == len(x) - 1:
             return None
-        start, stop = x[bent[0]], x[bent[-1] + 1]
-        cells = _CELLS_FOR_ONE_STEP if staircase is reaches else _CELLS
-        width = 2.0 ** math.ceil(math.log2((stop - start) / (cells - _SPARE_CELLS)))
-        if max(-start, stop) > 2**48 * width:
+        start = x[sloped[0]]
+        stop = x[sloped[-1] + 1]
+        width = 2.0 ** math.ceil(math.log2((stop - start) / _CELLS))
+        if max(-start, stop) > _FURTHEST_CELL * width:
             return None
-        first, last = math.floor(start / width) - 1, math.ceil(stop / width) + 1
-        edges = (np.arange(first, last + 2) - 0.5) * width
+        # The outermost cells lie wholly on the flat ends, clear of the points where those begin.
+        first = math.floor(start / width) - 2
+        last = math.ceil(stop / width) + 1
+        edges = np.arange(first, last + 2) * width
 
-        # Within a cell, a cubic strays from its chord by at most its curvature * width^2 / 8.
-        h = np.diff(x, append=x[-1])
-        sizes = abs(r) + h * (abs(m) + h * (abs(c) + h * abs(d)))
-        stray = (2 * abs(c) + 6 * abs(d) * h) * width * width / 8 + _ROUNDING * sizes
-        stray[~curve.pieces[2:].any(axis=0)] = 0  # a flat piece is exact
+        values = _certain_values(staircase, curve, step, edges)
+        values[_cells_at_joints(curve, edges)] = np.nan
+        return cls(staircase, curve, step, width, first, last, values)
 
-        def certain(block: slice) -> Floats:
-            ends = edges[block.start : block.stop + 1]
-            phi = relevance(ends, curve)
-            slack = stray[x[1:].searchsorted(ends[1:])]
-            least = staircase(np.minimum(phi[1:], phi[:-1]) - slack, step)
-            most = staircase(np.maximum(phi[1:], phi[:-1]) + slack, step)
-            return np.where(least == most, least, np.nan)
 
-        # No threads help here, because all of them may be waiting for this table.
-        values = join_blocks(len(edges) - 1, certain, cost=0)
-        # A control point in a cell, or at its edge, may change the piece. Past the cells, only a
-        # jump between two equal points can, as the pieces there are flat.
-        joints = x[(edges[0] <= x) & (x <= edges[-1]) | (h == 0) & (np.diff(r, append=r[-1]) != 0)]
-        for cell in (edges.searchsorted(joints, "left"), edges.searchsorted(joints, "right")):
-            values[(cell - 1).clip(0, len(values) - 1)] = np.nan
-        table = np.zeros(cells)
-        table[np.arange(first, last + 1) % cells] = values
-        return cls(table, first, last, width, partial(_by_definition, staircase, curve, step))
+def _is_flat(curve: Curve) -> np.ndarray:
+    _, _, m, c, d = curve.pieces
+    return (m == 0) & (c == 0) & (d == 0)
+
+
+def _certain_values(staircase: Staircase, curve: Curve, step: float, edges: Floats) -> Floats:
+    """Each cell's result if its least and its greatest relevance agree on one, and else NaN."""
+    points = curve.pieces[0, 1:]
+    stray = _stray_from_chord(curve, width=edges[1] - edges[0])
+
+    def of_cells(cells: slice) -> Floats:
+        ends = edges[cells.start : cells.stop + 1]
+        phi = relevance(ends, curve)
+        slack = stray[points.searchsorted(ends[1:])]
+        least = staircase(np.minimum(phi[1:], phi[:-1]) - slack, step)
+        most = staircase(np.maximum(phi[1:], phi[:-1]) + slack, step)
+        return np.where(least == most, least, np.nan)
+
+    # A cost of 0 keeps this off the threads, all of which may be waiting for this very table.
+    return join_blocks(len(edges) - 1, of_cells, cost=0)
+
+
+def _stray_from_chord(curve: Curve, width: float) -> Floats:
+    """For each piece, how far relevance within a cell can be from the line between its ends."""
+    x, r, m, c, d = curve.pieces
+    length = np.diff(x, append=x[-1])
+    curvature = 2 * abs(c) + 6 * abs(d) * length
+    size_of_terms = abs(r) + length * (abs(m) + length * (abs(c) + length * abs(d)))
+    stray = curvature * width * width / 8 + _ROUNDING * size_of_terms
+    return np.where(_is_flat(curve), 0, stray)
+
+
+def _cells_at_joints(curve: Curve, edges: Floats) -> np.ndarray:
+    """The cells that hold or touch a control point, so that two pieces may meet in them."""
+    x, r = curve.pieces[:2]
+    is_inside = (edges[0] <= x) & (x <= edges[-1])
+    # The curve is flat in the tails, so a point there matters only if relevance jumps at it.
+    is_jump = (np.diff(x, append=x[-1]) == 0) & (np.diff(r, append=r[-1]) != 0)
+    joints = x[is_inside | is_jump]
+    cells = np.r_[edges.searchsorted(joints, "left"), edges.searchsorted(joints, "right")] - 1
+    return cells.clip(0, len(edges) - 2)

@@ -1,4 +1,8 @@
-"""The pass over all rows: adding up what some scores need, merging such sums, and the results."""
+"""The pass over all rows, which turns cases into sums, and sums into scores.
+
+`Plan(scores).run(cases)` does both. Batches and Dask's chunks take the steps apart: they `add` each
+part of the rows, `merge` the parts' sums, and ask for the `results` once.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,19 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.blocks import BLOCK, sum_blocks
-from .._base.types import Floats
+from .._base.types import Floats, Numbers
 from .._base.warning import warn
-from .._scores.score import Comoment, Cumulative, Score, Term, Total, share
+from .._scores.score import Score, Term, Total
 from .._scores.standard import TINY
 from .block import ROWS_PER_GROUP
 from .cases import Cases, refuse_no_cases
+from .limits import largest_size, refuse_long_curves, refuse_out_of_range
+from .tallies import Tally, tally_for
 
-#: Cut-offs times models in one set of SER curves: 160 MB.
-MAX_CURVE = 20_000_000
-#: A comoment is kept as the weight, two centres, and three sums of deviations from those.
-_MOMENT = 6
-#: A constant's comoment is only rounding, which is below this share of its centres' product.
-_CONSTANT = 1e-6 * np.finfo(float).eps ** 2
+#: About the nanoseconds that a row takes: to read it, for each of its totals, and to keep a term.
+#: They only decide whether a pass is long enough for threads.
+_ROW_COST = 2
+_TOTAL_COST = 0.8
+_TERM_COST = 8
 
 
 class Sums(NamedTuple):
@@ -35,85 +40,90 @@ class Sums(NamedTuple):
     groups: list[Any] | None = None
 
 
+class _Place(NamedTuple):
+    """How a total is kept, and which of the plan's slots are its own."""
+
+    tally: Tally
+    slots: slice
+
+
 class Plan:
-    """Scores by name, and a slot for each sum that they need, however many of them need it."""
+    """Scores by name, and the totals that they need. A total that several need is summed once."""
 
     def __init__(self, scores: Mapping[str, Score]) -> None:
         self.scores = scores
-        totals = dict.fromkeys(total for score in scores.values() for total in score.totals)
-        self.slots, self.width = dict[Total, int](), 0
-        # Comoments go last, where they can be merged together.
-        for total in sorted(totals, key=lambda total: isinstance(total, Comoment)):
-            self.slots[total] = self.width
-            self.width += _width(total)
-        self.plain = self.width - _MOMENT * sum(isinstance(total, Comoment) for total in totals)
+        self.places: dict[Total, _Place] = {}
+        #: The number of slots of all totals together.
+        self.width = 0
+        for score in scores.values():
+            for total in score.totals:
+                if total not in self.places:
+                    tally = tally_for(total)
+                    self.places[total] = _Place(tally, slice(self.width, self.width + tally.width))
+                    self.width += tally.width
+
+    def run(self, cases: Cases) -> dict[str, Floats]:
+        return self.results(self.add(cases))
 
     def add(self, cases: Cases) -> Sums:
-        """Sum over `cases`. Their values are searched for faults only if a sum shows one."""
+        """The sums over `cases`, whose targets and predictions have not been checked yet.
+
+        Searching those for bad values would take as long as summing them. But a missing or infinite
+        value spoils every sum of errors that it enters, so the search waits for a sum to show one.
+        A caller whose scores could all hide such a value, as counts do, must search first.
+        """
         refuse_long_curves(self.width, len(cases.models.columns))
-        values, relevant = self._pass(cases, infinite=False)
-        # Every case's values enter the first score's first total.
-        first = next(iter(self.scores.values())).totals[0]
-        sizes = values[:, self.slots[first] + _width(first) - 1]
-        sizes = (sizes if cases.groups is None else abs(sizes).sum(axis=1)).tolist()
-        if not all(map(math.isfinite, sizes)):
+        sums = self._sum_all_blocks(cases, has_infinity=False)
+        if _in_range(sums.values):
+            return sums
+        if not np.isfinite(sums.values).all():
             cases.refuse_bad_values()
-            values = self._pass(cases, infinite=True)[0]
-        for size, column in zip(sizes, cases.models.columns, strict=True):
-            if not TINY < abs(size) < math.inf and len(column):
-                refuse_out_of_range(size, cases.trues, column)
-        return Sums(cases.models.names, len(cases.trues), values, relevant, cases.groups)
+            # Infinite predictions are allowed, but they need a slower way to multiply.
+            sums = self._sum_all_blocks(cases, has_infinity=True)
+        _refuse_squares_out_of_range(cases, sums)
+        return sums
 
-    def _pass(self, cases: Cases, infinite: bool) -> tuple[Floats, bool]:
-        relevant = False
+    def _sum_all_blocks(self, cases: Cases, *, has_infinity: bool) -> Sums:
+        # Scores that need no relevance have no cause to warn that there is none.
+        relevant = cases.relevance is None
 
-        def visit(rows: slice) -> Floats:
+        def slots_of(rows: slice) -> Floats:
             nonlocal relevant
-            sums = []
+            by_model = []
             for block in cases.blocks(rows):
-                sums.append([row for total in self.slots for row in block.sums(total, infinite)])
-            relevant = relevant or cases.shows_relevance(block)
-            return np.array(sums, float)
+                slots: list[Any] = []
+                for place in self.places.values():
+                    slots += place.tally.of_block(block, has_infinity=has_infinity)
+                by_model.append(slots)
+            if not relevant and block.true.any_relevant():  # All models share their targets.
+                relevant = True
+            return np.array(by_model, float)
 
-        cost = 2 + 0.8 * len(self.slots) * len(cases.models.columns)
+        rows = len(cases.trues)
+        cost = _ROW_COST + _TOTAL_COST * len(self.places) * len(cases.models.columns)
         length = max(BLOCK, ROWS_PER_GROUP * len(cases.groups or ()))
-        return sum_blocks(len(cases.trues), visit, cost, self._combine, length), relevant
+        values = sum_blocks(rows, slots_of, cost=cost, combine=self._merge_slots, length=length)
+        return Sums(cases.models.names, rows, values, relevant, cases.groups)
 
     def merge(self, parts: Sequence[Sums]) -> Sums:
         """The sums over all the cases of `parts`, whose models and groups may be in any order."""
-        names, aligned = parts[0].names, []
-        groups = list(dict.fromkeys(group for part in parts for group in part.groups or ()))
-        places = {group: place for place, group in enumerate(groups)}
-        for part in parts:
-            if set(names or ()) != set(part.names or ()):
-                mine, theirs = (list(n) if n else "one unnamed" for n in (names, part.names))
-                raise ValueError(
-                    f"preds has the models {theirs}, not {mine}. Keep the same in all."
-                )
-            values = part.values[[part.names.index(n) for n in names or ()] if part.names else [0]]
-            if part.groups is not None:
-                own, values = values, np.zeros((*values.shape[:2], len(groups)))
-                values[..., [places[group] for group in part.groups]] = own
-            aligned.append(values)
+        names = parts[0].names
+        aligned = [_with_models(part, names) for part in parts]
+        groups = None
+        if parts[0].groups is not None:
+            groups = list(dict.fromkeys(group for part in parts for group in part.groups or ()))
+            aligned = [_with_groups(part, groups) for part in aligned]
         with np.errstate(all="ignore"):
-            values = self._combine(aligned)
-        rows, relevant = sum(part.rows for part in parts), any(part.relevant for part in parts)
-        return Sums(names, rows, values, relevant, None if parts[0].groups is None else groups)
+            values = self._merge_slots([part.values for part in aligned])
+        rows = sum(part.rows for part in parts)
+        relevant = any(part.relevant for part in parts)
+        return Sums(names, rows, values, relevant, groups)
 
-    def _combine(self, parts: list[Floats]) -> Floats:
-        """Add up, after moving the parts' comoments to common centres."""
-        result = sum(parts[1:], start=parts[0].copy())
-        if self.plain < self.width:
-            stacked = np.array([part[:, self.plain :] for part in parts])
-            size, u, v, u_sum, v_sum, both = (stacked[:, :, k::_MOMENT] for k in range(_MOMENT))
-            shares = share(size, whole := size.sum(axis=0))
-            u_centre, v_centre = (shares * u).sum(axis=0), (shares * v).sum(axis=0)
-            du, dv = u - u_centre, v - v_centre
-            u_moved, v_moved = u_sum + size * du, v_sum + size * dv
-            moved = u_moved, v_moved, both + du * v_sum + u_moved * dv
-            for k, row in enumerate([whole, u_centre, v_centre, *(m.sum(axis=0) for m in moved)]):
-                result[:, self.plain + k :: _MOMENT] = row
-        return result
+    def _merge_slots(self, parts: list[Floats]) -> Floats:
+        merged = np.empty_like(parts[0])
+        for tally, slots in self.places.values():
+            merged[:, slots] = tally.merge([part[:, slots] for part in parts])
+        return merged
 
     @np.errstate(all="ignore")  # An undefined score is NaN.
     def results(self, sums: Sums) -> dict[str, Floats]:
@@ -124,57 +134,68 @@ class Plan:
                 "Every case has relevance 0, so the score says nothing about rare values. Is the "
                 "control in the units of trues? After a transform such as log, fit it anew."
             )
-        found = {total: _value(total, sums.values[:, slot:]) for total, slot in self.slots.items()}
-        return {name: one.rule(*map(found.get, one.totals)) for name, one in self.scores.items()}
-
-    def run(self, cases: Cases) -> dict[str, Floats]:
-        return self.results(self.add(cases))
-
-
-def _width(total: Total) -> int:
-    if isinstance(total, Cumulative):
-        return total.length
-    return _MOMENT if isinstance(total, Comoment) else 1 + total.cancels
+        totals = {}
+        for total, (tally, slots) in self.places.items():
+            totals[total] = tally.value(sums.values[:, slots])
+        results = {}
+        for name, score in self.scores.items():
+            results[name] = score.rule(*[totals[total] for total in score.totals])
+        return results
 
 
-def _value(total: Total, slots: Floats) -> Floats:
-    if isinstance(total, Cumulative):
-        return slots[:, : total.length]
-    if not isinstance(total, Comoment):
-        return slots[:, 0] + slots[:, 1] if total.cancels else slots[:, 0]
-    size, u, v, u_sum, v_sum, both = (slots[:, k] for k in range(_MOMENT))
-    both = np.where(np.isinf(both), both, both - share(u_sum, size) * v_sum)
-    return np.where(abs(both) < abs(_CONSTANT * size * u * v), 0, both)
-
-
-def each_case(cases: Cases, *factors: Term) -> list[Floats]:
+def each_case(cases: Cases, *factors: Term) -> list[Numbers]:
     """For each model, what each case would add to the sum of the product of `factors`."""
 
-    def of_model(column: Any) -> Floats:
-        one = cases._replace(models=cases.models._replace(columns=[column]))
+    def terms_of(rows: slice) -> list[Any]:
+        return [block.product(factors) for block in cases.blocks(rows)]
 
-        def terms(rows: slice) -> Any:
-            return next(one.blocks(rows)).product(factors)
+    def end_to_end(parts: list[list[Numbers]]) -> list[Numbers]:
+        return [np.concatenate(of_model) for of_model in zip(*parts, strict=True)]
 
-        # The terms of a count stay booleans, which is how an interval knows one.
-        return sum_blocks(len(column), terms, cost=8, combine=np.concatenate)
-
-    return list(map(of_model, cases.models.columns))
+    return sum_blocks(len(cases.trues), terms_of, cost=_TERM_COST, combine=end_to_end)
 
 
-def refuse_out_of_range(total: float, *columns: Any) -> None:
-    """Refuse a sum of squares that overflowed or underflowed."""
-    largest = max(max(-float(column.min()), float(column.max())) for column in columns)
-    if 0 < largest < 1e-120 or (largest < math.inf and not math.isfinite(total)):
-        raise ValueError(
-            f"trues and preds reach {largest:g}, so their squares are out of float64's range. "
-            "Rescale them."
-        )
+def _in_range(values: Floats) -> bool:
+    """Whether no sum is NaN, infinite, or so small that its terms may have underflowed."""
+    sizes = np.abs(values)
+    return bool(sizes.min(initial=1) > TINY and sizes.max(initial=0) < math.inf)
 
 
-def refuse_long_curves(count: int, models: int) -> None:
-    if count * models > MAX_CURVE:
-        raise ValueError(
-            f"This step gives {count:,} thresholds for each of {models} model(s), and SER "
-            f"curves hold at most {MAX_CURVE:,} values in memory. Use a larger step, such as 0.001."
-        )
+def _refuse_squares_out_of_range(cases: Cases, sums: Sums) -> None:
+    """A sum that is infinite or 0 may be right, or its squares may have left float64's range."""
+    if not sums.rows:
+        return
+    for column, slots in zip(cases.models.columns, sums.values, strict=True):
+        if _in_range(slots):
+            continue
+        # A user's own score may be undefined, so only what squares could add up to is blamed.
+        most = 0.0
+        if not np.isfinite(slots).all():
+            error = 2 * largest_size(cases.trues, column)
+            heaviest = 1 if cases.own is None else largest_size(cases.own)
+            most = error * error * max(heaviest, 1) * sums.rows
+        refuse_out_of_range(most, cases.trues, column)
+
+
+def _with_models(part: Sums, names: tuple[Any, ...] | None) -> Sums:
+    """The same sums, with the models in the order of `names`."""
+    if part.names == names:
+        return part
+    if part.names is None or names is None or set(part.names) != set(names):
+        found = list(part.names) if part.names else "one unnamed"
+        wanted = list(names) if names else "one unnamed"
+        raise ValueError(f"preds has the models {found}, not {wanted}. Keep the same in all.")
+    order = [part.names.index(name) for name in names]
+    return part._replace(names=names, values=part.values[order])
+
+
+def _with_groups(part: Sums, groups: list[Any]) -> Sums:
+    """The same sums for all of `groups`. A group that the part has no case of gets zeros."""
+    if part.groups == groups:
+        return part
+    place_of = {group: place for place, group in enumerate(groups)}
+    places = [place_of[group] for group in part.groups or ()]
+    models, slots = part.values.shape[:2]
+    values = np.zeros((models, slots, len(groups)))
+    values[:, :, places] = part.values
+    return part._replace(values=values, groups=groups)

@@ -16,6 +16,7 @@ from .._base.types import Floats, Numbers
 from .._relevance.control import Function
 from .._relevance.integral import running_integral
 from .._scores.skill import Level, PotentialCrps, constant_crps, potential_crps
+from .tallies import sums_from_the_top
 
 #: Up to this many rows, nothing is pooled but ties.
 EXACT_ROWS = 1000
@@ -61,7 +62,7 @@ def sorted_target(trues: Numbers, ph: Function, own: Numbers | None) -> SortedTa
     # There is a level between each sorted case and the next. Between equal ones it has no mass.
     integral = running_integral(ph, widened(trues[rows]), exact_at=_rank_grid(share_so_far))
     masses = np.diff(integral)
-    share_above = weights[:0:-1].cumsum()[::-1]
+    share_above = sums_from_the_top(weights)[1:]
     parts = constant_crps(share_above, masses)
     if not parts.any():
         return None

@@ -6,41 +6,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.types import Floats
+from .._base.types import Array, Floats
 from .control import PhiControl, curve_of
 
 #: A curve that passes 0 or 1 by no more than this has only been rounded.
 _ROUNDING = 1e-12
 #: On the scale of `_unit`, a line meets 0 and 1 well within this distance of its point.
 _PAST_ALL_ROOTS = 2
+#: The fourth moment of a uniform distribution, over the square of its variance.
+_NORMALISED_FOURTH_MOMENT = 1.8
 
 
 class Piece(NamedTuple):
-    """From `start` to `stop`, relevance is ((d s + c) s + m) s + r, with s = t - x."""
+    """From `start` to `stop`, relevance is ((d s + c) s + m) s + r, with s = t - x.
 
-    start: float
-    stop: float
-    r: float
-    x: float = 0
-    m: float = 0
-    c: float = 0
-    d: float = 0
+    The fields are numbers, or vectors that hold one piece for each of many cases.
+    """
+
+    start: Array
+    stop: Array
+    r: Array
+    x: Array = 0
+    m: Array = 0
+    c: Array = 0
+    d: Array = 0
 
     @property
     def is_flat(self) -> bool:
-        return self.m == self.c == self.d == 0
+        """Whether this is a single piece of constant relevance."""
+        return np.ndim(self.m) == 0 and self.m == self.c == self.d == 0
+
+
+def twice_the_moment(piece: Piece, begin: Array, end: Array, about: Array) -> Array:
+    r"""$2 \int (t - about)\,\phi(t)\,dt$, from `begin` to `end`, which both lie on the piece.
+
+    The polynomial is expanded about the middle of that stretch, so that no large numbers cancel.
+    """
+    _, _, r, x, m, c, d = piece
+    h = end - begin
+    twice_the_arm = 2 * (begin - about) + h
+    if piece.is_flat:
+        return r * h * twice_the_arm
+    s = (begin - x) + 0.5 * h
+    # These are the variance of t over the stretch, and half of phi's second derivative.
+    variance = h * h / 12
+    bend = 3 * d * s + c
+    mean_relevance = ((d * s + c) * s + m) * s + r + bend * variance
+    # This is the slope of the line that best fits phi over the stretch.
+    tilt = (bend + c) * s + m + _NORMALISED_FOURTH_MOMENT * d * variance
+    return h * (twice_the_arm * mean_relevance + 2 * variance * tilt)
 
 
 @lru_cache
 def clipped_pieces(control: PhiControl) -> tuple[Piece, ...]:
-    """The curve's pieces, cut where it leaves [0, 1]. Those on which it is 0 are left out."""
+    """The curve's pieces, from minus to plus infinity, cut where it leaves [0, 1]."""
     table = curve_of(control).pieces
     ends = pairwise([-np.inf, *control.points[:, 0].tolist(), np.inf])
     parts = []
     for (start, stop), (x, r, m, c, d) in zip(ends, table.T.tolist(), strict=True):
         if start < stop:
             parts += _clipped(Piece(start, stop, r, x, m, c, d))
-    return tuple(part for part in parts if part.r or not part.is_flat)
+    return tuple(parts)
 
 
 def _clipped(piece: Piece) -> list[Piece]:
@@ -66,7 +92,7 @@ def _clipped(piece: Piece) -> list[Piece]:
         if bound is None:
             parts.append(piece._replace(start=start, stop=stop))
         else:
-            parts.append(Piece(start, stop, r=bound))
+            parts.append(Piece(start, stop, r=bound, x=piece.x))
     return parts
 
 

@@ -10,8 +10,8 @@ from .._base.docs import shares_docs
 from .._base.options import number
 from .._base.table import Columns, transposed
 from .._base.types import Data, Floats, NanPolicy, Numbers, Predictions
-from .._engine.block import Values
 from .._engine.cases import read_cases, refuse_no_cases
+from .._engine.values import Values
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance, middle_of
 from .options import SCORE_DOCS
 

@@ -9,7 +9,9 @@ import numpy as np
 from .._base.models import by_name
 from .._base.types import Floats, Scores
 from .._engine.cases import Cases
-from .._engine.plan import Plan, Sums, each_case, refuse_long_curves
+from .._engine.limits import refuse_long_curves
+from .._engine.plan import Plan, Sums, each_case
+from .._engine.tallies import sums_from_the_top
 from .._scores.score import squared_error
 from .._scores.sera import ser, sera, sera_and_curve
 from .options import cutoffs
@@ -70,4 +72,4 @@ def _exact_curves(cases: Cases) -> tuple[Floats, Floats]:
     refuse_long_curves(len(firsts), len(cases.models.columns))
     squares = (np.append(terms, [0, 0])[order] for terms in each_case(cases, squared_error))
     bins = np.array([np.add.reduceat(terms, firsts) for terms in squares])
-    return ranked[firsts], bins[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return ranked[firsts], sums_from_the_top(bins)

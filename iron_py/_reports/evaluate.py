@@ -236,7 +236,7 @@ def all_scores(
     threshold = number(threshold, "threshold", 0, 1)
     beta, p = number(beta, "beta", 0), number(p, "p", 0, 1)
     control = ph if isinstance(ph, PhiControl) else None
-    bumps = relevance_bumps(control, False, tolerance) if control else None
+    bumps = relevance_bumps(control, as_uba=False, tolerance=tolerance) if control else None
     columns = {
         "n": Score((Sum(weighted=False),)),
         "rare": Score((Sum((OfRelevance(reaches, threshold),), weighted=False),)),

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.options import number
 from .._base.types import Floats
-from .._engine.plan import refuse_long_curves
+from .._engine.limits import refuse_long_curves
 from .._scores.sera import cutoff, last_cutoff
 
 DEFAULT_STEP = 0.001

@@ -13,7 +13,8 @@ from .._base.models import as_models, by_name
 from .._base.options import number
 from .._base.types import Data, NanPolicy, Numbers, Predictions, Scores, Table, by_model
 from .._engine.cases import read_cases
-from .._engine.plan import Plan, refuse_out_of_range
+from .._engine.limits import refuse_out_of_range
+from .._engine.plan import Plan
 from .._relevance.control import PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._scores import sera, standard

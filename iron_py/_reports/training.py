@@ -11,8 +11,8 @@ from .._base.input import as_numbers, refuse_infinite, refuse_missing, same_leng
 from .._base.options import choice
 from .._base.types import AnyTensor, Array, Data, Floats, Numbers
 from .._engine.batch import batch_weights, own_weights, paired
-from .._engine.block import Values
 from .._engine.cases import check_phi_trues, relevance_source
+from .._engine.values import Values
 from .._relevance.apply import for_each_value, vector_relevance
 from .._relevance.control import PhiControl, Relevance, as_relevance, curve_of
 from .._relevance.phi import phi
@@ -156,7 +156,7 @@ def sera_loss(
         choice(reduction, "reduction", _REDUCTIONS)
     refuse_reordered(grids=True, trues=trues, preds=preds, sample_weight=sample_weight)
     given: Array = preds if is_tensor(preds) else widened(as_numbers(preds, "preds"))
-    y = paired(trues, "trues", given)
+    y = paired(trues, "trues", given, each="prediction")
     # If both are narrow, float32 does for the errors. Only the weights, which jump, need float64.
     p = narrowed(given, y) if is_narrow(y) and is_narrow(given) else widened(given)
     p = reshaped(p, (-1,))
@@ -164,7 +164,7 @@ def sera_loss(
     if sample_weight is None:
         weights, errors = batch_weights(y, ph, step, p), p - like(y, p)
     else:
-        own = own_weights(paired(sample_weight, "sample_weight", given), p)
+        own = own_weights(paired(sample_weight, "sample_weight", given, each="weight"), p)
         masked, zeros, total = own == 0, xp.zeros_like(p), xp.sum(own)
         # NaN times 0 is NaN, in a gradient too. So a masked case is cleared before any product.
         y = xp.where(masked, xp.zeros_like(y), y) if is_tensor(y) else y

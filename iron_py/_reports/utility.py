@@ -164,9 +164,11 @@ def _utility(cases: Cases, p: float, tolerance: float | None, as_uba: bool) -> U
     p, control = number(p, "p", 0, 1), cast(PhiControl, cases.relevance)
     refuse_no_cases(len(cases.trues))
     cases.refuse_bad_values(finite=True)
-    bumps = relevance_bumps(control, flag(as_uba, "as_uba"), tolerance)
+    bumps = relevance_bumps(control, as_uba=flag(as_uba, "as_uba"), tolerance=tolerance)
     if bumps is None and as_uba:
-        bumps = relevance_bumps(control, as_uba, loss_control(cases.targets().value))
+        bumps = relevance_bumps(
+            control, as_uba=as_uba, tolerance=loss_control(cases.targets().value)
+        )
     if bumps is None:
         raise ValueError(
             "tolerance is missing. The control points of ph coincide or are level, so they do not "

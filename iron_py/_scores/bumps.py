@@ -1,4 +1,9 @@
-"""The bumps of a relevance function, which say how large an error utility forgives."""
+"""The bumps of a relevance function, which say how large an error utility forgives.
+
+A bump is a stretch of the target from one local minimum of relevance to the next, with its peak at
+the local maximum between them. Its tolerance is twice the distance from the peak to the nearer
+edge.
+"""
 
 from functools import lru_cache
 from itertools import groupby
@@ -31,61 +36,93 @@ class Bumps(NamedTuple):
         On the prediction's side, the limits are the distances from the target to its bump's edge
         and to the next bump's peak. Neither exceeds the bump's tolerance.
         """
-        y, preds = self.direction * trues, self.direction * preds
-        above, error = preds > y, np.abs(preds - y)
-        g = count_reached(self.edges[1:-1], y)
+        y = self.direction * trues
+        preds = self.direction * preds
+        error = np.abs(preds - y)
+        is_above = preds > y
+        bump = count_reached(self.edges[1:-1], y)
+        edge = self.edges[bump + is_above]
+        neighbouring_peak = self.peaks[bump + 2 * is_above]
 
-        def share(end: Floats) -> Floats:
-            # fmin also gives 1 for no error within a limit of 0.
-            return np.fmin(error / np.minimum(self.tolerances[g], np.abs(y - end)), 1)
+        def share_of_limit(end: Floats) -> Floats:
+            limit = np.minimum(self.tolerances[bump], np.abs(y - end))
+            # No error within a limit of 0 gives NaN, which fmin turns into uba's 1.
+            return np.fmin(error / limit, 1)
 
-        return share(self.edges[g + above]), share(self.peaks[g + 2 * above])
+        return share_of_limit(edge), share_of_limit(neighbouring_peak)
 
 
 #: One bump over all values. It has no tolerance of its own.
-_LONE = Bumps(np.r_[-np.inf, np.inf], np.r_[-np.inf, 0, np.inf], np.r_[np.nan], direction=1)
+_LONE = Bumps(
+    edges=np.array([-np.inf, np.inf]),
+    peaks=np.array([-np.inf, 0, np.inf]),
+    tolerances=np.array([np.nan]),
+    direction=1,
+)
 
 
-def relevance_bumps(control: PhiControl, as_uba: bool, tolerance: float | None) -> Bumps | None:
-    """The bumps. One without a tolerance gets the given one, or else the others' least.
+def relevance_bumps(control: PhiControl, *, as_uba: bool, tolerance: float | None) -> Bumps | None:
+    """The bumps. One without a tolerance gets the given one, or else the least of the others'.
 
     If there is neither, the result is None.
     """
-    bumps = _bumps(control, as_uba)
-    own = bumps.tolerances
+    bumps = _bumps(control, as_uba=as_uba)
+    lacking = np.isnan(bumps.tolerances)
     # uba lets a peak that lies on its bump's edge forgive nothing, not even a perfect prediction.
-    lacking = np.isnan(own) | ((own == 0) & (not as_uba))
-    least = min(own[~lacking], default=np.nan)
-    given = least if tolerance is None else number(tolerance, "tolerance", 0)
-    return None if np.isnan(given) else bumps._replace(tolerances=np.where(lacking, given, own))
+    if not as_uba:
+        lacking |= bumps.tolerances == 0
+    if tolerance is not None:
+        stand_in = number(tolerance, "tolerance", 0)
+    elif lacking.all():
+        return None
+    else:
+        stand_in = bumps.tolerances[~lacking].min()
+    return bumps._replace(tolerances=np.where(lacking, stand_in, bumps.tolerances))
 
 
 @lru_cache
-def _bumps(control: PhiControl, as_uba: bool) -> Bumps:
-    """Each local minimum of the level control points starts a bump."""
-    # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.
-    level_points = control.points[curve_of(control).pieces[2, 1:] == 0]
-    if not len(level_points):
-        return _LONE
-    # Neighbouring points of equal relevance count as one, at their mean.
-    runs = groupby(level_points.tolist(), key=lambda point: point[1])
-    x, r = np.array([(fmean(point[0] for point in run), level) for level, run in runs]).T
-    only_falls = bool((np.diff(r) < 0).all())
-    if len(x) == 1 or (only_falls and as_uba):
+def _bumps(control: PhiControl, *, as_uba: bool) -> Bumps:
+    x, relevance = _level_points(control)
+    only_falls = bool((np.diff(relevance) < 0).all())
+    if len(x) < 2 or (only_falls and as_uba):
         return _LONE
     if only_falls:
-        x, r = -x[::-1], r[::-1]
+        # uba finds no bumps where only low values matter, so the mirror image stands in.
+        return _between_minima(-x[::-1], relevance[::-1], direction=-1)
+    return _between_minima(x, relevance, direction=1)
 
-    rises = np.diff(r) > 0
-    edges = np.r_[-np.inf, x[np.r_[True, ~rises] & np.r_[rises, True]], np.inf]
-    peaks = x[np.r_[True, rises] & np.r_[~rises, True]]
-    # Where relevance starts or ends at a minimum, the bump beyond it has no peak.
-    before, after = int(rises[0]), int(not rises[-1])
-    ends = edges[before : len(edges) - after]
-    tolerances = 2 * np.minimum(peaks - ends[:-1], ends[1:] - peaks)
+
+def _level_points(control: PhiControl) -> tuple[Floats, Floats]:
+    """The positions and relevances of the control points at which the curve has no slope."""
+    # The slopes are the curve's own: it is level on a plateau, whatever the points ask for.
+    points = control.points[curve_of(control).pieces[2, 1:] == 0]
+    positions = []
+    relevances = []
+    # Neighbouring points of equal relevance count as one, at their mean.
+    for relevance, run in groupby(points.tolist(), key=lambda point: point[1]):
+        positions.append(fmean(point[0] for point in run))
+        relevances.append(relevance)
+    return np.array(positions), np.array(relevances)
+
+
+def _between_minima(x: Floats, relevance: Floats, direction: int) -> Bumps:
+    rises = np.diff(relevance) > 0
+    # An end point has one neighbour only, which alone decides what it is.
+    is_minimum = np.r_[True, ~rises] & np.r_[rises, True]
+    is_maximum = np.r_[True, rises] & np.r_[~rises, True]
+    edges = np.r_[-np.inf, x[is_minimum], np.inf]
+    peaks = x[is_maximum]
+
+    # Where relevance starts or ends at a minimum, the bump beyond has no peak. It takes the
+    # tolerance of its neighbour.
+    peakless_before = int(is_minimum[0])
+    peakless_after = int(is_minimum[-1])
+    around_peaks = edges[peakless_before : len(edges) - peakless_after]
+    tolerances = 2 * np.minimum(peaks - around_peaks[:-1], around_peaks[1:] - peaks)
+    missing_peaks = (1 + peakless_before, 1 + peakless_after)
     return Bumps(
-        edges,
-        np.pad(peaks, (1 + before, 1 + after), constant_values=(-np.inf, np.inf)),
-        np.pad(tolerances, (before, after), mode="edge"),
-        direction=-1 if only_falls else 1,
+        edges=edges,
+        peaks=np.pad(peaks, missing_peaks, constant_values=(-np.inf, np.inf)),
+        tolerances=np.pad(tolerances, (peakless_before, peakless_after), mode="edge"),
+        direction=direction,
     )

@@ -1,4 +1,11 @@
-"""The words in which scores are defined: a case, its terms, their sums, and a rule."""
+"""The words in which scores are defined.
+
+- A *term* is a function that gives a number for each case, such as `squared_error`.
+- A *total* adds terms up over the cases. It is a `Sum`, a `Comoment` or a `Cumulative`.
+- A `Score` is some totals, and a *rule* that makes them one number.
+
+So MSE is `Score((Sum((squared_error,)), SIZE), np.divide)`, or `mean(squared_error)` for short.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,17 +23,27 @@ class Value(Protocol):
     """A target or a prediction. The engine supplies many at once, so each attribute is a vector."""
 
     value: Array
-    #: The same, but exactly on a control point if only its rounding had moved it off one.
-    position: Array
-    phi: Array
+
+    @property
+    def position(self) -> Array:
+        """The same, but exactly on a control point if only its rounding had moved it off one."""
+
+    @property
+    def phi(self) -> Array:
+        """The relevance."""
 
     def by_relevance(self, staircase: Staircase, parameter: Any) -> Array:
         """`staircase(phi, parameter)`."""
 
 
 class Case(Protocol):
-    true: Value
-    pred: Value
+    """What a term is a function of. `_engine/block.py` supplies it."""
+
+    @property
+    def true(self) -> Value: ...
+
+    @property
+    def pred(self) -> Value: ...
 
     def __getitem__(self, term: "Term") -> Array:
         """`term(self)`, which is computed once however many scores ask for it."""
@@ -61,7 +78,7 @@ class Sum(NamedTuple):
 
 
 class Comoment(NamedTuple):
-    r"""$\sum w\,(u - \bar u)(v - \bar v)$, where $w$ is the product of `weights` and the own."""
+    r"""$\sum w\,(u - \bar u)(v - \bar v)$, where $w$ is the case's own weight times `weights`."""
 
     u: Term
     v: Term
@@ -99,10 +116,12 @@ UNDEFINED = Score((SIZE,), lambda size: size * np.nan)
 
 
 def total(*factors: Term) -> Score:
+    """The weighted sum of the product of `factors`."""
     return Score((Sum(factors),), summed=True)
 
 
 def mean(term: Term) -> Score:
+    """The weighted mean of a term."""
     return Score((Sum((term,)), SIZE), np.divide, summed=True, is_mean=True)
 
 

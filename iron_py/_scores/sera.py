@@ -36,8 +36,9 @@ def sera(step: float | None) -> Score:
     $$\mathrm{SERA} = \int_0^1 \mathrm{SER}_t \, dt = \sum_i w_i \, (\hat y_i - y_i)^2.$$
     """
     area = Sum((OfRelevance(weight, step), squared_error))
-    exact = Score((area, Sum((squared_error,))), _limit_of_grids, summed=True)
-    return total(*area.factors) if step else exact
+    if step is None:
+        return Score((area, Sum((squared_error,))), _limit_of_grids, summed=True)
+    return Score((area,), summed=True)
 
 
 def sera_and_curve(step: float) -> dict[str, Score]:
@@ -92,7 +93,8 @@ def highest_cutoff(relevance: Array, step: float) -> Array:
 
 def columns(step: float | None) -> dict[str, Score]:
     w = OfRelevance(weight, step)
-    area, weights = Sum((w, squared_error)), Sum((w,))
+    area = Sum((w, squared_error))
+    weights = Sum((w,))
 
     def irrelevant(case: Case) -> Array:
         return case.true.phi < (step or 0)

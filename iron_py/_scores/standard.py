@@ -21,13 +21,18 @@ TINY = 1e-280
 
 
 def _correlation(both: Array, of_trues: Array, of_preds: Array) -> Array:
-    varied = (np.minimum(of_trues, of_preds) > TINY) & (np.maximum(of_trues, of_preds) < np.inf)
-    return np.where(varied, both / (np.sqrt(of_trues) * np.sqrt(of_preds)), np.nan).clip(-1, 1)
+    """It is NaN where either column is constant, or its squares are out of float64's range."""
+    varies = np.minimum(of_trues, of_preds) > TINY
+    is_finite = np.maximum(of_trues, of_preds) < np.inf
+    correlation = both / (np.sqrt(of_trues) * np.sqrt(of_preds))
+    return np.where(varies & is_finite, correlation, np.nan).clip(-1, 1)
 
 
 def columns() -> dict[str, Score]:
-    squares, errors = Sum((squared_error,)), Sum((error,), cancels=True)
-    of_trues, of_preds = Comoment(target, target), Comoment(prediction, prediction)
+    squares = Sum((squared_error,))
+    errors = Sum((error,), cancels=True)
+    of_trues = Comoment(target, target)
+    of_preds = Comoment(prediction, prediction)
     return {
         "mae": mean(absolute_error),
         "mse": mean(squared_error),

@@ -1,7 +1,6 @@
 """Utility, and the precision, recall and F built on it (Ribeiro, 2011), as R's uba has them."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from .._base.types import Array
 from .bumps import Bumps
@@ -39,15 +38,24 @@ def columns(u: Utility | None, threshold: float, beta: float) -> dict[str, Score
     if u is None:
         return dict.fromkeys(("precision", "recall", "f"), UNDEFINED)
     predicted, true = events(threshold)
-    precision = Sum((u.gain,), predicted), Sum((lambda case: 1 + case.pred.phi,), predicted)
-    recall = Sum((u.gain,), true), Sum((lambda case: 1 + case.true.phi,), true)
+    precision = (Sum((u.gain,), among=predicted), Sum((_most_for_alarm,), among=predicted))
+    recall = (Sum((u.gain,), among=true), Sum((_most_for_event,), among=true))
+
+    def f(alarms_gain: Array, alarms_most: Array, events_gain: Array, events_most: Array) -> Array:
+        p = share(alarms_gain, alarms_most)
+        r = share(events_gain, events_most)
+        return share((1 + beta**2) * p * r, beta**2 * p + r)
+
     return {
         "precision": Score(precision, share),
         "recall": Score(recall, share),
-        "f": Score((*precision, *recall), partial(_f, beta=beta)),
+        "f": Score((*precision, *recall), f),
     }
 
 
-def _f(*sums: Array, beta: float) -> Array:
-    precision, recall = share(*sums[:2]), share(*sums[2:])
-    return share((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+def _most_for_alarm(case: Case) -> Array:
+    return 1 + case.pred.phi
+
+
+def _most_for_event(case: Case) -> Array:
+    return 1 + case.true.phi
