@@ -9,17 +9,20 @@ import sys
 from . import embedded
 
 
-def _generate(_: argparse.Namespace) -> bool:
-    from .golden import generate
+def _generate(args: argparse.Namespace) -> bool:
+    from .golden import generate, generate_picked
 
-    generate()
+    if args.patterns:
+        generate_picked(args.patterns)
+    else:
+        generate()
     return True
 
 
-def _check(_: argparse.Namespace) -> bool:
+def _check(args: argparse.Namespace) -> bool:
     from .golden import check
 
-    return check()
+    return check(args.patterns)
 
 
 def _differential(args: argparse.Namespace) -> bool:
@@ -58,8 +61,16 @@ def main() -> int:
         added.set_defaults(run=run)
         return added
 
-    command("generate", _generate, "Run the declared cases in R, and write fixtures/.")
-    command("check", _check, "Check that fixtures/ holds what R gives now.")
+    generate = command("generate", _generate, "Run the declared cases in R, and write fixtures/.")
+    check = command("check", _check, "Check that fixtures/ holds what R gives now.")
+    for takes_patterns in (generate, check):
+        takes_patterns.add_argument(
+            "patterns",
+            nargs="*",
+            metavar="PATTERN",
+            help="only the cases with this id, in which * stands for anything, as in 'sera/*'; "
+            "default: all",
+        )
     random = command("differential", _differential, "Run fresh random cases on both.")
     random.add_argument("count", type=int, nargs="?", default=1000, help="default: 1000")
     random.add_argument("--seed", type=int, default=secrets.randbits(31), help="default: a new one")

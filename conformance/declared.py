@@ -45,8 +45,13 @@ def data() -> dict[str, list]:
         y = floats(recipe) if isinstance(recipe, list) else samples.make(rng, recipe)
         found[name] = recipe if isinstance(recipe, list) else encode(y)
         found[f"{name}~"] = encode(samples.predictions(rng, y))
-    used = json.dumps(cases())
-    return {name: values for name, values in found.items() if json.dumps({"data": name}) in used}
+    return used_by(cases(), found)
+
+
+def used_by(users: list[dict], inputs: dict[str, list]) -> dict[str, list]:
+    """Those of the inputs to which one of the given cases refers."""
+    text = json.dumps([case["args"] for case in users])
+    return {name: values for name, values in inputs.items() if json.dumps({"data": name}) in text}
 
 
 def _flat(items: Any) -> list[str]:

@@ -10,6 +10,7 @@ from iron_py.verify.tolerances import floats, limit
 
 from . import live, port, random_ubl, samples, ubl
 from .bridge import r
+from .progress import with_progress
 from .tolerances import TOLERANCES, distance
 from .values import encode
 
@@ -54,7 +55,7 @@ def run_iron(count: int, seed: int) -> Report:
     report, functions = Report(), [name for name in TOLERANCES if name not in ubl.PACKAGES]
     # The three that most code depends on get more than their turn.
     functions += ["phi.control", "phi", "sera"] * 2
-    for index in range(count):
+    for index in with_progress(range(count), "Comparing"):
         function = functions[index % len(functions)]
         args = _arguments(function, np.random.RandomState([seed, index]))
         report.add(function, args, live.call(function, args))
@@ -64,7 +65,7 @@ def run_iron(count: int, seed: int) -> Report:
 def run_ubl(count: int, seed: int) -> Report:
     r.require("UBL", "uba")
     report = Report()
-    for index in range(count):
+    for index in with_progress(range(count), "Comparing"):
         function = random_ubl.FUNCTIONS[index % len(random_ubl.FUNCTIONS)]
         args = random_ubl.arguments(function, np.random.RandomState([seed, index]))
         report.add(function, args, ubl.call(function, args))
