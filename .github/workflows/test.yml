@@ -19,7 +19,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install ".[test]"
-      - run: python -m pytest
+      - run: python -m pytest --slow
 
   # Linting, types, the manual, live R, and the oldest and newest dependencies.
   everything:
