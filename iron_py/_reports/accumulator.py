@@ -1,7 +1,7 @@
 """SERA over data that arrives in batches."""
 
 from threading import Lock
-from typing import Any, Literal, Self, cast, overload
+from typing import Any, Literal, NamedTuple, Self, cast, overload
 
 import numpy as np
 
@@ -10,13 +10,27 @@ from .._base.options import flag
 from .._base.pickling import Public
 from .._base.types import Data, NanPolicy, Predictions, Scores
 from .._engine.cases import read_cases, refuse_no_cases
+from .._engine.limits import refuse_long_curves
 from .._engine.plan import Plan, Sums
+from .._engine.tallies import sums_from_the_top
 from .._relevance.control import Relevance, as_relevance
+from .._scores.sera import last_cutoff
 from .curves import SeraResult, sera_plan, sera_result
-from .options import DEFAULT_STEP, SCORE_DOCS, checked_step, cutoffs
+from .options import DEFAULT_STEP, SCORE_DOCS, checked_step
 
 #: Threads score their batches side by side, and only take turns to add them.
 _MERGING = Lock()
+
+
+class _Stored(NamedTuple):
+    """What a pickle holds of the sums, as a plain tuple. Its fields must never change."""
+
+    names: tuple[Any, ...] | None
+    rows: int
+    #: For each model, its SERA and its curve.
+    scores: list[float]
+    curves: list[list[float]]
+    relevant: bool
 
 
 @shares_docs(SCORE_DOCS)
@@ -47,9 +61,10 @@ class SeraAccumulator:
     """
 
     def __init__(self, ph: Relevance, *, step: float | None = DEFAULT_STEP) -> None:
-        self.ph, self.step = as_relevance(ph, "ph"), checked_step(step)
-        if step is not None:
-            cutoffs(step)  # refuses a curve too long to keep
+        self.ph = as_relevance(ph, "ph")
+        self.step = checked_step(step)
+        if self.step is not None:
+            refuse_long_curves(last_cutoff(self.step) + 1, models=1)
         self._sums: Sums | None = None
 
     @property
@@ -99,7 +114,7 @@ class SeraAccumulator:
         """
         refuse_no_cases(self.rows)
         curve = flag(return_err, "return_err")
-        return sera_result(self._plan, cast(Sums, self._sums), self.step, curve)
+        return sera_result(self._plan, cast(Sums, self._sums), self.step, curve=curve)
 
     def _merge(self, sums: Sums) -> Self:
         with _MERGING:
@@ -112,39 +127,58 @@ class SeraAccumulator:
         if (self.ph, self.step) != (other.ph, other.step):
             raise ValueError("These accumulators differ in ph or step. Give both the same.")
         merged = SeraAccumulator(self.ph, step=self.step)
-        for sums in filter(None, (self._sums, other._sums)):
-            merged._merge(sums)
+        for sums in (self._sums, other._sums):
+            if sums is not None:
+                merged._merge(sums)
         return merged
 
     def __radd__(self, other: int) -> "SeraAccumulator":
-        return self + SeraAccumulator(self.ph, step=self.step) if other == 0 else NotImplemented
+        # The built-in `sum` starts from 0.
+        if other != 0:
+            return NotImplemented
+        return self + SeraAccumulator(self.ph, step=self.step)
 
     # Pickles hold plain values, so they depend on no private class and on no version of NumPy.
     def __reduce__(self) -> tuple[Any, ...]:
-        state: dict[str, Any] = {"ph": self.ph, "step": self.step, "sums": None}
-        if now := self._sums:
-            scores = self._plan.results(now._replace(rows=1, relevant=True))["sera"].tolist()
-            curves = now.values[:, 1:] if self.step else now.values[:, :0]
-            state["sums"] = now.names, now.rows, scores, curves.tolist(), now.relevant
+        stored = None if self._sums is None else tuple(self._as_stored(self._sums))
+        state = {"ph": self.ph, "step": self.step, "sums": stored}
         return Public("SeraAccumulator"), (self.ph,), state
 
+    def _as_stored(self, sums: Sums) -> _Stored:
+        # Storing must neither refuse an empty batch nor warn of relevance, as `result` does.
+        found = self._plan.results(sums._replace(rows=1, relevant=True))
+        scores = found["sera"].tolist()
+        curves = [[] for _ in scores] if self.step is None else found["curve"].tolist()
+        return _Stored(sums.names, sums.rows, scores, curves, sums.relevant)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.ph, self.step, self._sums = state["ph"], state["step"], None
-        if sums := state["sums"] if "sums" in state else _from_first_release(state):
-            names, rows, scores, curves, relevant = sums
-            # Without a step, the plan's second sum only says whether SERA is infinite.
-            values = np.column_stack([scores, curves if self.step else scores])
-            self._sums = Sums(names, rows, values, relevant)
+        self.ph = state["ph"]
+        self.step = state["step"]
+        self._sums = None
+        fields = state["sums"] if "sums" in state else _from_first_release(state)
+        if fields is None:
+            return
+        stored = _Stored(*fields)
+        # The plan's first slot is SERA, and the others are the curve. Without a step, there is one
+        # other slot, which only says whether SERA is infinite, so SERA itself can stand in.
+        other_slots = stored.scores if self.step is None else stored.curves
+        values = np.column_stack([stored.scores, other_slots])
+        self._sums = Sums(stored.names, stored.rows, values, stored.relevant)
 
     def __repr__(self) -> str:
         return f"SeraAccumulator(rows={self.rows}, step={self.step})"
 
 
-def _from_first_release(state: dict[str, Any]) -> tuple[Any, ...] | None:
-    """Each model's row held SERA in steps, and the error that reaches 0, 1, 2... cut-offs."""
+def _from_first_release(state: dict[str, Any]) -> _Stored | None:
+    """Release 0.1.0 kept a row for each model.
+
+    That held SERA in units of the step, and then the error of the cases that reach 0, 1, 2 and so
+    on of the cut-offs.
+    """
     if state["totals"] is None:
         return None
-    names, rows, sums = state["totals"]
-    sums = np.array(sums)
-    curves = sums[:, :1:-1].cumsum(axis=1)[:, ::-1]
-    return names, rows, sums[:, 0] * (state["step"] or 1), curves, True
+    names, rows, by_model = state["totals"]
+    by_model = np.array(by_model)
+    scores = by_model[:, 0] * (state["step"] or 1)
+    curves = sums_from_the_top(by_model[:, 2:])
+    return _Stored(names, rows, scores.tolist(), curves.tolist(), relevant=True)

@@ -40,15 +40,23 @@ class SeraResult:
 
 
 @lru_cache
-def sera_plan(step: float | None, curve: bool, norm: bool) -> Plan:
-    scores = sera_and_curve(step) if curve and step else {"sera": sera(step)}
-    return Plan(scores | {"norm": ser(0)} if norm else scores)
+def sera_plan(step: float | None, *, curve: bool, norm: bool) -> Plan:
+    """The plan for SERA, with the sums for its `curve` and for its `norm` if they are wanted."""
+    scores = {"sera": sera(step)}
+    if curve and step is not None:
+        scores = sera_and_curve(step)
+    if norm:
+        scores["norm"] = ser(0)
+    return Plan(scores)
 
 
 def sera_result(
-    plan: Plan, sums: Sums, step: float | None, curve: bool, cases: Cases | None = None
+    plan: Plan, sums: Sums, step: float | None, *, curve: bool, cases: Cases | None = None
 ) -> Scores | SeraResult:
-    """The exact curve is no sum of a fixed length, so it needs the `cases` themselves."""
+    """The scores, or with `curve` a `SeraResult`.
+
+    The curve of `step=None` is no sum of a fixed length, so it needs the `cases` themselves.
+    """
     found = plan.results(sums)
     divisor = found["norm"].item(0) if "norm" in found else 1.0
     if not 0 < divisor < math.inf:
@@ -59,17 +67,29 @@ def sera_result(
     scores = by_name(sums.names, [score / divisor for score in found["sera"].tolist()])
     if not curve:
         return scores
-    thrs, errors = _exact_curves(cases) if cases and not step else (cutoffs(step), found["curve"])
-    return SeraResult(scores, (errors if sums.names else errors[0]) / divisor, thrs, step)
+
+    if step is None and cases is not None:
+        thresholds, errors = _exact_curves(cases)
+    else:
+        thresholds = cutoffs(step)
+        errors = found["curve"]
+    if sums.names is None:
+        errors = errors[0]
+    return SeraResult(scores, errors / divisor, thresholds, step)
 
 
 def _exact_curves(cases: Cases) -> tuple[Floats, Floats]:
-    """SER changes only at a relevance that some case has, so those are the cut-offs."""
-    phi = np.append(cases.targets().phi.clip(None, 1), [0, 1])  # Two more cases add the ends.
+    """The cut-offs, and each model's SER at them. SER changes only at some case's relevance."""
+    # Two more cases without an error make the curve run from 0 to 1.
+    phi = np.append(cases.targets().phi.clip(None, 1), [0, 1])
+    # Under as_iron, a relevance may be negative. Such a case reaches no cut-off.
     order = phi.argsort()[np.count_nonzero(phi < 0) :]
-    ranked = phi[order]
-    firsts = np.flatnonzero(np.diff(ranked, prepend=-1))
-    refuse_long_curves(len(firsts), len(cases.models.columns))
-    squares = (np.append(terms, [0, 0])[order] for terms in each_case(cases, squared_error))
-    bins = np.array([np.add.reduceat(terms, firsts) for terms in squares])
-    return ranked[firsts], sums_from_the_top(bins)
+    ascending = phi[order]
+    first_of_each = np.flatnonzero(np.diff(ascending, prepend=-1))
+    refuse_long_curves(len(first_of_each), len(cases.models.columns))
+
+    at_each_relevance = []
+    for squares in each_case(cases, squared_error):
+        in_order = np.append(squares, [0, 0])[order]
+        at_each_relevance.append(np.add.reduceat(in_order, first_of_each))
+    return ascending[first_of_each], sums_from_the_top(np.array(at_each_relevance))

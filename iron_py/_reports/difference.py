@@ -21,7 +21,8 @@ from .._engine.plan import Plan
 from .._relevance.control import Relevance, as_relevance
 from .._scores.score import Score
 from .._scores.sera import sera
-from .evaluate import OwnScore, all_scores, evaluate
+from .columns import OwnScore, all_scores
+from .evaluate import evaluate
 from .evaluation import DECIDING
 from .gap import Gap, gap_in
 from .interval import Resampling
@@ -176,7 +177,7 @@ def compare(
     """
     ph = as_relevance(ph, "ph")
     resampling = Resampling.checked(confidence_level, n_resamples, random_state)
-    found = all_scores(ph, scores, step, threshold)
+    found = all_scores(ph, scores, step=step, threshold=threshold)
     summed = {name: score for name, score in found.items() if score.summed}
     cases = _pair(trues, first, second, ph, groups, block, nan_policy, sample_weight)
     values = _run_pair(cases, summed)
@@ -188,7 +189,11 @@ def compare(
         gaps["skill"] = Gap(math.nan, why_unknown=NO_RANGE)
     else:
         gaps["skill"] = skills.lead(0, 1).gap(cases.codes, resampling)
+    return _comparison(values, gaps)
 
+
+def _comparison(values: dict[str, Floats], gaps: dict[str, Gap]) -> Comparison:
+    """A row for each score, with those first that the leaderboard prints."""
     rows = []
     unknown = defaultdict(list)
     deciding = [name for name in DECIDING if name in gaps]
@@ -237,7 +242,10 @@ def _units(rows: int, groups: Labels | Table | None, block: int | None) -> Codes
     block = whole_number(block, "block", 1)
     if codes is None:
         return np.arange(rows) // block
+    # Blocks are cut within each group, so the rows are taken group by group, in their own order.
     order = codes.argsort(kind="stable")
-    place = np.arange(rows) - codes[order].searchsorted(codes[order])  # within its group
-    codes[order] = np.cumsum(place % block == 0) - 1
+    by_group = codes[order]
+    place_in_group = np.arange(rows) - by_group.searchsorted(by_group)
+    starts_a_block = place_in_group % block == 0
+    codes[order] = starts_a_block.cumsum() - 1
     return codes

@@ -19,6 +19,10 @@ from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 _FEW_MODELS = 5
 #: A name that no model of the user's has.
 _ZERO = object()
+#: The printout lists this many of the cut-offs at which two curves cross.
+_CROSSINGS_SHOWN = 3
+#: A generous bound on the rounding of a long sum, as a share of it.
+_ROUNDING_OF_SUMS = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +56,8 @@ class Dominance(Tabular):
         return [name for name in self._by_sera() if name not in beaten]
 
     def _by_sera(self) -> dict[Any, float]:
-        return dict(sorted(cast(dict[Any, float], self.curves.sera).items(), key=lambda m: m[1]))
+        scores = cast(dict[Any, float], self.curves.sera)
+        return {name: scores[name] for name in sorted(scores, key=scores.__getitem__)}
 
     @shares_docs(Tabular.to_dict)
     def to_dict(self) -> dict[str, list[Any]]:
@@ -63,30 +68,41 @@ class Dominance(Tabular):
         return transposed(("model", "relation", "other", "at"), rows)
 
     def _parts(self, rows: int | None) -> list[Part | str]:
-        scores = self._by_sera()
-        if len(scores) == 1:
+        models = len(self._by_sera())
+        if models == 1:
             return ["One model only."]
-        if len(scores) <= _FEW_MODELS:
-            pairs = zip(*self.to_dict().values(), strict=True)
-            table = [(a, relation, b, _where(a, b, at)) for a, relation, b, at in pairs]
-            return [Part(["model", "", "other", "relevance"], table)]
-        pairs_seen, best = set(self.pairs), self.undominated
-        better = {b: [a for a in scores if (a, b) in pairs_seen] for b in scores}
-        order = [*best, *(name for name in scores if better[name])][:rows]
-        return [
-            f"Of {len(scores)} models, no other dominates: {', '.join(map(str, best))}.",
-            Part(
-                ["model", "sera", "dominated by", "best of those"],
-                [(name, scores[name], len(better[name]), [*better[name], ""][0]) for name in order],
-            ),
-        ]
+        if models <= _FEW_MODELS:
+            return [self._by_pair()]
+        best = ", ".join(map(str, self.undominated))
+        return [f"Of {models} models, no other dominates: {best}.", self._by_model(rows)]
+
+    def _by_pair(self) -> Part:
+        table = []
+        for model, relation, other, at in zip(*self.to_dict().values(), strict=True):
+            table.append((model, relation, other, _crossings_in_words(model, other, at)))
+        return Part(["model", "", "other", "relevance"], table)
+
+    def _by_model(self, rows: int | None) -> Part:
+        scores = self._by_sera()
+        pairs = set(self.pairs)
+        undominated = self.undominated
+        dominated = [name for name in scores if name not in undominated]
+        table = []
+        for name in [*undominated, *dominated][:rows]:
+            better = [other for other in scores if (other, name) in pairs]
+            table.append((name, scores[name], len(better), better[0] if better else ""))
+        return Part(["model", "sera", "dominated by", "best of those"], table)
 
 
-def _where(a: Any, b: Any, at: list[float]) -> str:
+def _crossings_in_words(first_leader: Any, other: Any, at: list[float]) -> str:
     if not at:
         return ""
-    more = f" and {len(at) - 3} more up to {at[-1]:.4g}" if len(at) > 3 else ""
-    return f"at {', '.join(f'{t:.4g}' for t in at[:3])}{more}; then {(a, b)[len(at) % 2]} leads"
+    places = ", ".join(f"{cutoff:.4g}" for cutoff in at[:_CROSSINGS_SHOWN])
+    if len(at) > _CROSSINGS_SHOWN:
+        places += f" and {len(at) - _CROSSINGS_SHOWN} more up to {at[-1]:.4g}"
+    # The lead changes at each crossing.
+    last_leader = other if len(at) % 2 else first_leader
+    return f"at {places}; then {last_leader} leads"
 
 
 @shares_docs(SCORE_DOCS, PAPER)
@@ -126,28 +142,36 @@ def dominance(
     step = checked_step(step)
     cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
     cases.refuse_bad_values()
-    # Always predicting 0 has the targets' own squares as its curve, which sets the rounding.
-    names, zero = cases.models.names or ("Model",), np.broadcast_to(0.0, len(cases.trues))
-    cases = cases._replace(models=Models((*names, _ZERO), [*cases.models.columns, zero]))
+    # Rounding grows with the targets' own squares. Those are the curve of a model that always
+    # predicts 0, so that model is scored along with the others.
+    names = (*(cases.models.names or ("Model",)), _ZERO)
+    columns = [*cases.models.columns, np.broadcast_to(0.0, len(cases.trues))]
+    cases = cases._replace(models=Models(names, columns))
     plan = sera_plan(step, curve=True, norm=False)
-    both = cast(SeraResult, sera_result(plan, plan.add(cases), step, True, cases))
-    cast(dict[Any, float], both.sera).pop(_ZERO)
-    return compare_curves(replace(both, errors=both.errors[:-1]), magnitude=both.errors[-1])
+    with_zero = cast(SeraResult, sera_result(plan, plan.add(cases), step, curve=True, cases=cases))
+
+    scores = dict(cast(dict[Any, float], with_zero.sera))
+    del scores[_ZERO]
+    curves = replace(with_zero, sera=scores, errors=with_zero.errors[:-1])
+    return compare_curves(curves, magnitude=with_zero.errors[-1])
 
 
 def compare_curves(curves: SeraResult, magnitude: Floats | float = 0.0) -> Dominance:
-    result = Dominance([], [], {}, curves)
+    """`magnitude` is the sum of the squared targets at each cut-off, if that is known."""
+    result = Dominance(pairs=[], ties=[], crossings={}, curves=curves)
     named = zip(cast(dict[Any, float], curves.sera), curves.errors, strict=True)
     for (a, ser_a), (b, ser_b) in combinations(named, 2):
-        differ = np.flatnonzero(_beyond_rounding(ser_a, ser_b, magnitude))
-        a_leads = ser_a[differ] < ser_b[differ]
-        changes = differ[1:][a_leads[1:] != a_leads[:-1]]
-        if not len(differ):
+        differing = np.flatnonzero(_beyond_rounding(ser_a, ser_b, magnitude))
+        if not len(differing):
             result.ties.append((a, b))
-        elif len(changes):
-            result.crossings[(a, b) if a_leads[0] else (b, a)] = curves.thrs[changes].tolist()
+            continue
+        a_leads = ser_a[differing] < ser_b[differing]
+        first_leader_first = (a, b) if a_leads[0] else (b, a)
+        lead_changes = differing[1:][a_leads[1:] != a_leads[:-1]]
+        if len(lead_changes):
+            result.crossings[first_leader_first] = curves.thrs[lead_changes].tolist()
         else:
-            result.pairs.append((a, b) if a_leads[0] else (b, a))
+            result.pairs.append(first_leader_first)
     return result
 
 
@@ -159,5 +183,6 @@ def _beyond_rounding(a: Floats, b: Floats, magnitude: Floats | float) -> Any:
     """
     low = np.minimum(a, b)
     with np.errstate(invalid="ignore"):
-        slack = 1e-12 * low + 2 * np.finfo(float).eps * np.sqrt(low) * np.sqrt(magnitude)
+        of_predictions = 2 * np.finfo(float).eps * np.sqrt(low) * np.sqrt(magnitude)
+        slack = _ROUNDING_OF_SUMS * low + of_predictions
         return np.maximum(a, b) > low + slack

@@ -1,4 +1,7 @@
-"""Squared error over the relevant cases (SER), its area (SERA), and the check on it (`tw_mse`)."""
+"""Squared errors by relevance: SER, its area SERA, SERA's R², and `tw_mse`."""
+
+# `sera` takes its flags by position too, in IRon's order.
+# ruff: noqa: FBT001, FBT002
 
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -126,10 +129,13 @@ def sera(
     >>> round(sera(y, y + 1, ph=phi_control(y)), 3)
     2.387
     """
-    step, curve = checked_step(step), flag(pl, "pl") | flag(return_err, "return_err")
-    plan = sera_plan(step, curve, flag(norm, "norm"))
+    step = checked_step(step)
+    pl = flag(pl, "pl")
+    return_err = flag(return_err, "return_err")
+    curve = pl or return_err
+    plan = sera_plan(step, curve=curve, norm=flag(norm, "norm"))
     cases = read_cases(trues, preds, relevance_source(phi_trues, ph), nan_policy, sample_weight)
-    result = sera_result(plan, plan.add(cases), step, curve, cases)
+    result = sera_result(plan, plan.add(cases), step, curve=curve, cases=cases)
     if pl and isinstance(result, SeraResult):
         from ..plot import ser_curves
 
@@ -210,8 +216,10 @@ def tw_mse(
     >>> {name: round(tw, 6) for name, tw in tw_mse([0, 20], {"low": -3, "high": 20}, ph).items()}
     {'low': 115.0, 'high': 185.0}
     """
-    cases = read_cases(trues, preds, control := as_control(ph, "ph"), nan_policy, sample_weight)
+    control = as_control(ph, "ph")
+    cases = read_cases(trues, preds, control, nan_policy, sample_weight)
     cases.refuse_bad_values(finite=True)
-    # Relevance counts between the target and the prediction, so targets may all be without.
+    # Relevance counts all the way from a target to its prediction. So the plan is not told of it,
+    # or it would warn needlessly when no target is relevant.
     found = Plan(threshold.columns(control)).run(cases._replace(relevance=None))
     return by_name(cases.models.names, found["tw_mse"].tolist())

@@ -22,6 +22,7 @@ from .options import DEFAULT_STEP, SCORE_DOCS
 
 #: The metrics that IRon has, in its order.
 _NAMES = ("mae", "mse", "rmse", "corr", "bias", "variance")
+#: Each plan is made once, as that takes longer than scoring a thousand rows.
 _PLANS = {name: Plan({name: standard.columns()[name]}) for name in _NAMES}
 
 
@@ -213,14 +214,14 @@ def eval_stats(
         raise ValueError("y_pred holds several models. Call eval_stats once for each.")
     if phi_parms is None:
         phi_parms = phi_control(_response(formula, train, "train"), coef=number(cf, "cf", 0))
-    cases = read_cases(
-        trues, preds, as_relevance(phi_parms, "phi_parms"), nan_policy, sample_weight
-    )
+    ph = as_relevance(phi_parms, "phi_parms")
+    cases = read_cases(trues, preds, ph, nan_policy, sample_weight)
     found = Plan({"sera": sera.sera(DEFAULT_STEP)} | standard.columns()).run(cases)
     return {"overall": {name: found[name].item() for name in (*_NAMES, "sera")}}
 
 
 def _response(formula: str, table: Table, name: str) -> Numbers:
+    """The column of `table` that stands left of the formula's tilde."""
     columns = columns_of(table, name)
     if columns is None:
         raise ValueError(f"{name} must be a data frame or a mapping, not {type(table).__name__}.")
@@ -243,10 +244,16 @@ def _metric(
 ) -> Scores:
     cases = read_cases(trues, preds, None, nan_policy, sample_weight)
     scores = _PLANS[name].run(cases)[name].tolist()
-    # A rule may leave float64's range where its sums did not.
+    # A rule may leave float64's range where its sums did not, as by squaring a mean.
     for score, column in zip(scores, cases.models.columns, strict=True):
-        if not standard.TINY < score * score < math.inf:
-            constant = any(part.min() == part.max() for part in (cases.trues, column))
-            if not (name == "corr" and constant):
-                refuse_out_of_range(score, cases.trues, column)
+        if standard.TINY < score * score < math.inf:
+            continue
+        # The correlation with a constant is rightly NaN.
+        if name == "corr" and (_is_constant(cases.trues) or _is_constant(column)):
+            continue
+        refuse_out_of_range(score, cases.trues, column)
     return by_name(cases.models.names, scores)
+
+
+def _is_constant(column: Numbers) -> bool:
+    return bool(column.min() == column.max())

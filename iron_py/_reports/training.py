@@ -14,7 +14,7 @@ from .._engine.batch import batch_weights, own_weights, paired
 from .._engine.cases import check_phi_trues, relevance_source
 from .._engine.values import Values
 from .._relevance.apply import for_each_value, vector_relevance
-from .._relevance.control import PhiControl, Relevance, as_relevance, curve_of
+from .._relevance.control import Function, PhiControl, Relevance, as_relevance, curve_of
 from .._relevance.phi import phi
 from .._scores.sera import weight
 from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
@@ -77,18 +77,11 @@ def sera_weights(
     >>> sera_weights([0, 1, 2], ph).round(4).tolist()
     [0.0005, 0.5005, 1.0]
     """
-    source, step = relevance_source(phi_trues, ph), checked_step(step)
+    source = relevance_source(phi_trues, ph)
+    step = checked_step(step)
     refuse_reordered(grids=True, trues=trues, phi_trues=phi_trues)
     if isinstance(source, PhiControl):
-        if is_tensor(trues):
-            curve = curve_of(source)
-            return for_each_value(lambda y: weight(vector_relevance(y, curve), step), trues, "y")
-        y = as_numbers(trues, "trues").reshape(-1)
-        refuse_missing(y, "trues")
-        refuse_infinite(y, "trues")
-        return for_each_value(
-            lambda part: Values(part, source, len(y)).by_relevance(weight, step), trues, "trues"
-        )
+        return _weights_under_control(trues, source, step)
     relevance = phi(cast(Data, trues), source) if callable(source) else source
     if not is_tensor(relevance):
         values = as_numbers(relevance, "phi_trues").reshape(-1)
@@ -96,6 +89,21 @@ def sera_weights(
             same_length(values, "phi_trues", as_numbers(trues, "trues").size)
         check_phi_trues(values)
     return for_each_value(lambda part: weight(widened(part), step), relevance, "phi_trues")
+
+
+def _weights_under_control(trues: Array, control: PhiControl, step: float | None) -> Array:
+    if is_tensor(trues):
+        # A tensor may be on a device or being traced, so its values are not checked.
+        curve = curve_of(control)
+        return for_each_value(lambda y: weight(vector_relevance(y, curve), step), trues, "y")
+    y = as_numbers(trues, "trues").reshape(-1)
+    refuse_missing(y, "trues")
+    refuse_infinite(y, "trues")
+
+    def of_block(block: Numbers) -> Numbers:
+        return Values(block, control, len(y)).by_relevance(weight, step)
+
+    return for_each_value(of_block, trues, "trues")
 
 
 # fmt: off
@@ -151,25 +159,48 @@ def sera_loss(
     >>> print(sera_loss(y, y + 1, phi_control(y)).round(3))
     0.341
     """
-    ph, step = as_relevance(ph, "ph"), checked_step(step)
-    if reduction not in _REDUCTIONS:  # torch.compile cannot trace `choice`, which raises here.
+    ph = as_relevance(ph, "ph")
+    step = checked_step(step)
+    # `choice` raises the error. torch.compile cannot trace it, so it is called only to do that.
+    if reduction not in _REDUCTIONS:
         choice(reduction, "reduction", _REDUCTIONS)
     refuse_reordered(grids=True, trues=trues, preds=preds, sample_weight=sample_weight)
     given: Array = preds if is_tensor(preds) else widened(as_numbers(preds, "preds"))
     y = paired(trues, "trues", given, each="prediction")
     # If both are narrow, float32 does for the errors. Only the weights, which jump, need float64.
-    p = narrowed(given, y) if is_narrow(y) and is_narrow(given) else widened(given)
-    p = reshaped(p, (-1,))
-    xp, size = namespace(p), p.shape[0]
+    both_narrow = is_narrow(y) and is_narrow(given)
+    flat = reshaped(narrowed(given, y) if both_narrow else widened(given), (-1,))
+
     if sample_weight is None:
-        weights, errors = batch_weights(y, ph, step, p), p - like(y, p)
+        weights = batch_weights(y, ph, step, flat)
+        errors = flat - like(y, flat)
+        size = flat.shape[0]
     else:
-        own = own_weights(paired(sample_weight, "sample_weight", given, each="weight"), p)
-        masked, zeros, total = own == 0, xp.zeros_like(p), xp.sum(own)
-        # NaN times 0 is NaN, in a gradient too. So a masked case is cleared before any product.
-        y = xp.where(masked, xp.zeros_like(y), y) if is_tensor(y) else y
-        weights = own * xp.where(masked, zeros, batch_weights(y, ph, step, p))
-        errors = xp.where(masked, zeros, p - like(y, p))
-        size = xp.where(total == 0, xp.ones_like(total), total)
-    terms = (weights / size if reduction == "mean" else weights) * errors * errors
-    return narrowed(reshaped(terms, given.shape) if reduction == "none" else xp.sum(terms), given)
+        own = own_weights(paired(sample_weight, "sample_weight", given, each="weight"), flat)
+        weights, errors, size = _masked_parts(y, flat, own, ph, step)
+
+    if reduction == "mean":
+        weights = weights / size
+    terms = weights * errors * errors
+    if reduction == "none":
+        return narrowed(reshaped(terms, given.shape), given)
+    return narrowed(namespace(flat).sum(terms), given)
+
+
+def _masked_parts(
+    y: Array, preds: Array, own: Array, ph: Function, step: float | None
+) -> tuple[Array, Array, Array]:
+    """The weights, the errors and the divisor of a batch whose cases have weights of their `own`.
+
+    A case of weight 0 may be NaN, and NaN times 0 is NaN, in a gradient too. So such a case is
+    cleared before any product.
+    """
+    xp = namespace(preds)
+    masked = own == 0
+    zeros = xp.zeros_like(preds)
+    if is_tensor(y):
+        y = xp.where(masked, xp.zeros_like(y), y)
+    weights = own * xp.where(masked, zeros, batch_weights(y, ph, step, preds))
+    errors = xp.where(masked, zeros, preds - like(y, preds))
+    total = xp.sum(own)
+    return weights, errors, xp.where(total == 0, xp.ones_like(total), total)

@@ -93,7 +93,8 @@ def utility(
     [1.0, 0.3125, -0.25]
     """
     cases = read_cases(trues, preds, as_control(ph, "ph"), nan_policy)
-    return by_name(cases.models.names, each_case(cases, _utility(cases, p, tolerance, as_uba)))
+    term = _utility_term(cases, p=p, tolerance=tolerance, as_uba=as_uba)
+    return by_name(cases.models.names, each_case(cases, term))
 
 
 @by_model
@@ -140,35 +141,54 @@ def utility_scores(
     >>> scores.precision, scores.recall
     (0.6875, 0.828125)
     """
-    threshold, beta = number(threshold, "threshold", 0, 1), number(beta, "beta", 0)
+    threshold = number(threshold, "threshold", 0, 1)
+    beta = number(beta, "beta", 0)
     cases = read_cases(trues, preds, as_control(ph, "ph"), nan_policy, sample_weight)
-    u, scores = _utility(cases, p, tolerance, as_uba), []
-    predicted, true = (Score((Sum(among=event),)) for event in events(threshold))
-    plan = Plan({"mean": mean(u), **columns(u, threshold, beta), "preds": predicted, "trues": true})
-    # A target without relevance has no events, of which the warning below says more.
+    term = _utility_term(cases, p=p, tolerance=tolerance, as_uba=as_uba)
+    is_predicted, is_true = events(threshold)
+    plan = Plan(
+        {
+            "mean": mean(term),
+            **columns(term, threshold, beta),
+            "predicted events": Score((Sum(among=is_predicted),)),
+            "true events": Score((Sum(among=is_true),)),
+        }
+    )
+    # The plan need not warn of a target without relevance, as the warnings below say more.
     found = plan.results(plan.add(cases)._replace(relevant=True))
-    for k, name in enumerate(cases.models.names or [None]):
-        own = {key: values.item(k) for key, values in found.items()}
-        for source, score in (("preds", "precision"), ("trues", "recall")):
-            if not own.pop(source):
-                label = source if name is None or source == "trues" else f"preds[{name!r}]"
-                warn(
-                    f"Events are values of relevance {threshold:g} or more. {label} has none, "
-                    f"so {score} is 0."
-                )
-        scores.append(UtilityScores(**own, normalised=(own["mean"] + 1) / 2))
+
+    scores = []
+    for model, name in enumerate(cases.models.names or [None]):
+        own = {key: values.item(model) for key, values in found.items()}
+        if not own["predicted events"]:
+            label = "preds" if name is None else f"preds[{name!r}]"
+            _warn_of_no_events(threshold, label, "precision")
+        if not own["true events"]:
+            _warn_of_no_events(threshold, "trues", "recall")
+        normalised = (own["mean"] + 1) / 2
+        scores.append(
+            UtilityScores(own["mean"], normalised, own["precision"], own["recall"], own["f"])
+        )
     return by_name(cases.models.names, scores)
 
 
-def _utility(cases: Cases, p: float, tolerance: float | None, as_uba: bool) -> Utility:
-    p, control = number(p, "p", 0, 1), cast(PhiControl, cases.relevance)
+def _warn_of_no_events(threshold: float, label: str, score: str) -> None:
+    warn(
+        f"Events are values of relevance {threshold:g} or more. {label} has none, so {score} is 0."
+    )
+
+
+def _utility_term(cases: Cases, *, p: float, tolerance: float | None, as_uba: bool) -> Utility:
+    """Check the options and the cases' values, and make the term that gives each case's utility."""
+    p = number(p, "p", 0, 1)
+    as_uba = flag(as_uba, "as_uba")
     refuse_no_cases(len(cases.trues))
     cases.refuse_bad_values(finite=True)
-    bumps = relevance_bumps(control, as_uba=flag(as_uba, "as_uba"), tolerance=tolerance)
+    control = cast(PhiControl, cases.relevance)
+    bumps = relevance_bumps(control, as_uba=as_uba, tolerance=tolerance)
     if bumps is None and as_uba:
-        bumps = relevance_bumps(
-            control, as_uba=as_uba, tolerance=loss_control(cases.targets().value)
-        )
+        of_these_cases = loss_control(cases.targets().value)
+        bumps = relevance_bumps(control, as_uba=as_uba, tolerance=of_these_cases)
     if bumps is None:
         raise ValueError(
             "tolerance is missing. The control points of ph coincide or are level, so they do not "
@@ -202,6 +222,8 @@ def loss_control(y: Data) -> float:
     11.669674036
     """
     values = finite_vector(y, "y")
-    if (n := len(values)) < 2:
+    n = len(values)
+    if n < 2:
         raise ValueError("y has under two values, which give no tolerance. Pass more cases.")
-    return float(3 * np.abs(values - values.mean()).std(ddof=1) * np.sqrt(np.log(n) / n))
+    distances = np.abs(values - values.mean())
+    return float(3 * distances.std(ddof=1) * np.sqrt(np.log(n) / n))
