@@ -84,6 +84,17 @@ def client(cluster):
         client.wait_for_workers(2, timeout=120)  # one that was lost comes back
 
 
+@pytest.fixture(params=["in process", pytest.param("on workers", marks=pytest.mark.slow)])
+def scheduler(request):
+    """Run a test twice: quickly in this process, and on the cluster, where tasks are pickled."""
+    if request.param == "on workers":
+        request.getfixturevalue("client")
+        yield
+    else:
+        with dask.config.set(scheduler="synchronous"):
+            yield
+
+
 def series(values, parts):
     return dd.from_pandas(pd.Series(values), npartitions=parts)
 
@@ -118,7 +129,7 @@ def never(*args, **kwargs):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
-def test_dask_is_lazy_and_equals_eager(layout, skewed, client):
+def test_dask_is_lazy_and_equals_eager(layout, skewed, scheduler):
     y, preds, ph = skewed
     trues, lazy_preds = layout(y, preds)
     with dask.config.set(scheduler=never):
@@ -137,7 +148,7 @@ def test_dask_is_lazy_and_equals_eager(layout, skewed, client):
     assert half == close(ip.ser(y, preds, ph=ph, t=0.5))
 
 
-def test_dask_with_several_models(skewed, client):
+def test_dask_with_several_models(skewed, scheduler):
     y, preds, ph = skewed
     table = pd.DataFrame({"V1": preds, "V2": 1.0})
     whole = ip.sera(y, table, ph=ph, return_err=True, norm=True)
@@ -162,7 +173,7 @@ def test_columns_of_one_frame_are_read_once(skewed):
     assert sorted(reads) == [0, 250]
 
 
-def test_dask_errors(skewed, client):
+def test_dask_errors(skewed, scheduler):
     y, preds, ph = skewed
     preds[250] = np.nan
     arrays = da.from_array(y, 100), da.from_array(preds, 100)
@@ -180,6 +191,7 @@ def test_dask_errors(skewed, client):
         lazy.sera(*arrays, ph=ph, step=1e-9, return_err=True)
 
 
+@pytest.mark.slow
 def test_a_study_runs_on_the_cluster(skewed, client, tmp_path):
     y, preds, _ = skewed
     arguments = {"d": (preds[:, None], y)}, {"ridge": (Ridge(), {"alpha": [1, 100]})}
@@ -191,6 +203,7 @@ def test_a_study_runs_on_the_cluster(skewed, client, tmp_path):
     pd.testing.assert_frame_equal(there.optimisation, here.optimisation)
 
 
+@pytest.mark.slow
 def test_a_lost_worker_changes_nothing(skewed, client, tmp_path):
     y, preds, ph = skewed
     died, count = tmp_path / "died", tmp_path / "count"
@@ -218,7 +231,7 @@ def test_dask_normalises_a_lone_column_after_an_empty_partition():
 
 
 @pytest.mark.parametrize("form", ["none", "series", "frame", "eager", "uneven", "array"])
-def test_the_leaderboard_on_workers_is_the_eager_one(form, skewed, client, rng):
+def test_the_lazy_leaderboard_is_the_eager_one(form, skewed, scheduler, rng):
     y, preds, ph = skewed
     preds[7] = np.nan
     table = pd.DataFrame({"y": y, "a": preds, "b": 1.2 * y, "own": rng.integers(0, 3, 500)})

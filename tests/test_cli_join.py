@@ -426,6 +426,7 @@ def test_doubts_that_leave_the_result_right_are_warnings(score):
     assert "cannot be ranked" in score.err
 
 
+@pytest.mark.slow
 def test_a_name_outside_the_outputs_encoding_keeps_the_result(tmp_path):
     WIDE[["y", "a"]].rename(columns={"a": ALPHA}).to_csv(tmp_path / "t.csv", index=False)
 

@@ -110,10 +110,12 @@ def test_the_interval_is_the_literal_studentised_bootstrap(level, skewed, rng):
     assert [terms.sum() - found.low, found.high - terms.sum()] == pytest.approx([margin] * 2, 0.03)
 
 
+@pytest.mark.slow
 def test_the_interval_holds_the_truth_on_the_published_predictions(real_folder):
     assert np.mean(list(coverage.on_published(samples=100).values())) >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("layout", "way", "options"),
     [

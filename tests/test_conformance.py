@@ -65,6 +65,7 @@ def test_fixtures_hold_what_is_declared():
     assert MANIFEST["tolerances"] == {name: t._asdict() for name, t in TOLERANCES.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
 @pytest.mark.skipif(not find_spec("rpy2"), reason="rpy2 is absent")
 def test_rpy2_and_rscript_give_the_same_bits(root):
@@ -94,6 +95,7 @@ def test_cases_cover_every_argument_and_difference():
     assert really_differ == set(SCHEMA["$defs"]["case"]["properties"]["difference"]["enum"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("identifier", "changed"),
     [
@@ -113,6 +115,7 @@ def test_distributions_catch_a_changed_option(identifier, changed):
     assert fixtures.faults(case | {"args": case["args"] | changed})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong", "identifier"),
     [
@@ -170,6 +173,7 @@ def test_published_control_and_sera(name, real_folder):
     assert sera <= TOLERANCES["sera"].limit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "caught_by"),
     [

@@ -64,6 +64,7 @@ def test_what_the_cases_cannot_show_is_nan_with_the_reason(rng):
     assert not any("tw_mse" in note for note in ip.compare(y, y / 3, y / 3, step).notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expected", [0.5, 1.5, 3, 4.5, 12])
 @pytest.mark.parametrize("kind", ["cases", "weights", "clumps"])
 def test_counts_hold_the_truth_however_sparse(expected, kind, rng):

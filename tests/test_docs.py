@@ -22,6 +22,14 @@ RUNNABLE = [
     page for page in PAGES if examples.blocks(page, *PYTHON) and page.name not in RECIPES.values()
 ]
 
+#: The guides and recipes that take a second or more.
+SLOW = {"command-line.md", "forecast.md", "resampling.md", "study.md", "tutorial.md", "verify.md"}
+SLOW |= {"FrozenEstimator", "jax", "optuna", "torch"}
+
+
+def named(value, name):
+    return pytest.param(value, id=name, marks=[pytest.mark.slow] if name in SLOW else [])
+
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
@@ -37,7 +45,7 @@ def use_real_data(page, request):
         request.getfixturevalue("monkeypatch").setenv("IRON_PY_CACHE", "cache")
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [named(page, page.name) for page in RUNNABLE])
 def test_examples(page, request):
     if page.name == "verify.md" and not has_iron():
         pytest.skip("R with IRon is absent")
@@ -56,7 +64,7 @@ def run_recipe(library, change="pass"):
     return names
 
 
-@pytest.mark.parametrize("library", RECIPES)
+@pytest.mark.parametrize("library", [named(library, library) for library in RECIPES])
 def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
     for scale in (1, 1e-5, 1e9):
         names = run_recipe(library, f"y = {scale} * y")
@@ -65,6 +73,7 @@ def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
         run_recipe(library, "X = 0 * X")
 
 
+@pytest.mark.slow
 def test_the_recipes_run_in_order_and_the_claims_model_has_the_right_total(capsys):
     names = {}
     for _, code in examples.blocks(DOCS / "recipes.md", "python"):
@@ -80,6 +89,7 @@ def test_the_torch_recipe_keeps_its_weights_for_column_targets():
     assert flat.equal(column)
 
 
+@pytest.mark.slow
 def test_controls_move_to_r_and_back():
     if not has_iron():
         pytest.skip("R with IRon and jsonlite is absent")
@@ -91,6 +101,7 @@ def test_controls_move_to_r_and_back():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("place", "package"), [(0, "IRon"), (2, "uba")])
 def test_r_examples_give_the_numbers_that_python_does(place, package):
     r, (_, python) = examples.blocks(DOCS / "from-r.md", "r", "pycon")[place : place + 2]

@@ -186,6 +186,7 @@ def test_blocks_are_groups_of_neighbouring_rows(skewed):
         ip.sera_difference(*arguments, block=500)
 
 
+@pytest.mark.slow
 def test_groups_and_blocks_restore_the_coverage():
     held = coverage.on_dependent_errors(samples=150)
     for kind in ("time", "stations"):
@@ -287,6 +288,7 @@ def test_large_offsets_lose_nothing_and_constants_have_no_spread(rows, grouped, 
         assert constant["corr"].isna().all() and not constant["variance"].any()
 
 
+@pytest.mark.slow
 def test_the_leaderboard_takes_little_memory_and_one_phi_of_the_target(skewed, monkeypatch):
     y, preds = (np.tile(column, 6000) for column in skewed[:2])
     seen, relevance = [], values.relevance

@@ -350,6 +350,7 @@ def test_zeros_of_both_signs_are_one_group_and_so_are_gaps(form):
     assert table["n"] == [3, 1, 2, 1]
 
 
+@pytest.mark.slow
 def test_our_dependencies_leave_imblearn_importable():
     """scikit-learn 1.6 fails here if array-api-compat is installed and this variable is not set."""
     environment = {name: value for name, value in os.environ.items() if name != "SCIPY_ARRAY_API"}

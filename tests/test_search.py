@@ -142,6 +142,7 @@ def test_refit():
     assert not hasattr(fitted, "best_estimator_")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")  # the checks feed in bad data on purpose
 @pytest.mark.parametrize("error_score", ["raise", np.nan])
 def test_it_passes_the_checks_that_grid_search_passes(error_score):

@@ -84,6 +84,7 @@ TARGETS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("kind", ["near-perfect", "noisy", "weighted", "mostly one value"])
 def test_pooling_stays_within_its_bound(target, kind, rng):

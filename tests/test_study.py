@@ -115,6 +115,7 @@ print("|", result.optimisation["sera"].tolist())
 """
 
 
+@pytest.mark.slow
 def test_a_killed_study_resumes_without_repeating_work(tmp_path, monkeypatch):
     def run(folder, die_at):
         monkeypatch.setenv("DIE_AT", str(die_at))
@@ -169,6 +170,7 @@ class Shifted(Ridge):
         return np.maximum(shifted, float(os.environ.get("FLOOR", -99)))
 
 
+@pytest.mark.slow
 def test_edits_to_a_learner_are_never_served_old_results(data, tmp_path, monkeypatch):
     X, y = data
     frame = pd.DataFrame(X).rename(columns=str)

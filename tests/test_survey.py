@@ -14,6 +14,7 @@ SMALL_SETS = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SMALL_SETS)
 def test_plain_svr_has_the_published_sera_and_f(real_folder, name):
     X, y = survey.arrays(name)

@@ -188,6 +188,7 @@ def test_torch_gradients_and_bfloat16(torch, skewed):
     assert ip.sera_loss(trues.to("meta"), given.to("meta"), ph).device.type == "meta"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*torch.jit")  # of PyTorch's own imports
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_torch_compiles_the_loss_as_one_graph(dynamic, torch, skewed):
@@ -224,6 +225,7 @@ def test_jax_without_float64(jax, rng):
         assert ip.phi(array([0.0, 0, 0, 0, 5])).tolist() == [0, 0, 0, 0, 1]
 
 
+@pytest.mark.slow
 def test_jax_arrays_sharded_over_four_devices(jax):
     script = """
 import jax, numpy as np, iron_py as ip

@@ -156,6 +156,7 @@ def test_the_example_has_a_real_win_that_mse_misses():
     assert columns["mse"][0] > min(columns["mse"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planted", "kind", "least"),
     [
@@ -168,6 +169,7 @@ def test_the_verdict_is_right_in_simulation(planted, kind, least):
     assert verdicts.verdicts(planted, rows=2000, draws=40)[kind] >= least
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -183,6 +185,7 @@ def test_equal_models_are_seldom_told_apart_in_simulation(rows, options):
     assert found["winner knows more"] + found["rival knows more"] <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "normals", "units"),
     [

@@ -88,6 +88,7 @@ def test_r_dying_between_requests_is_an_error_that_says_so(capsys):
     assert r.run("x + 1", x=2) == 3
 
 
+@pytest.mark.slow
 @needs_r
 @pytest.mark.parametrize(
     "profile", ["sink(tempfile()); sink(tempfile())", "cat(strrep('x', 1e6)); message('hello')"]
