@@ -173,37 +173,48 @@ def test_published_control_and_sera(name, real_folder):
     assert sera <= TOLERANCES["sera"].limit
 
 
+#: A file, code in it, a wrong version of that code, and the cases that must notice.
+MUTATIONS = [
+    ("_scores/sera.py", "step) > relevance", "step) >= relevance", "sera/"),
+    (
+        "_scores/sera.py",
+        "clipped(k * step",
+        "clipped(k / (1 / step)",
+        "sera/on-thr",
+    ),
+    ("_scores/score.py", "relevance >= t", "relevance > t", "ser/"),
+    ("_robust/boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
+    ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
+    ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
+    ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
+    (
+        "_scores/bumps.py",
+        "count_reached(self.edges[1:-1], y)",
+        "self.edges[1:-1].searchsorted(y)",
+        "util/",
+    ),
+    ("_scores/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
+    (
+        "resample/_bumps.py",
+        "round(sum(sizes) / len(sizes))",
+        "sum(sizes) // len(sizes)",
+        "sizes/",
+    ),
+]
+
+
+def test_every_mutation_still_finds_its_code(root):
+    """The mutations themselves are slow, so this tells at once of one that an edit has outdated."""
+    lost = [
+        (file, right)
+        for file, right, _, _ in MUTATIONS
+        if (root / "iron_py" / file).read_text("utf-8").count(right) != 1
+    ]
+    assert lost == []
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("file", "right", "wrong", "caught_by"),
-    [
-        ("_scores/sera.py", "step) > relevance", "step) >= relevance", "sera/"),
-        (
-            "_scores/sera.py",
-            "clipped(k * step",
-            "clipped(k / (1 / step)",
-            "sera/on-thr",
-        ),
-        ("_scores/score.py", "relevance >= t", "relevance > t", "ser/"),
-        ("_robust/boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
-        ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
-        ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
-        ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
-        (
-            "_scores/bumps.py",
-            "count_reached(self.edges[1:-1], y)",
-            "self.edges[1:-1].searchsorted(y)",
-            "util/",
-        ),
-        ("_scores/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
-        (
-            "resample/_bumps.py",
-            "round(sum(sizes) / len(sizes))",
-            "sum(sizes) // len(sizes)",
-            "sizes/",
-        ),
-    ],
-)
+@pytest.mark.parametrize(("file", "right", "wrong", "caught_by"), MUTATIONS)
 def test_suite_catches_a_changed_convention(file, right, wrong, caught_by, root, tmp_path):
     for folder in ("iron_py", "conformance", "fixtures"):
         shutil.copytree(root / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc"))

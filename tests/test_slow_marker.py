@@ -36,4 +36,4 @@ def test_slow_tests_run_only_when_asked_for(arguments, expected, pytester, root,
     pytester.makeconftest((root / "tests" / "conftest.py").read_text("utf-8"))
     pytester.makepyfile(test_a=TESTS)
     passed, _, _ = pytester.inline_run(*arguments).listoutcomes()
-    assert [report.head_line for report in passed] == expected
+    assert sorted(report.head_line for report in passed) == sorted(expected)

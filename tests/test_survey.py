@@ -14,8 +14,10 @@ SMALL_SETS = [
 ]  # fmt: skip
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", SMALL_SETS)
+@pytest.mark.parametrize(
+    "name",
+    [name if name == "a2" else pytest.param(name, marks=pytest.mark.slow) for name in SMALL_SETS],
+)
 def test_plain_svr_has_the_published_sera_and_f(real_folder, name):
     X, y = survey.arrays(name)
     ours = survey.mean_scores(y, survey.predictions(survey.svr_models, X, y)).loc["plain"]
