@@ -16,7 +16,7 @@ import pytest
 
 import iron_py as ip
 from iron_py.cli import _extent, main
-from iron_py.cli._errors import ColumnNotFound
+from iron_py.cli._errors import ColumnNotFoundError
 from iron_py.cli._files import read_cells
 
 OPTIONS = Namespace(encoding="utf-8", decimal=None, sheet=(), unnamed=None)
@@ -106,7 +106,7 @@ def test_times_are_iso_text(tmp_path):
         book.active.append([cell])
     book.save(tmp_path / "t.xlsx")
     assert read_cells(str(tmp_path / "t.xlsx"), "t", OPTIONS).table["t"].to_pylist() == list(times)
-    with pytest.raises(ColumnNotFound):
+    with pytest.raises(ColumnNotFoundError):
         read_cells(str(tmp_path / "t.xlsx"), "y", OPTIONS)
 
 

@@ -1,16 +1,31 @@
-"""The `iron-py` command: arguments, reading and printing, with no arithmetic of its own."""
+"""The `iron-py` command: arguments, reading and printing, with no arithmetic of its own.
+
+Read `_commands/score.py` first. Each command has such a file, with its options and its steps.
+`_options.py` has the options that commands share, and `_parser.py` puts the commands together.
+
+A file is read in three layers. `_files.py` opens it as a table of cells. `_sheet.py`,
+`_columns.py`, `_numbers.py` and `_labels.py` find its columns and say what their cells mean.
+`_layouts.py` and `_join.py` arrange its rows as cases. This file runs a command, and turns
+whatever stops it into a message and an exit status.
+"""
 
 import io
 import os
 import signal
 import sys
 import warnings
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from types import FrameType
 
-from .. import __version__
-from . import _commands, _options
+from ._parser import parse
+
+_BAD_INPUT = 2
+#: Shells report a process that a signal stopped as this number plus the signal's.
+_SIGNALLED = 128
+_INTERRUPTED = _SIGNALLED + signal.SIGINT
+#: This is the status for SIGPIPE, a name that Windows does not have.
+_PIPE_CLOSED = 141
 
 #: The library's messages suggest Python arguments. These are the command's words for them.
 _OPTION_FOR = {
@@ -21,118 +36,49 @@ _OPTION_FOR = {
 }
 
 
-def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="iron-py",
-        description="Relevance and SERA for imbalanced regression, with the numbers of R's IRon.",
-        epilog="To try it: iron-py score --example --quantiles 0.5:0,0.95:1 --plot sera.png",
-    )
-    parser.add_argument("--version", action="version", version=f"iron_py {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(run: Callable[[Namespace], int | None], text: str, example: str) -> ArgumentParser:
-        added = commands.add_parser(
-            run.__name__, help=text, description=text, epilog=f"Example: iron-py {example}"
-        )
-        added.set_defaults(run=run)
-        added.add_argument("--force", action="store_true", help="replace output files that exist")
-        _options.add_reading(added)
-        _options.add_relevance(added, sources=run is not _commands.study)
-        return added
-
-    score = command(
-        _commands.score,
-        "Rank a file's prediction columns by SERA, and say which knows most about the extremes.",
-        "score test.csv --target price --train train.csv --quantiles 0.5:0,0.95:1",
-    )
-    _options.add_models(score)
-    by = "score each group of rows with the same labels in these columns"
-    score.add_argument("--by", nargs="+", action="extend", default=[], metavar="COL", help=by)
-    weight = "weigh each case by this column, in FILE or in --truth"
-    score.add_argument("--weight", metavar="COL", help=weight)
-    bands = "score the cases between these relevance cut-offs apart"
-    score.add_argument("--bands", nargs="+", type=float, metavar="T", help=bands)
-    score.add_argument("--step", type=float, default=0.001, help="of cut-offs (default: 0.001)")
-    tolerance = "the largest error of use to precision and recall, if relevance gives no scale"
-    score.add_argument("--tolerance", type=float, metavar="E", help=tolerance)
-    everything = "print every score, and dominance for each pair of models"
-    score.add_argument("--all", action="store_true", help=everything)
-    relevance = command(
-        _commands.relevance,
-        "Summarise a target's rare cases, and save its relevance function.",
-        "relevance train.csv --target price --quantiles 0.5:0,0.95:1 --save control.json",
-    )
-    relevance.add_argument("--save", metavar="JSON", help="write the control, for --control or R")
-    for one_file in (score, relevance):
-        _options.add_file(one_file)
-        one_file.add_argument("--plot", metavar="IMAGE", help="save the plot as PNG, PDF or SVG")
-        one_file.add_argument("--json", action="store_true", help="print JSON instead of text")
-        iron = "give IRon's relevance also where it leaves [0, 1] or marks the median as extreme"
-        one_file.add_argument("--as-iron", action="store_true", help=iron)
-
-    verify = command(
-        _commands.verify,
-        "Run your file through R's IRon and through iron_py, and compare each stage.",
-        "verify test.csv --target price --train train.csv --report verification.txt",
-    )
-    _options.add_file(verify)
-    _options.add_models(verify)
-    for joined in (score, verify):
-        joined.set_defaults(by=[], key=[], weight=None)
-        add = joined.add_argument_group("matching rows by key").add_argument
-        key = "these identify a case; --truth needs only some of them"
-        add("--key", nargs="+", action="extend", metavar="COL", help=key)
-        add("--truth", metavar="FILE", help="take the target from this file")
-        add("--long", metavar="COL", help="FILE has a row for each case and each model named here")
-    verify.add_argument("--report", metavar="TXT", help="save the report, with all versions")
-    cite = "Print BibTeX for iron_py, and for the works that it implements."
-    commands.add_parser("cite", help=cite, description=cite).set_defaults(run=_commands.cite)
-
-    study = command(
-        _commands.study,
-        "Ask whether SERA selects other models than MSE, and whether optimising it helps.",
-        "study a.csv b.csv --target price --out study --quick",
-    )
-    add = study.add_argument
-    add("files", nargs="+", metavar="FILE", help="data sets: features and a target")
-    add("--out", required=True, metavar="DIR", help="for the tables; run again with it to resume")
-    add("--features", nargs="+", metavar="COL", help="default: all other columns, except row names")
-    add("--labels", nargs="+", default=[], metavar="COL", help="categories that look like numbers")
-    add("--learners", nargs="+", metavar="NAME", help="of tree, bagging, svm, forest and mars")
-    add("--quick", action="store_true", help="use small ensembles")
-    add("--selection-only", action="store_true", help="skip grid search and Hyperband")
-    add("--max-rows", type=int, metavar="N", help="sample larger files down to N rows")
-    add("--seed", type=int, default=0, help="default: 0")
-    add("--jobs", type=int, default=-1, metavar="N", help="processes (default: all cores)")
-    return parser
-
-
-def _say(kind: str, message: Exception | str) -> None:
-    text = str(message)
-    for argument, option in _OPTION_FOR.items():
-        text = text.replace(argument, option)
-    print(f"iron-py: {kind}: {text}", file=sys.stderr)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
+    """Run the command that the arguments ask for, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The terminal's encoding may lack a letter of some column's name.
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser().parse_args(argv)
-    with warnings.catch_warnings(), ExitStack() as stack:
-        # Leaving by an exception removes temporary files. Only the main thread can ask for that.
-        with suppress(ValueError):
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            stack.callback(signal.signal, signal.SIGTERM, before)
-        warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+    run = parse(argv)
+    with warnings.catch_warnings(), _exit_on_termination():
+        warnings.showwarning = _show_warning
         try:
-            status = args.run(args) or 0
+            status = run()
             sys.stdout.flush()
-        except BrokenPipeError:  # a reader such as `head` has all it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
+        except BrokenPipeError:
+            # A reader such as `head` has all that it wants, so the rest is discarded.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, sys.stdout.fileno())
+            return _PIPE_CLOSED
         except (ValueError, OSError, ImportError) as error:
-            _say("error", error)
-            return 2
+            _report("error", str(error))
+            return _BAD_INPUT
         except KeyboardInterrupt:
-            return 130
+            return _INTERRUPTED
     return status
+
+
+@contextmanager
+def _exit_on_termination() -> Iterator[None]:
+    """Turn SIGTERM into an exception, so that temporary files are removed on the way out."""
+
+    def leave(number: int, frame: FrameType | None) -> None:
+        sys.exit(_SIGNALLED + number)
+
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread may set a handler.
+            previous = signal.signal(signal.SIGTERM, leave)
+            stack.callback(signal.signal, signal.SIGTERM, previous)
+        yield
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    _report("warning", str(message))
+
+
+def _report(kind: str, message: str) -> None:
+    for argument, option in _OPTION_FOR.items():
+        message = message.replace(argument, option)
+    print(f"iron-py: {kind}: {message}", file=sys.stderr)

@@ -56,7 +56,7 @@ def sheet_parts(archive: ZipFile) -> dict[str, str]:
 def size_fault(archive: ZipFile, part: str) -> str | None:
     """Why a sheet is too large to load, and the mend. None if it can be loaded."""
     corner = _declared_corner(archive, part)
-    filled = archive.getinfo(part).file_size // _CELL_BYTES  # at most
+    filled = archive.getinfo(part).file_size // _CELL_BYTES  # This is an upper bound.
     # A declared corner is only a hint: some programs write none, and Excel counts formatted cells.
     if corner is None or corner.cells > max(filled, MAX_SPARSE_CELLS):
         corner, filled = _count_cells(archive, part)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ._text import Cells, Header
+from ._cells import Cells, Header
+from ._errors import InputError
 
 FLATTEN = (
     "Flatten the columns, so that one row has a name for each. In pandas: "
@@ -32,11 +33,11 @@ def refuse_merged_names(cells: Cells, header: Header, merges: Sequence[Merge]) -
         covered = table.columns[merge.left + 1 : merge.right + 1]
         if any(column.null_count < len(table) for column in covered):
             fault = "is merged over several columns"
-        elif len(table) and cells.lines[0] <= merge.bottom:
+        elif len(table) and cells.line_of(0) <= merge.bottom:
             fault = "is merged over a header of several rows"
         else:
             continue
-        raise ValueError(f"the name {name!r} in line {header.line} {fault}. {FLATTEN}")
+        raise InputError(f"the name {name!r} in line {header.line} {fault}. {FLATTEN}")
 
 
 def refuse_lower_rows(cells: Cells, header: Header) -> None:
@@ -50,8 +51,8 @@ def refuse_lower_rows(cells: Cells, header: Header) -> None:
             fault = "alone has no row name"
         else:
             continue
-        raise ValueError(
-            f"line {cells.lines[number]} {fault}, so the header seems to have several rows. "
+        raise InputError(
+            f"line {cells.line_of(number)} {fault}, so the header seems to have several rows. "
             f"{FLATTEN}. If it has only one, fill in that line or delete it."
         )
 

@@ -8,17 +8,24 @@ import numpy as np
 from .._base.types import Floats
 from .._relevance.control import PhiControl
 from .._reports.summary import target_summary
-from ._reading import Reading
+from ._arrow import Flags
+from ._columns import choose_columns, is_labels
+from ._numbers import complete_rows, read_column
+from ._options import Reading
 from ._sheet import Sheet
 from ._totals import refuse_summary_rows
 
 
 class Input(NamedTuple):
+    """The cases that a command works on, whichever files and layout they came from."""
+
+    #: What messages call the file, and the name of its column of true values.
     label: str
     target: str
     y: Floats
     #: The models' predictions, or a study's features.
     columns: dict[str, Any]
+    #: The reason for each column that is not used, by its name.
     left_out: dict[str, str]
     #: The targets of the cases that --omit-missing dropped.
     dropped: Floats
@@ -36,7 +43,9 @@ class Input(NamedTuple):
         return len(self.dropped)
 
     def omitted_rare(self, ph: PhiControl | None) -> int:
-        return 0 if np.isnan(self.dropped).all() else target_summary(self.dropped, ph).rare
+        if np.isnan(self.dropped).all():
+            return 0
+        return target_summary(self.dropped, ph).rare
 
     def describe(self, ph: PhiControl | None = None) -> str:
         lines = [f"{len(self.y):,} rows of {self.label}, with target {self.target!r}.", *self.notes]
@@ -55,7 +64,7 @@ class Input(NamedTuple):
 
 def read_numbers(sheet: Sheet, columns: Sequence[int], mend: str) -> list[Floats]:
     """Targets or predictions, with NaN for missing cells. Every row must be a case."""
-    parsed = sheet.numbers(columns, mend)
+    parsed = [read_column(sheet, column, mend) for column in columns]
     refuse_summary_rows(sheet, columns, parsed)
     return parsed
 
@@ -77,20 +86,40 @@ def read_features(
     """A study's data set. Only a missing target drops a row."""
     sheet = Sheet(path, target, reading)
     reserved = {sheet.anchor: "the target"}
-    columns, left_out = sheet.others(features, "--features", reserved, numeric=False)
-    named = {sheet.find(name, "--labels") for name in labels}
-    numeric = [c for c in columns if c not in named and not sheet.is_labels(c)]
+    columns, left_out = choose_columns(
+        sheet, features, "--features", reserved=reserved, allow_labels=True
+    )
+    categories = {sheet.find(name, "--labels") for name in labels}
+    numeric = [
+        column for column in columns if column not in categories and not is_labels(sheet, column)
+    ]
     y, *parsed = read_numbers(sheet, [sheet.anchor, *numeric], mend="name categories with --labels")
     numbers = dict(zip(numeric, parsed, strict=True))
-    values = {c: numbers[c] if c in numbers else sheet.labels(c) for c in columns}
+    values: dict[int, Any] = {}
+    for column in columns:
+        values[column] = numbers[column] if column in numbers else sheet.labels(column)
     return _rows_with_target(sheet, y, values, left_out)
 
 
 def _rows_with_target(
     sheet: Sheet, y: Floats, columns: dict[int, Any], left_out: dict[str, str]
 ) -> Input:
-    complete = sheet.complete([sheet.anchor], [y])
-    rows = slice(None) if complete.all() else complete  # A slice makes no copy.
+    complete = complete_rows(sheet, [sheet.anchor], [y])
+    rows = row_index(complete)
     named = {sheet.names[column]: values[rows] for column, values in columns.items()}
     sheet.close()
-    return Input(sheet.label, sheet.names[sheet.anchor], y[rows], named, left_out, y[~complete])
+    return Input(
+        label=sheet.label,
+        target=sheet.names[sheet.anchor],
+        y=y[rows],
+        columns=named,
+        left_out=left_out,
+        dropped=y[~complete],
+    )
+
+
+def row_index(kept: Flags) -> Flags | slice:
+    """An index for these rows. If all are kept it is a slice, which saves a copy in memory."""
+    if kept.all():
+        return slice(None)
+    return kept

@@ -9,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._base.types import Floats
-from ._errors import ColumnNotFound
-from ._labels import Flags, Integers, codes, key_codes, model_labels
-from ._notation import to_numpy
+from ._arrow import Flags, to_numpy
+from ._errors import ColumnNotFoundError, InputError
+from ._labels import Integers, codes, key_codes, model_labels
 from ._sheet import Sheet
 
 #: This stands for a row that does not exist, and for the model of a row that names none.
 ABSENT = -1
 
 
-class Models(NamedTuple):
+class RowModels(NamedTuple):
     """The models of a long file. A wide file has no names here, and one row for each case."""
 
     names: list[str]
@@ -29,12 +29,12 @@ class Models(NamedTuple):
         return max(len(self.names), 1)
 
 
-def models_of_rows(sheet: Sheet, long: str | None) -> Models:
+def models_of_rows(sheet: Sheet, long: str | None) -> RowModels:
     if long is None:
-        return Models([], np.zeros(len(sheet.table), dtype=np.int64))
+        return RowModels([], np.zeros(len(sheet.table), dtype=np.int64))
     labels = model_labels(sheet, long)
     names = labels.unique().drop_null()
-    return Models(names.to_pylist(), _positions(labels, among=names))
+    return RowModels(names.to_pylist(), _positions(labels, among=names))
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,10 @@ class Join:
             notes.append(f"Rows of {label} that have no prediction: {unpredicted:,}.")
         return notes
 
-    def complete_cases(self, models: Models, filled: Flags) -> Flags:
+    def complete_cases(self, models: RowModels, filled: Flags) -> Flags:
         """Which cases have a filled row for each model. Only --omit-missing allows others."""
         named = models.of_row != ABSENT
+        # Each pair of a case and a model has a number of its own, and may have only one row.
         slots = self.case_of_row * models.rows_per_case + models.of_row
         repeated = np.zeros_like(named)
         repeated[named] = _is_repeat(slots[named])
@@ -107,7 +108,7 @@ class Join:
             self._refuse_incomplete(models, complete)
         return complete
 
-    def _refuse_incomplete(self, models: Models, complete: Flags) -> None:
+    def _refuse_incomplete(self, models: RowModels, complete: Flags) -> None:
         lacks = f"lacks a model's prediction in {self.sheet.label}"
         mend = "Add it, or pass --omit-missing."
         if self.truth is not None and self.truth_row is not None:
@@ -120,7 +121,7 @@ class Join:
         absent = [name for model, name in enumerate(models.names) if model not in present]
         _refuse(self.sheet, self.key, lacking, f"{lacks}, of {absent}. {mend}")
 
-    def prediction_rows(self, models: Models, kept: Flags) -> Integers:
+    def prediction_rows(self, models: RowModels, kept: Flags) -> Integers:
         """The rows of some complete cases, as a matrix of models by cases."""
         rows = np.flatnonzero(kept[self.case_of_row] & (models.of_row != ABSENT))
         place_of_case = np.cumsum(kept) - 1
@@ -143,7 +144,7 @@ def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
     """
     shared = [name for name in key if truth.has(name)]
     if not shared:
-        raise ColumnNotFound(
+        raise ColumnNotFoundError(
             f"{truth.label}: no column of --key {list(key)} is among the columns {truth.names}."
         )
     both = _combined([key_codes([truth, sheet], name) for name in shared])
@@ -152,6 +153,7 @@ def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
         truth, key, _is_repeat(truth_keys), "repeats an earlier row. Delete it, or add to --key."
     )
 
+    # A row's partner is the row of `truth` that has the same shared key.
     partner = _positions(pa.array(sheet_keys), among=pa.array(truth_keys))
     unmatched = partner == ABSENT
     stray = f"is not in {truth.label}"
@@ -170,6 +172,7 @@ def with_truth(sheet: Sheet, truth: Sheet, key: Sequence[str]) -> Join:
     truth_row = np.concatenate([partner[first_row], spare])
     first_row = np.concatenate([first_row, np.full(len(spare), ABSENT)])
 
+    # The cases are numbered again, in the order of their rows in `truth`.
     order = np.argsort(truth_row, kind="stable")
     new_number = np.argsort(order)
     return Join(key, sheet, new_number[case_of_row], first_row[order], truth, truth_row[order])
@@ -189,7 +192,9 @@ def _positions(values: pa.Array, among: pa.Array) -> Integers:
 
 
 def _first_rows(keys: Integers) -> Integers:
-    return np.unique(keys, return_index=True)[1]
+    """The row in which each distinct key first appears, from the smallest key up."""
+    _, rows = np.unique(keys, return_index=True)
+    return rows
 
 
 def _is_repeat(keys: Integers) -> Flags:
@@ -209,4 +214,4 @@ def _refuse(sheet: Sheet, key: Sequence[str], wrong: Flags, fault: str) -> None:
         row = int(wrong.argmax())
         where = f"row {row + 1} (the first of {wrong.sum():,})"
         shown = _key_of_row(sheet, key, row)
-        raise ValueError(f"{sheet.label}: {where}, with the key {shown}, {fault}")
+        raise InputError(f"{sheet.label}: {where}, with the key {shown}, {fault}")

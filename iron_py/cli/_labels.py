@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from . import _times
-from ._notation import is_true, to_numpy
+from ._arrow import is_true, to_numpy
+from ._errors import InputError
 from ._number_keys import number_codes
 from ._sheet import Sheet
 
 Integers: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
 
 #: What a key's text is read as, exactly, where either file stores that key with a type.
 _KEY_TYPES = (pa.int64(), pa.decimal128(38, 18), pa.bool_())
@@ -55,7 +55,7 @@ def _names(sheet: Sheet, name: str, option: str) -> pa.Array:
     distinct = _normalised(text.unique())
     doubt = _near_twins(distinct)
     if doubt:
-        raise ValueError(f"{option} {name!r} has {doubt}. Spell them alike, or rename one.")
+        raise InputError(f"{option} {name!r} has {doubt}. Spell them alike, or rename one.")
     if sheet.cells.sheet:
         distinct = _times.readable_durations(distinct)
     return pc.utf8_trim_whitespace(distinct).take(codes(text))
@@ -77,10 +77,20 @@ def key_codes(sheets: Sequence[Sheet], name: str) -> Integers:
         if by_value is not None:
             return np.array(by_value, dtype=np.int64)
     encoded = pa.concat_arrays(chunks).dictionary_encode()
-    values = _as_stored_type(encoded.dictionary) if has_type else None
-    if values is None:
-        values = _as_text_key(encoded.dictionary, name)
-    return np.take(codes(values), to_numpy(encoded.indices))
+    meanings = _meanings(encoded.dictionary, name, has_type=has_type)
+    return np.take(codes(meanings), to_numpy(encoded.indices))
+
+
+def _meanings(spellings: pa.Array, name: str, *, has_type: bool) -> pa.Array:
+    """A value for each distinct spelling of a key. Those that mean the same get equal values."""
+    if has_type:
+        typed = _as_stored_type(spellings)
+        if typed is not None:
+            return typed
+    instants = _times.plain_instants(spellings)
+    if instants is not None:
+        return instants
+    return _as_text_key(spellings, name)
 
 
 def _as_stored_type(text: pa.Array) -> pa.Array | None:
@@ -102,8 +112,8 @@ def _as_text_key(text: pa.Array, name: str) -> pa.Array:
         warnings.warn(f"--key {name!r} has {doubt}. {rule}", stacklevel=1)
     try:
         return _times.unify(pc.utf8_trim_whitespace(text))
-    except _times.MixedZones as error:
-        raise ValueError(
+    except _times.MixedZonesError as error:
+        raise InputError(
             f"--key {name!r}: {error}, so it is unclear which times are the same. Save all of "
             "them with their zone, or all without."
         ) from None

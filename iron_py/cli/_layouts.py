@@ -3,40 +3,31 @@
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base.types import Floats
 from . import _join
-from ._errors import ColumnNotFound
-from ._input import Input, read_numbers
-from ._labels import Flags, group_labels
-from ._reading import Reading
+from ._arrow import Flags
+from ._cells import plain
+from ._columns import ColumnChoice, choose_columns
+from ._errors import ColumnNotFoundError, InputError, OptionError
+from ._input import Input, read_numbers, row_index
+from ._labels import group_labels
+from ._numbers import complete_rows, read_column
+from ._options import Reading, Roles
 from ._sheet import Sheet
-from ._text import plain
 
 #: Names such as row_id, StoreID and tidymodels' .row are models only if --models names them.
 _ID = re.compile(r"(?i:[ ._-](id|key)$|^id[ ._-]|^(key|rowid)$)|[a-z]I[dD]$|^\.(row|iter)$")
+#: A column of --by with such a name seems to name models.
 _MODEL = re.compile(r"(?i)model|method|algo|learner|estimator")
 _CHOOSE_MODELS = "choose columns with --models"
 _OTHER_CASES = (
     "--omit-missing drops other cases from each group of --by, so they cannot be ranked. Pass "
     "--key COL to identify a case, and if the groups are models, --long in place of --by."
 )
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns that the options of the same names stand for."""
-
-    target: str | None
-    models: Sequence[str] | None
-    key: Sequence[str]
-    long: str | None
-    by: Sequence[str]
-    weight: str | None
 
 
 class _Predictions(NamedTuple):
@@ -53,20 +44,25 @@ class _Predictions(NamedTuple):
 def read_models(path: str | None, truth: str | None, roles: Roles, reading: Reading) -> Input:
     """The target and each model's predictions, as one wide file would hold them."""
     if (truth or roles.long) and not roles.key:
-        raise ValueError("--truth and --long need --key COL, the columns that identify a case.")
-    for option, names in {"--key": roles.key, "--weight": [roles.weight]}.items():
-        if roles.target and any(name and plain(name) == plain(roles.target) for name in names):
-            raise ValueError(f"{option} names the target. Take it out.")
+        raise OptionError("--truth and --long need --key COL, the columns that identify a case.")
+    _refuse_target_in("--key", roles.key, roles.target)
+    if roles.weight:
+        _refuse_target_in("--weight", [roles.weight], roles.target)
     if truth:
         return _read_two_files(path, truth, roles, reading)
     try:
         sheet = Sheet(path, roles.target, reading)
-    except ColumnNotFound as error:
+    except ColumnNotFoundError as error:
         hint = "If the target is in another file, pass that as --truth, with --key."
-        raise ColumnNotFound(f"{error} {hint}") from None
+        raise ColumnNotFoundError(f"{error} {hint}") from None
     if roles.key:
         return _read_keyed_file(sheet, roles)
     return _read_wide_file(sheet, roles)
+
+
+def _refuse_target_in(option: str, names: Sequence[str], target: str | None) -> None:
+    if target and any(plain(name) == plain(target) for name in names):
+        raise OptionError(f"{option} names the target. Take it out.")
 
 
 def _read_wide_file(sheet: Sheet, roles: Roles) -> Input:
@@ -84,9 +80,9 @@ def _read_wide_file(sheet: Sheet, roles: Roles) -> Input:
     dropped = y[~complete]
     if groups and len(columns) == 1 and not np.isnan(dropped).all():
         if any(_MODEL.search(name) for name in groups):
-            raise ValueError(_OTHER_CASES)
+            raise InputError(_OTHER_CASES)
         warnings.warn(_OTHER_CASES, stacklevel=1)
-    rows = slice(None) if complete.all() else complete  # A slice makes no copy.
+    rows = row_index(complete)
     return Input(
         label=sheet.label,
         target=sheet.names[sheet.anchor],
@@ -118,7 +114,7 @@ def _read_two_files(path: str | None, truth_path: str, roles: Roles, reading: Re
     sheet = Sheet(path, roles.key[0], reading, option="--key")
     predictions = _read_predictions(sheet, roles, target=None)
     (targets,) = read_numbers(truth, [truth.anchor], mend="choose another --target")
-    truth.complete([truth.anchor], [targets])
+    complete_rows(truth, [truth.anchor], [targets])
     join = _join.with_truth(sheet, truth, roles.key)
     target = truth.names[truth.anchor]
     y = join.numbers(truth, target, targets)
@@ -175,7 +171,7 @@ def _home_of(name: str, join: _join.Join) -> Sheet:
 
 def _refuse_no_case(sheet: Sheet, complete: Flags) -> None:
     if not complete.any():
-        raise ValueError(
+        raise InputError(
             f"{sheet.label}: No case is complete. Each lacks its target, its weight or some "
             "model's prediction, so check --key, or leave out the model that has other cases."
         )
@@ -183,8 +179,8 @@ def _refuse_no_case(sheet: Sheet, complete: Flags) -> None:
 
 def _read_weights(sheet: Sheet, name: str) -> Floats:
     column = sheet.find(name, "--weight")
-    weights: Floats = sheet.numbers([column], mend="choose another --weight")[0]
-    sheet.complete([column], [weights])
+    weights = read_column(sheet, column, mend="choose another --weight")
+    complete_rows(sheet, [column], [weights])
     negative = weights < 0
     if negative.any():
         raise sheet.cell_error(column, negative, "is negative, but a --weight must be 0 or more.")
@@ -205,7 +201,7 @@ def _read_predictions(sheet: Sheet, roles: Roles, target: int | None) -> _Predic
         for column in models:
             _refuse_gaps_of_a_feature(sheet, column, numbers[column], y)
     named = {sheet.names[column]: numbers[column] for column in models}
-    return _Predictions(named, left_out, y, filled=sheet.complete(columns, parsed))
+    return _Predictions(named, left_out, y, filled=complete_rows(sheet, columns, parsed))
 
 
 def _refuse_gaps_of_a_feature(sheet: Sheet, column: int, values: Floats, y: Floats | None) -> None:
@@ -217,23 +213,23 @@ def _refuse_gaps_of_a_feature(sheet: Sheet, column: int, values: Floats, y: Floa
         raise sheet.cell_error(column, gaps, f"{fault}. Name the models with --models.")
 
 
-def _model_columns(
-    sheet: Sheet, roles: Roles, target: int | None
-) -> tuple[list[int], dict[str, str]]:
+def _model_columns(sheet: Sheet, roles: Roles, target: int | None) -> ColumnChoice:
     """The columns of predictions, and why each other one is left out."""
     keys = [sheet.find(name, "--key") for name in roles.key]
     groups = [sheet.find(name, "--by") for name in roles.by if sheet.has(name)]
     if roles.long:
         long = sheet.find(roles.long, "--long")
         if long in keys or long in groups:
-            raise ValueError("--long names the models, so take its column out of --by and --key.")
+            raise OptionError("--long names the models, so take its column out of --by and --key.")
         keys.append(long)
     reserved = {}
     if target is not None:
         reserved[target] = "the target"
     if roles.weight and sheet.has(roles.weight):
         reserved[sheet.find(roles.weight, "--weight")] = "the column of --weight"
-    candidates, left_out = sheet.others(roles.models, "--models", reserved, taken=keys + groups)
+    candidates, left_out = choose_columns(
+        sheet, roles.models, "--models", reserved=reserved, taken=keys + groups
+    )
 
     columns = []
     for column in candidates:
@@ -242,14 +238,18 @@ def _model_columns(
             left_out[name] = "a key"
         else:
             columns.append(column)
+    _refuse_unclear_models(sheet, roles, columns)
+    return ColumnChoice(columns, left_out)
 
+
+def _refuse_unclear_models(sheet: Sheet, roles: Roles, columns: Sequence[int]) -> None:
     # Beside other columns, one with the target's name may be a copy of the target, or a model.
     names = [plain(sheet.names[column]) for column in columns]
     may_be_target = not roles.models and plain(roles.target or "") in names
     if len(columns) > 1 and (roles.long or may_be_target):
         fault = "More than one column of predictions is left"
-        raise ValueError(f"{sheet.label}: {fault}, of {sheet.names}. Pass --models.")
-    if roles.key and not columns:
+    elif roles.key and not columns:
         fault = "No column of predictions is left"
-        raise ValueError(f"{sheet.label}: {fault}, of {sheet.names}. Pass --models.")
-    return columns, left_out
+    else:
+        return
+    raise sheet.error(f"{fault}, of {sheet.names}. Pass --models.")

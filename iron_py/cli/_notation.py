@@ -2,75 +2,98 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._base.types import Floats
+from ._arrow import Flags, matches, to_numpy
+
+OTHER_MARK = {".": ",", ",": "."}
+
+# In these patterns, \pZ is any kind of space, and \p{Sc} is any currency sign.
 _MISSING = r"(?i:|\.|na|nan|#?n/a|null|none|<na>)"
-_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-#: A number in any notation, or with a unit sign. Its column is refused rather than left out.
-_DRESSED = r"^[-+(\p{Sc}\x{2212}\pZ'.,]*\d[\d.,\pZ']*([eE][-+]?\d+)?[-)%\p{Sc}\pZ]*$"
+_EXPONENT = r"([eE][-+]?\d+)?"
+#: A number as Python writes it.
+_PLAIN = rf"^[-+]?(\d+\.?\d*|\.\d+){_EXPONENT}$"
+#: What may stand around the digits of an amount, as in ($1,200) or 12 %.
+_PREFIX = r"[-+(\p{Sc}\x{2212}\pZ'.,]*"
+_SUFFIX = r"[-)%\p{Sc}\pZ]*"
+#: A number in any notation. A column that has one is read or refused, but never left out.
+_ANY_NOTATION = rf"^{_PREFIX}\d[\d.,\pZ']*{_EXPONENT}{_SUFFIX}$"
 _DOTTED_DATE = r"^\d{1,4}\.\d\d?\.\d{1,4}$"
 #: What may separate thousands, for each decimal mark.
-_GROUPING = {".": r"[,\pZ']", ",": r"[.\pZ']"}
+_THOUSANDS = {".": r"[,\pZ']", ",": r"[.\pZ']"}
 
 
-def to_numpy(cells: pa.Array | pa.ChunkedArray) -> Any:
-    """Numbers, with NaN for null. Arrow's own method imports pandas, which takes half a second."""
-    whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return whole.to_numpy(zero_copy_only=False) if whole.null_count else np.from_dlpack(whole)
+class DecimalMarks(NamedTuple):
+    """What some cells show. 1.234 makes the point possible, and 1.25 makes it certain too."""
+
+    possible: set[str]
+    certain: set[str]
 
 
-def is_true(flags: pa.ChunkedArray) -> Any:
-    """Arrow's booleans as NumPy's, with False for null."""
-    return to_numpy(pc.and_kleene(flags, flags.is_valid()).cast(pa.uint8())).astype(bool)
+def is_missing(text: pa.ChunkedArray, codes: Sequence[str]) -> Flags:
+    """Which cells are empty, or hold a usual word for "missing" or one of these codes."""
+    words = [_MISSING] + [re.escape(code) for code in codes]
+    any_word = "|".join(words)
+    return matches(text.fill_null(""), f"^({any_word})$")
 
 
-def matches(text: pa.ChunkedArray, pattern: str) -> Any:
-    return is_true(pc.match_substring_regex(text, pattern))
-
-
-def is_missing(text: pa.ChunkedArray, codes: Sequence[str] = ()) -> Any:
-    return matches(text.fill_null(""), f"^({'|'.join([_MISSING, *map(re.escape, codes)])})$")
-
-
-def without_codes(values: Any, codes: Sequence[str]) -> Any:
+def without_codes(values: Floats, codes: Sequence[str]) -> Floats:
     """NaN for each value that equals a code, in the values' own precision."""
-    numbers = np.array([code for code in codes if re.match(_PLAIN, code)], values.dtype)
-    return np.where(np.isin(values, numbers), np.nan, values) if len(numbers) else values
+    numeric_codes = [code for code in codes if re.match(_PLAIN, code)]
+    if not numeric_codes:
+        return values
+    is_code = np.isin(values, np.array(numeric_codes, dtype=values.dtype))
+    return np.where(is_code, np.nan, values)
 
 
 def has_numbers(text: pa.ChunkedArray) -> bool:
-    return bool((matches(text, _DRESSED) & ~matches(text, _DOTTED_DATE)).any())
+    is_number = matches(text, _ANY_NOTATION) & ~matches(text, _DOTTED_DATE)
+    return bool(is_number.any())
 
 
-def decimal_marks(text: pa.ChunkedArray) -> dict[str, bool]:
-    """The decimal marks that cells may have, and whether each is sure: 1.234 could be 1234."""
-    marks = {}
-    for mark, other in (".,", ",."):
+def decimal_marks(text: pa.ChunkedArray) -> DecimalMarks:
+    marks = DecimalMarks(possible=set(), certain=set())
+    for mark, other in OTHER_MARK.items():
         cells = text.filter(pc.match_substring(text, mark))
-        number = rf"^[-+]?(\d*|\d+({_GROUPING[mark]}\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?$"
-        if (decimal := matches(cells, number)).any():
-            marks[mark] = bool((decimal & ~matches(cells, _grouped(other))).any())
+        may_have_decimals = matches(cells, _with_decimals(mark))
+        may_have_thousands = matches(cells, _with_thousands(other))
+        if may_have_decimals.any():
+            marks.possible.add(mark)
+        if (may_have_decimals & ~may_have_thousands).any():
+            marks.certain.add(mark)
     return marks
 
 
-def doubles(text: pa.ChunkedArray, mark: str) -> Any:
+def doubles(text: pa.ChunkedArray, mark: str) -> Floats:
     """Exact doubles, with NaN for each cell that is no number with this decimal mark."""
-    # Each step copies its cells, so they go a chunk at a time.
-    return np.concatenate([_doubles(chunk, mark) for chunk in text.chunks])
+    # Each step copies its cells, so they go a chunk at a time to save memory.
+    return np.concatenate([_chunk_as_doubles(chunk, mark) for chunk in text.chunks])
 
 
-def _doubles(text: pa.Array, mark: str) -> Any:
-    if (grouped := matches(text, _grouped(mark))).any():
-        text = pc.if_else(grouped, pc.replace_substring_regex(text, _GROUPING[mark], ""), text)
-    if mark == ",":  # a stray point must not pass for a number
-        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-    return to_numpy(pc.if_else(matches(text, _PLAIN), text, None).cast(pa.float64()))
+def _chunk_as_doubles(text: pa.Array, mark: str) -> Floats:
+    has_thousands = matches(text, _with_thousands(mark))
+    if has_thousands.any():
+        closed_up = pc.replace_substring_regex(text, _THOUSANDS[mark], "")
+        text = pc.if_else(has_thousands, closed_up, text)
+    if mark == ",":
+        text = pc.replace_substring(text, ".", "?")  # A stray point must not pass for a number.
+        text = pc.replace_substring(text, ",", ".")
+    numbers = pc.if_else(matches(text, _PLAIN), text, None)
+    return to_numpy(numbers.cast(pa.float64()))
 
 
-def _grouped(mark: str) -> str:
-    """The pattern of a number with separated thousands."""
-    return rf"^[-+]?[1-9]\d{{0,2}}({_GROUPING[mark]}\d{{3}})+([{mark}]\d+)?$"
+def _with_decimals(mark: str) -> str:
+    """The pattern of a number that has digits after this decimal mark."""
+    whole_part = rf"(\d*|\d+({_THOUSANDS[mark]}\d{{3}})+)"
+    return rf"^[-+]?{whole_part}[{mark}]\d+{_EXPONENT}$"
+
+
+def _with_thousands(mark: str) -> str:
+    """The pattern of a number whose thousands are separated, if this is the decimal mark."""
+    whole_part = rf"[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+"
+    return rf"^[-+]?{whole_part}([{mark}]\d+)?$"

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from ._notation import matches
+from ._arrow import matches
 from ._sheet import Sheet
 
 #: A key's exact value, or its text if it is no number.
@@ -30,7 +30,11 @@ def number_codes(first: Sheet, second: Sheet, name: str) -> list[int] | None:
     if second_is_stored:
         first_keys = _rounded_to(first_keys, stored=set(second_keys))
     numbers: dict[Key, int] = {}
-    return [numbers.setdefault(key, len(numbers)) for key in first_keys + second_keys]
+    keys = first_keys + second_keys
+    for key in keys:
+        if key not in numbers:
+            numbers[key] = len(numbers)
+    return [numbers[key] for key in keys]
 
 
 def _keys(sheet: Sheet, name: str) -> list[Key]:

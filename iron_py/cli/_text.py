@@ -1,189 +1,181 @@
-"""Finding the header and the rows in CSV or TSV text."""
+"""Reading CSV or TSV text: `split` takes off the header, and `read_rows` parses the rest."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
+from numpy.typing import NDArray
 
-from ._errors import ColumnNotFound
-from ._notation import is_true
+from ._arrow import Flags, is_true
+from ._cells import Cells, Header
+from ._errors import InputError
+from ._header_line import find_header
 
+#: Files are copied in blocks of about this many bytes.
 BLOCK = 2**20
+#: The limit on a row's length.
 MAX_ROW = 16 * 10**6
+#: The header must be among this many first lines.
 HEAD_LINES = 100
-#: The first wins a tie, so that a comma in a one-column file is part of a number. Spaces, which
-#: R and NumPy write by default, count only if no other separator gives a header.
-_SEPARATORS = ";\t, "
-#: What `numpy.savetxt` puts before the header.
-_COMMENT = "# "
-
-
-class Cells(NamedTuple):
-    table: pa.Table
-    #: What stood between the cells in a text file, and whether any of them was quoted.
-    separator: str = ""
-    quotes: bool = False
-    #: Each row's line in a text file.
-    lines: Any = None
-    #: The columns that pandas saved as its index.
-    row_names: Sequence[object] = ()
-    sheet: str = ""
-    #: The columns in which a workbook stores nothing but numbers.
-    number_columns: Sequence[int] = ()
-
-
-class Header(NamedTuple):
-    names: list[str]
-    separator: str
-    line: int
-
-
-def plain(name: str) -> str:
-    """A column name without its letter case and stray spaces."""
-    return " ".join(name.split()).casefold().removeprefix(_COMMENT)
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def split(text: TextIO, target: str, unnamed: str | None) -> tuple[Header, Iterator[bytes]]:
     """The header, and the lines below it as blocks of UTF-8."""
-
-    def line() -> str:
-        whole = text.readline(MAX_ROW)
-        if len(whole) == MAX_ROW:
-            raise ValueError(f"a row is over the limit of {MAX_ROW / 1e6:g} MB. Shorten its text.")
-        return whole
-
-    head = [line().lstrip("\ufeff") for _ in range(HEAD_LINES)]
-    header = _header(head, target, unnamed)
-    rest = iter(lambda: text.read(BLOCK) + line(), "")
-    inside = rf"[^{header.separator}\n]"
-    quoted = re.compile(rf'(?<!{inside})"((?:\\"|[^"])*)"(?!{inside})')
-
-    def standard(block: str) -> bytes:
-        if "\\" in block:  # R's write.table has \" in a quoted cell, where CSV has ""
-            block = quoted.sub(lambda cell: '"' + cell[1].replace('\\"', '""') + '"', block)
-        return block.encode()
-
-    return header, map(standard, chain(["".join(head[header.line :])], rest, ["\n"]))
-
-
-def _header(head: list[str], target: str, unnamed: str | None) -> Header:
     csv.field_size_limit(MAX_ROW * HEAD_LINES)
-    found: list[Header] = []
-    widest: list[str] = []
-    for separator in _SEPARATORS:
-        if separator == " " and found:
-            break
-        bare = (line.removeprefix(_COMMENT) for line in head)
-        reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
-        rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
-        rows = [(cells, line) for cells, line in rows if any(cells)]
-        widest = max([widest, *(cells for cells, _ in rows if separator != " ")], key=_filled)
-        for (cells, line), (below, _) in zip(rows, [*rows[1:], ([], 0)], strict=False):
-            if plain(target) in map(plain, cells):
-                if len(below) == len(cells) + 1:
-                    # R leaves the row names' column out of the header. An unquoted decimal comma
-                    # and a separator after each row also make one more cell.
-                    quoted = "".join(head[line:]).startswith('"')
-                    ends = any(row[-1] for row, number in rows if number > line)
-                    from_r = ends if quoted else separator != "," and below[-1]
-                    side = unnamed or ("first" if from_r else None)
-                    cells = [""] * (side == "first") + cells + [""] * (side == "last")
-                while not cells[-1] and len(cells) > len(below):
-                    cells.pop()
-                if separator != " " or len(below) == len(cells):  # or else it is a sentence
-                    found.append(Header(cells, separator, line))
-    if not widest:
-        raise ValueError("it is empty. It needs a header, and a row for each case.")
-    if not found:
-        raise ColumnNotFound(
-            f"--target {target!r} is not among the columns, which seem to be {widest}. The "
-            "file needs a header row, and commas, semicolons, tabs or spaces between its cells."
+    head = [_read_line(text).lstrip(_BYTE_ORDER_MARK) for _ in range(HEAD_LINES)]
+    header = find_header(head, target, unnamed)
+    already_read = "".join(head[header.line :])
+    return header, _blocks(already_read, text, header.separator)
+
+
+def _read_line(text: TextIO) -> str:
+    line = text.readline(MAX_ROW)
+    if len(line) == MAX_ROW:
+        raise InputError(f"a row is over the limit of {MAX_ROW / 1e6:g} MB. Shorten its text.")
+    return line
+
+
+def _blocks(already_read: str, text: TextIO, separator: str) -> Iterator[bytes]:
+    """Blocks of whole lines. A line break is added at the end, as the file may lack its last."""
+    yield _with_csv_quotes(already_read, separator).encode()
+    while block := text.read(BLOCK):
+        block += _read_line(text)
+        yield _with_csv_quotes(block, separator).encode()
+    yield b"\n"
+
+
+def _with_csv_quotes(block: str, separator: str) -> str:
+    """Double each quote that R's write.table has escaped with a backslash in a quoted cell."""
+    if "\\" not in block:
+        return block
+
+    def doubled(cell: re.Match[str]) -> str:
+        content = cell[1].replace('\\"', '""')
+        return f'"{content}"'
+
+    within_cell = rf"[^{separator}\n]"
+    quoted_cell = rf'(?<!{within_cell})"((?:\\"|[^"])*)"(?!{within_cell})'
+    return re.sub(quoted_cell, doubled, block)
+
+
+def read_rows(path: Path, header: Header, line_count: int, *, quotes: bool) -> Cells:
+    """Read the copy of the lines below the header, with every cell as text.
+
+    The copy has `line_count` lines, and `quotes` says whether it has any quote.
+    """
+    odd_rows = _OddRows(header)
+    try:
+        table = _parse(path, header, odd_rows, quotes=quotes)
+    except pa.ArrowInvalid:
+        raise odd_rows.error() from None
+
+    row_count = len(table) + len(odd_rows.blank)
+    first_line = header.line + 1
+    lines = np.arange(first_line, first_line + row_count, dtype=np.int32)
+    lines = np.delete(lines, odd_rows.blank)
+    if row_count < line_count:  # Then some quoted cell has a line break.
+        _refuse_rows_in_quotes(table, header.separator, lines)
+
+    filled = _filled_rows(table)
+    separator = header.separator if len(header.names) > 1 else ""
+    return Cells(_keep_rows(table, filled), separator, quotes=quotes, lines=lines[filled])
+
+
+class _OddRows:
+    """The rows that have more or fewer cells than the header, as Arrow reports them."""
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        #: The positions of those that hold nothing, counted from 0. They are skipped.
+        self.blank: list[int] = []
+        #: The line of the first one that holds something. It stops the reading.
+        self.ragged_line: int | None = None
+
+    def handle(self, row: arrow_csv.InvalidRow) -> str:
+        """Tell Arrow what to do with such a row."""
+        content = row.text.strip(f'{self.header.separator} \t"')
+        if content:
+            self.ragged_line = self.header.line + row.number
+            return "error"
+        self.blank.append(row.number - 1)
+        return "skip"
+
+    def error(self) -> InputError:
+        """The reason why Arrow gave up."""
+        if self.ragged_line is None:
+            limit = f"{MAX_ROW / 1e6:g} MB"
+            return InputError(f"it has an unclosed quote, or a row over the limit of {limit}.")
+        return InputError(
+            f"line {self.ragged_line} has more cells or fewer than the header's "
+            f"{len(self.header.names)}, or an unclosed quote. Fill every row, and quote cells that "
+            f"hold {self.header.separator!r}. Delete any note below the table. If a column has no "
+            "name, say which: --unnamed first or --unnamed last."
         )
-    # A title that is just the target's name has fewer cells than the header.
-    return min(found, key=lambda h: (_filled(h.names) < 2, h.line, -len(h.names)))
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def read_rows(
-    path: Path, header: Header, line_count: int, quotes: bool, threads: bool = True
-) -> Cells:
-    """Read the copy of the lines below the header, with every cell as text."""
-    names, separator, above = header
-    skipped: list[int] = []
-    ragged: list[int] = []
-
-    def skip_if_blank(row: Any) -> str:
-        (ragged if row.text.strip(f'{separator} \t"') else skipped).append(row.number)
-        return "error" if ragged else "skip"
-
-    numbered = dict.fromkeys(map(str, range(len(names))), pa.string())
-    reading = arrow_csv.ReadOptions(column_names=list(numbered), use_threads=threads)
-    reading.block_size = BLOCK if threads else MAX_ROW
+def _parse(path: Path, header: Header, odd_rows: _OddRows, *, quotes: bool) -> pa.Table:
+    # Names may be repeated or empty, so Arrow knows the columns by their numbers.
+    numbers = [str(column) for column in range(len(header.names))]
+    reading = arrow_csv.ReadOptions(
+        column_names=numbers,
+        block_size=MAX_ROW,
+        use_threads=False,  # With threads, Arrow cannot number the odd rows.
+    )
+    parsing = arrow_csv.ParseOptions(
+        delimiter=header.separator,
+        newlines_in_values=quotes,
+        ignore_empty_lines=False,
+        invalid_row_handler=odd_rows.handle,
+    )
+    converting = arrow_csv.ConvertOptions(
+        column_types=dict.fromkeys(numbers, pa.string()),
+        check_utf8=False,
+        null_values=[""],
+        strings_can_be_null=True,
+        # In a file of one column, "" is a case with an empty cell, and not a blank line.
+        quoted_strings_can_be_null=len(numbers) > 1,
+    )
     # Given a path, Arrow closes it late, on a thread of its own. Windows removes no open file.
     with pa.OSFile(str(path)) as file:
-        try:
-            table = arrow_csv.read_csv(
-                file,
-                reading,
-                arrow_csv.ParseOptions(
-                    delimiter=separator,
-                    newlines_in_values=quotes,  # which is slow, and possible only inside quotes
-                    ignore_empty_lines=False,
-                    # Arrow's threads may outlive Python, so they get none of its objects.
-                    invalid_row_handler=None if threads else skip_if_blank,
-                ),
-                arrow_csv.ConvertOptions(
-                    column_types=numbered,
-                    check_utf8=False,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    quoted_strings_can_be_null=len(names) > 1,  # a lone "" is a case
-                ),
-            ).rename_columns(names)
-        except pa.ArrowInvalid:
-            if threads:  # the second try takes long rows, and numbers those that it cannot take
-                return read_rows(path, header, line_count, quotes, threads=False)
-            raise ValueError(
-                f"line {above + ragged[0]} has more cells or fewer than the header's {len(names)}, "
-                f"or an unclosed quote. Fill every row, and quote cells that hold {separator!r}. "
-                "Delete any note below the table. If a column has no name, say which: "
-                "--unnamed first or --unnamed last."
-                if ragged
-                else f"it has an unclosed quote, or a row over the limit of {MAX_ROW / 1e6:g} MB."
-            ) from None
-    count = len(table) + len(skipped)
-    lines = np.arange(above + 1, above + count + 1, dtype=np.int32)
-    lines = np.delete(lines, np.array(skipped) - 1) if skipped else lines
-    if count < line_count:
-        _refuse_rows_in_quotes(table, separator, lines)
+        table = arrow_csv.read_csv(file, reading, parsing, converting)
+    return table.rename_columns(header.names)
+
+
+def _filled_rows(table: pa.Table) -> Flags:
+    """Which rows have anything but spaces in some cell."""
     filled = np.zeros(len(table), dtype=bool)
     for cells in table.columns:
-        first = filled.argmin()  # the rows above it are already known not to be blank
-        filled[first:] |= is_true(pc.invert(pc.utf8_is_space(cells[first:])))
-    kept = np.count_nonzero(filled)
-    # Most blank lines are at the end, where a slice saves the copy that a filter makes.
-    table = table.slice(0, kept) if filled[:kept].all() else table.filter(filled)
-    return Cells(table, separator if len(names) > 1 else "", quotes, lines[filled])
+        filled |= is_true(pc.invert(pc.utf8_is_space(cells)))
+    return filled
 
 
-def _refuse_rows_in_quotes(table: pa.Table, separator: str, lines: Any) -> None:
+def _keep_rows(table: pa.Table, kept: Flags) -> pa.Table:
+    # Blank lines are mostly at the end. A slice drops those without a second copy in memory.
+    count = np.count_nonzero(kept)
+    if kept[:count].all():
+        return table.slice(0, count)
+    return table.filter(kept)
+
+
+def _refuse_rows_in_quotes(table: pa.Table, separator: str, lines: NDArray[np.int32]) -> None:
     """A stray quote is valid CSV, but leaves a whole row's separators and numbers in one cell."""
-    number = rf'[{separator}\n][ "]*[-+]?[\d.,]*\d([eE][-+]?\d+)?[ "]*([{separator}\n]|$)'
+    edge = rf"[{separator}\n]"
+    number = r"[-+]?[\d.,]*\d([eE][-+]?\d+)?"
+    number_as_cell = rf'{edge}[ "]*{number}[ "]*({edge}|$)'
     for cells in table.columns:
-        broken = is_true(pc.match_substring(cells, "\n"))
-        for line, cell in zip(lines[broken], cells.filter(broken).to_pylist(), strict=True):
-            if cell.count(separator) >= table.num_columns - 1 and re.search(number, cell):
-                raise ValueError(
+        has_break = is_true(pc.match_substring(cells, "\n"))
+        suspects = cells.filter(has_break).to_pylist()
+        for line, cell in zip(lines[has_break], suspects, strict=True):
+            is_as_wide_as_a_row = cell.count(separator) >= table.num_columns - 1
+            if is_as_wide_as_a_row and re.search(number_as_cell, cell):
+                raise InputError(
                     f"line {line} has an unclosed quote, or a cell that reads like further "
                     "rows. Close the quote, take the line breaks out, or save it as Parquet."
                 )

@@ -8,17 +8,15 @@ closely that a real case would hardly ever do so.
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from .._base.types import Floats
-from ._text import plain
-
-if TYPE_CHECKING:
-    from ._sheet import Sheet
+from ._cells import plain
+from ._sheet import Sheet
 
 _SUMMARY = re.compile(
     r"((grand )?(totals?|all|sum|mean|average)|avg|count|median|min(imum)?|max(imum)?|variance"
@@ -57,12 +55,12 @@ class _Match(NamedTuple):
     width: float
 
 
-def refuse_summary_rows(sheet: "Sheet", columns: Sequence[int], parsed: Sequence[Floats]) -> None:
+def refuse_summary_rows(sheet: Sheet, columns: Sequence[int], parsed: Sequence[Floats]) -> None:
     """Raise if a row sums up the others. `parsed` has the numbers of `columns`, NaN for gaps."""
     has_number = np.zeros(len(sheet.table), dtype=bool)
     for values in parsed:
         has_number |= ~np.isnan(values)
-    rows = np.flatnonzero(has_number)  # which leaves out footnotes
+    rows = np.flatnonzero(has_number)  # This leaves out footnotes.
     if not len(rows):
         return
     label_columns = [
@@ -72,13 +70,14 @@ def refuse_summary_rows(sheet: "Sheet", columns: Sequence[int], parsed: Sequence
     ]
     _refuse_by_label(sheet, label_columns, rows)
 
+    # Each candidate is a row that may be a summary, and the rows that it would sum up.
     candidates = [(row, slice(0, row)) for row in rows[-_LAST_ROWS:].tolist()]
     first = int(rows[0])
     candidates.append((first, slice(first + 1, None)))
     for row, cases in candidates:
-        filled = [i for i, values in enumerate(parsed) if not np.isnan(values[row])]
-        with np.errstate(over="ignore", invalid="ignore"):  # a sum that overflows matches nothing
-            kind, chance = _coincidence([parsed[i] for i in filled], row, cases)
+        filled = [place for place, values in enumerate(parsed) if not np.isnan(values[row])]
+        with np.errstate(over="ignore", invalid="ignore"):  # A sum that overflows matches nothing.
+            kind, chance = _coincidence([parsed[place] for place in filled], row, cases)
         if chance == 1:
             continue
         if any(_has_odd_label(sheet, column, row, cases) for column in label_columns):
@@ -93,7 +92,7 @@ def refuse_summary_rows(sheet: "Sheet", columns: Sequence[int], parsed: Sequence
             )
 
 
-def _refuse_by_label(sheet: "Sheet", label_columns: Sequence[int], rows: NDArray[np.intp]) -> None:
+def _refuse_by_label(sheet: Sheet, label_columns: Sequence[int], rows: NDArray[np.intp]) -> None:
     ends = np.union1d(rows[:_BLOCK_ROWS], rows[-_BLOCK_ROWS:]).tolist()
     for column in label_columns:
         cells = sheet.table[column]
@@ -108,7 +107,7 @@ def _refuse_by_label(sheet: "Sheet", label_columns: Sequence[int], rows: NDArray
             raise sheet.cell_error(column, wrong, f"looks like a summary row, not a case. {mend}")
 
 
-def _has_odd_label(sheet: "Sheet", column: int, row: int, cases: slice) -> bool:
+def _has_odd_label(sheet: Sheet, column: int, row: int, cases: slice) -> bool:
     """Whether the row's label breaks a pattern that the cases' labels keep."""
     label = plain(sheet.table[column][row].as_py() or "")
     others = [plain(cell or "") for cell in sheet.table[column][cases][-_SAMPLE:].to_pylist()]
@@ -152,7 +151,7 @@ def _coincidence(columns: Sequence[Floats], row: int, cases: slice) -> tuple[str
 def _match(value: float, cases: Floats) -> _Match | None:
     """Whether the value is the cases' sum or mean, if both it and they may have been rounded."""
     cases = _without_gaps(cases)
-    if np.count_nonzero(cases) < 2:  # the sum of one number is only a repeat of it
+    if np.count_nonzero(cases) < 2:  # The sum of one number is only a repeat of it.
         return None
     total = float(cases.sum(dtype=np.float64))
     sample = cases[-_SAMPLE:]

@@ -14,9 +14,10 @@ import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CellError, load_workbook
 
 from . import _extent
-from ._errors import ColumnNotFound
+from ._cells import plain
+from ._errors import ColumnNotFoundError, InputError
 from ._headers import Merge
-from ._text import HEAD_LINES, plain
+from ._text import HEAD_LINES
 
 _BREAKS = re.compile("[\t\r\n]")
 
@@ -63,7 +64,7 @@ def _find_sheet(path: Path, target: str, chosen: Sequence[str]) -> CalamineSheet
     faults = {}
     with ZipFile(path) as archive:
         if _extent.BOOK not in archive.namelist():
-            raise ValueError("it is a zip archive, not .xlsx. Unpack it, or save the table as CSV.")
+            raise InputError("it is a zip archive, not .xlsx. Unpack it, or save the table as CSV.")
         parts = _extent.sheet_parts(archive)
         names = list(parts)
         # --sheet holds for every workbook of a command, and one with a single sheet needs none.
@@ -74,21 +75,28 @@ def _find_sheet(path: Path, target: str, chosen: Sequence[str]) -> CalamineSheet
             for name in searched:
                 faults[name] = _extent.size_fault(archive, parts[name])
                 source = book
-                if faults[name]:  # which matters only if the sheet's first rows name the target
+                if faults[name]:  # That matters only if the sheet's first rows name the target.
                     source = load_workbook(_extent.top_only(archive, parts[name]))
                 sheet = source.get_sheet_by_name(name, load_merged_cells=True)
                 if _has_column(sheet, target):
                     found[name] = sheet
-    if len(found) != 1:
-        message = (
-            f"{len(found)} sheets to read have a column {target!r}. Name one that has with "
-            f"--sheet, among {list(found) or names}."
-        )
-        raise ValueError(message) if found else ColumnNotFound(message)
+    _refuse_unless_one(list(found), names, target)
     name, sheet = found.popitem()
     if faults[name]:
-        raise ValueError(f"sheet {name!r} {faults[name]}")
+        raise InputError(f"sheet {name!r} {faults[name]}")
     return sheet
+
+
+def _refuse_unless_one(found: list[str], names: list[str], target: str) -> None:
+    """Of all the sheets in `names`, exactly one must have been found to have the target."""
+    message = (
+        f"{len(found)} sheets to read have a column {target!r}. Name one that has with "
+        f"--sheet, among {found or names}."
+    )
+    if not found:
+        raise ColumnNotFoundError(message)
+    if len(found) > 1:
+        raise InputError(message)
 
 
 def _has_column(sheet: CalamineSheet, target: str) -> bool:
@@ -112,22 +120,28 @@ def _rows(
     merged: dict[int, tuple[str, int]] = {}
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for number, cells in enumerate(rows, start=1):
-        for column, cell in enumerate(cells):
-            if type(cell) not in (float, int) and cell != "":
-                last_text_lines[column] = number
+        for column in _text_columns(cells):
+            last_text_lines[column] = number
         row = [_written(cell, decimal) for cell in cells]
         for column, bottom in merged_from.get(number, ()):
             merged[column] = (row[column], bottom)
-        if any(row):  # an empty row inside a group is still no case
+        if any(row):  # An empty row inside a group is still no case.
             for column, (value, bottom) in merged.items():
                 if number <= bottom and not row[column]:
                     row[column] = value
         yield row
 
 
+def _text_columns(cells: Sequence[object]) -> Iterator[int]:
+    """The columns in which a row has a value that is not stored as a number."""
+    for column, cell in enumerate(cells):
+        if type(cell) not in (float, int) and cell != "":
+            yield column
+
+
 def _written(cell: object, decimal: str) -> str:
     """A cell as a CSV file would hold it, with times in ISO 8601."""
-    if isinstance(cell, float):  # repr has the digits that read back as the same double
+    if isinstance(cell, float):  # Its repr has the digits that read back as the same double.
         return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, str):
         return _BREAKS.sub(" ", cell) if cell else ""
