@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.blocks import BLOCK, sum_blocks
+from .._base.groups import Codes
 from .._base.types import Floats, Numbers
 from .._base.warning import warn
 from .._scores.score import Score, Term, Total
@@ -108,13 +109,13 @@ class Plan:
     def merge(self, parts: Sequence[Sums]) -> Sums:
         """The sums over all the cases of `parts`, whose models and groups may be in any order."""
         names = parts[0].names
-        aligned = [_with_models(part, names) for part in parts]
-        groups = None
-        if parts[0].groups is not None:
-            groups = list(dict.fromkeys(group for part in parts for group in part.groups or ()))
-            aligned = [_with_groups(part, groups) for part in aligned]
+        parts = [_with_models(part, names) for part in parts]
+        groups = groups_in(parts)
         with np.errstate(all="ignore"):
-            values = self._merge_slots([part.values for part in aligned])
+            if groups is None:
+                values = self._merge_slots([part.values for part in parts])
+            else:
+                values = self._merge_groups(parts, groups)
         rows = sum(part.rows for part in parts)
         relevant = any(part.relevant for part in parts)
         return Sums(names, rows, values, relevant, groups)
@@ -123,6 +124,24 @@ class Plan:
         merged = np.empty_like(parts[0])
         for tally, slots in self.places.values():
             merged[:, slots] = tally.merge([part[:, slots] for part in parts])
+        return merged
+
+    def _merge_groups(self, parts: Sequence[Sums], groups: list[Any]) -> Floats:
+        """The merged slots for all of `groups`, of which each part may know only some.
+
+        The parts are spread over all groups one total at a time, to keep those copies small.
+        """
+        positions = _positions_among(groups, parts)
+        models = len(parts[0].values)
+        merged = np.empty((models, self.width, len(groups)))
+        for tally, slots in self.places.values():
+            spread_parts = []
+            for part, own_positions in zip(parts, positions, strict=True):
+                # A group that the part has no case of keeps its zeros.
+                spread = np.zeros((models, tally.width, len(groups)))
+                spread[:, :, own_positions] = part.values[:, slots]
+                spread_parts.append(spread)
+            merged[:, slots] = tally.merge(spread_parts)
         return merged
 
     @np.errstate(all="ignore")  # An undefined score is NaN.
@@ -189,13 +208,21 @@ def _with_models(part: Sums, names: tuple[Any, ...] | None) -> Sums:
     return part._replace(names=names, values=part.values[order])
 
 
-def _with_groups(part: Sums, groups: list[Any]) -> Sums:
-    """The same sums for all of `groups`. A group that the part has no case of gets zeros."""
-    if part.groups == groups:
-        return part
-    place_of = {group: place for place, group in enumerate(groups)}
-    places = [place_of[group] for group in part.groups or ()]
-    models, slots = part.values.shape[:2]
-    values = np.zeros((models, slots, len(groups)))
-    values[:, :, places] = part.values
-    return part._replace(values=values, groups=groups)
+def groups_in(parts: Sequence[Sums]) -> list[Any] | None:
+    """The groups of all `parts` in order of first appearance, or None if they have no groups."""
+    if parts[0].groups is None:
+        return None
+    groups: dict[Any, None] = {}
+    for part in parts:
+        groups.update(dict.fromkeys(part.groups or ()))
+    return list(groups)
+
+
+def _positions_among(groups: list[Any], parts: Sequence[Sums]) -> list[Codes]:
+    """For each part, where its own groups stand in `groups`."""
+    position_of = {group: position for position, group in enumerate(groups)}
+    positions = []
+    for part in parts:
+        own_positions = [position_of[group] for group in part.groups or ()]
+        positions.append(np.array(own_positions, np.intp))
+    return positions

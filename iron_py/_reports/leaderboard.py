@@ -1,6 +1,6 @@
 """Computing the leaderboard, from all rows at once or from the sums of their parts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._base.input import as_column, as_vector
 from .._base.options import number
 from .._base.types import Data, Floats, NanPolicy, Predictions
 from .._engine.cases import Cases, read_cases
-from .._engine.plan import Plan, Sums
+from .._engine.plan import Plan, Sums, groups_in
 from .._relevance.control import Relevance, as_relevance
 from .._scores.score import SIZE, Comoment, Score, target
 from .columns import OwnScore, all_scores
@@ -83,6 +83,13 @@ class Leaderboard:
         if not np.isfinite(sums.values).all():
             cases.refuse_bad_values(finite=True)
         return sums
+
+    def merge(self, parts: Sequence[Sums]) -> Sums:
+        """The sums over several parts. Too many groups are refused before they take memory."""
+        groups = groups_in(parts)
+        if groups is not None:
+            refuse_long_table(len(groups), models=len(parts[0].values))
+        return self.plan.merge(parts)
 
     def table(self, sums: Sums, skills: Skills | None = None) -> Evaluation:
         """A row for each model in each group that has cases, with the lowest SERA first.

@@ -5,42 +5,38 @@ matched by position, however the inputs are chunked. Inputs whose labels show an
 refused.
 """
 
+# This file checks each call's options. Read _chunks.py next: it builds the graph of every score.
+# _inputs.py takes the arguments apart into columns. _order.py, with _fingerprint.py, refuses rows
+# in different orders. _phi.py holds `phi`, which sums nothing and so needs no such graph.
+
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from .._base.docs import shares_docs
 from .._base.extras import needs
-from .._base.input import as_column
 from .._base.models import by_name
 from .._base.options import choice, flag, number
-from .._base.types import Data, NanPolicy
+from .._base.types import Data, NanPolicy, Predictions
 from .._engine.cases import NAN_POLICIES, read_cases, relevance_source
 from .._engine.plan import Plan, Sums
-from .._relevance.control import Relevance, as_relevance
-from .._relevance.fit import phi_control
-from .._relevance.phi import phi as eager_phi
-from .._reports import evaluate as eager
+from .._relevance.control import Relevance
+from .._reports.columns import OwnScore
 from .._reports.curves import sera_plan, sera_result
-from .._reports.evaluate import OwnScore
+from .._reports.evaluate import evaluate as eager_evaluate
+from .._reports.leaderboard import Leaderboard
 from .._reports.options import DEFAULT_STEP, checked_step, cutoffs
 from .._reports.sera import ser as eager_ser
 from .._reports.sera import sera as eager_sera
 from .._scores import sera as definition
 
 with needs("dask"):
-    import dask
-    import dask.array as da
-
-    from ._chunks import Lazy, Unseen, delayed_report, is_lazy, sized, unwrapped
+    from ._chunks import delayed_report
+    from ._inputs import Lazy
+    from ._phi import lazy_phi
 
 __all__ = ["evaluate", "phi", "ser", "sera"]
 
-#: The most rows that `phi` gathers on one worker to fit relevance: 800 MB, and five times that
-#: at the peak.
-_MAX_FIT_ROWS = 100_000_000
 _DELAYED = """
     Returns
     -------
@@ -74,36 +70,7 @@ def phi(y: Lazy, phi_parms: Relevance | None = None) -> Any:
     >>> phi(da.from_array([0, 5, 10], chunks=2), ph).compute().round(3).tolist()
     [0.0, 0.5, 1.0]
     """
-    y = unwrapped(y)
-    y = y if is_lazy(y) else da.from_array(as_column(y, "y"))
-    if y.ndim == 2 and y.shape[1] == 1:
-        y = y[:, 0] if isinstance(y, da.Array) else y[y.columns[0]]
-    if y.ndim != 1:
-        raise ValueError(f"y must be one column, but has {y.ndim} dimensions. Select one.")
-    if phi_parms is None:
-        control = dask.delayed(_fit)(Unseen(y))
-    else:
-        control = partial(eager_phi, phi_parms=as_relevance(phi_parms, "phi_parms"))
-        control = dask.delayed(control, traverse=False)
-    if isinstance(y, da.Array):
-        return da.blockwise(_phi_chunk, "i", y, "i", control, None, meta=np.empty(0))
-    return y.map_partitions(_phi_chunk, control, meta=(y.name, "float64"))
-
-
-def _fit(y: Unseen) -> Callable[[Lazy], Any]:
-    rows = len(sized(y.value))
-    if rows > _MAX_FIT_ROWS:
-        raise ValueError(
-            f"y has {rows:,} rows, too many to fit relevance on one worker. Pass "
-            "phi_parms=phi_control(sample), with a random sample of some millions."
-        )
-    return partial(eager_phi, phi_parms=phi_control(y.value.compute()))
-
-
-def _phi_chunk(chunk: Lazy, relevance: Callable[[Lazy], Any]) -> Any:
-    if isinstance(chunk, np.ndarray):
-        return relevance(chunk)
-    return type(chunk)(relevance(chunk), chunk.index, name=chunk.name)
+    return lazy_phi(y, phi_parms)
 
 
 @shares_docs(_DELAYED, eager_ser)
@@ -127,13 +94,15 @@ def ser(
     >>> ser(y, y + 2, phi_trues=y / 9, t=0.5).compute()
     4.0
     """
-    plan = Plan({"ser": definition.ser(number(t, "t"))})
+    cutoff = number(t, "t")
+    plan = Plan({"ser": definition.ser(cutoff)})
 
     def report(sums: Sums) -> Any:
-        return by_name(sums.names, plan.results(sums)["ser"].tolist())
+        scores = plan.results(sums)["ser"]
+        return by_name(sums.names, scores.tolist())
 
     source = relevance_source(phi_trues, ph)
-    return _score(trues, preds, source, nan_policy, sample_weight, plan, report)
+    return _delayed_score(trues, preds, source, nan_policy, sample_weight, plan=plan, report=report)
 
 
 @shares_docs(_DELAYED, eager_sera)
@@ -142,11 +111,11 @@ def sera(
     preds: Lazy,
     phi_trues: Lazy | None = None,
     ph: Relevance | None = None,
-    pl: bool = False,
+    pl: bool = False,  # noqa: FBT001, FBT002 (IRon's order)
     m_name: str = "Model",
     step: float | None = DEFAULT_STEP,
-    return_err: bool = False,
-    norm: bool = False,
+    return_err: bool = False,  # noqa: FBT001, FBT002 (IRon's order)
+    norm: bool = False,  # noqa: FBT001, FBT002 (IRon's order)
     *,
     nan_policy: NanPolicy = "raise",
     sample_weight: Lazy | None = None,
@@ -178,13 +147,13 @@ def sera(
         )
     if curve:
         cutoffs(step)  # This refuses a curve that has no fixed length, or is too long.
-    plan = sera_plan(step, curve, flag(norm, "norm"))
+    plan = sera_plan(step, curve=curve, norm=flag(norm, "norm"))
     report = partial(sera_result, plan, step=step, curve=curve)
     source = relevance_source(phi_trues, ph)
-    return _score(trues, preds, source, nan_policy, sample_weight, plan, report)
+    return _delayed_score(trues, preds, source, nan_policy, sample_weight, plan=plan, report=report)
 
 
-@shares_docs(_DELAYED, eager.evaluate)
+@shares_docs(_DELAYED, eager_evaluate)
 def evaluate(
     trues: Lazy,
     preds: Lazy,
@@ -212,35 +181,40 @@ def evaluate(
     >>> evaluate(y, 2 * y, phi_control(y.compute()), by=y > 3).compute().to_dict()["mae"]
     [2.0, 11.5]
     """
-    board = eager.Leaderboard(ph, scores, bands, step, threshold, beta, p, tolerance)
+    board = Leaderboard(ph, scores, bands, step, threshold, beta, p, tolerance)
     inputs = {"trues": trues, "preds": preds, "by": by, "sample_weight": sample_weight}
-    add = partial(board.add, nan_policy=choice(nan_policy, "nan_policy", NAN_POLICIES))
-    return delayed_report(inputs, add, board.plan, report=board.table)
+    nan_policy = choice(nan_policy, "nan_policy", NAN_POLICIES)
+    add = partial(board.add, nan_policy=nan_policy)
+    return delayed_report(inputs, add=add, merge=board.merge, report=board.table)
 
 
-def _score(
+def _delayed_score(
     trues: Lazy,
     preds: Lazy,
     source: Lazy,
     nan_policy: NanPolicy,
     sample_weight: Lazy,
+    *,
     plan: Plan,
     report: Callable[[Sums], Any],
 ) -> Any:
+    """The delayed `report` of a plan's sums. `source` comes from `relevance_source`."""
     choice(nan_policy, "nan_policy", NAN_POLICIES)
+    # Every chunk gets the same control, but each case's own relevance is a column to be cut.
     control = source if callable(source) else None
-    phi_trues = None if callable(source) else source
-
-    def add(trues: Lazy, preds: Lazy, phi_trues: Lazy, sample_weight: Lazy) -> Sums:
-        return plan.add(read_cases(trues, preds, control or phi_trues, nan_policy, sample_weight))
-
     inputs = {
         "trues": trues,
         "preds": preds,
-        "phi_trues": phi_trues,
+        "phi_trues": source if control is None else None,
         "sample_weight": sample_weight,
     }
-    return delayed_report(inputs, add, plan, report)
+
+    def add(trues: Data, preds: Predictions, phi_trues: Data, sample_weight: Data) -> Sums:
+        relevance = phi_trues if control is None else control
+        cases = read_cases(trues, preds, relevance, nan_policy, sample_weight)
+        return plan.add(cases)
+
+    return delayed_report(inputs, add=add, merge=plan.merge, report=report)
 
 
 def __dir__() -> list[str]:

@@ -1,142 +1,132 @@
-"""Cutting inputs into the same chunks of rows, and merging the sums of those chunks."""
+"""The graph of a lazy score: a task sums each chunk of rows, and a tree of tasks merges the sums.
 
-import warnings
-from collections.abc import Callable
-from functools import partial, reduce
-from typing import Any, TypeAlias
+The lengths of a data frame's partitions are unknown until they are read. So the graph assumes that
+the chunks of all inputs line up, as those of one frame do. Where they do not, a task gives None in
+place of its sums. The last task then measures the chunks, cuts them alike, and sums them again.
+Measuring first would read every frame twice.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import dask
 import dask.array as da
-import dask.dataframe as dd
 import numpy as np
-import pandas as pd
 
 from .._base.alignment import compare_labels
-from .._base.groups import encode
-from .._base.input import as_numbers, columns_of
-from .._base.models import model_names
-from .._engine.plan import Plan, Sums
+from .._engine.plan import Sums
+from ._inputs import ColumnKeys, Lazy, Unseen, is_lazy, put_together, take_apart, with_known_chunks
 from ._order import delayed_label_check, refuse_sorted_apart
 
-#: A Dask array, Series or data frame, or anything that the eager functions take.
-Lazy: TypeAlias = Any
-#: For each argument, the names of the columns that it was taken apart into, or None if it is one.
-Layout: TypeAlias = dict[str, tuple[Any, ...] | None]
-
-#: A task merges the sums of this many others.
+#: How many sums one task merges. They all wait in memory until the last of them is ready.
 _FAN_IN = 16
-
-
-class Unseen:
-    """Carries a value into a task without Dask computing the collections in it."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+#: Sums by label can be as large as the finished table, so they are merged as soon as there are two.
+_FAN_IN_BY_LABEL = 2
 
 
 def delayed_report(
-    inputs: dict[str, Lazy], add: Callable[..., Sums], plan: Plan, report: Callable[[Sums], Any]
+    inputs: Mapping[str, Lazy],
+    *,
+    add: Callable[..., Sums],
+    merge: Callable[[Sequence[Sums]], Sums],
+    report: Callable[[Sums], Any],
 ) -> Any:
-    """`report` of the merged sums, which `add` makes from each chunk of the `inputs`."""
+    """The delayed `report` of the sums over all rows.
+
+    `add` takes one chunk of each of the `inputs`, by name, and gives their sums. `merge` makes the
+    sums of several chunks into one.
+    """
     compare_labels(inputs)
     refuse_sorted_apart(inputs)
-    columns, layout = _taken_apart(inputs)
+    columns, column_keys = take_apart(inputs)
+    fan_in = _FAN_IN if inputs.get("by") is None else _FAN_IN_BY_LABEL
+    tasks = _Tasks(column_keys, add, merge, report, fan_in)
+    sums = _delayed_sums(columns, tasks)
+    return dask.delayed(tasks.finish)(sums, Unseen(columns), delayed_label_check(inputs))
 
-    def add_chunk(*chunks: Any) -> Sums | None:
-        return _sums_of_chunk(chunks, layout, add)
 
-    def finish(sums: Sums | None, unseen: Unseen, _label_check: None) -> Any:
+@dataclass(frozen=True)
+class _Tasks:
+    """What the workers run. Sums of None say that the inputs' chunks do not line up."""
+
+    column_keys: ColumnKeys
+    add: Callable[..., Sums]
+    merge: Callable[[Sequence[Sums]], Sums]
+    report: Callable[[Sums], Any]
+    fan_in: int
+
+    def sum_chunk(self, *chunks: Any) -> Sums | None:
+        """The sums over one chunk of each column."""
+        lengths = {len(chunk) for chunk in chunks if np.ndim(chunk) > 0}
+        if len(lengths) > 1:
+            return None
+        arguments = put_together(chunks, self.column_keys)
+        try:
+            return self.add(**arguments)
+        except ValueError as error:
+            # The message may count rows or groups, and those counts are not of all the data.
+            raise ValueError(f"In one chunk, {error}") from None
+
+    def merge_sums(self, *parts: Sums | None) -> Sums | None:
+        lined_up = [part for part in parts if part is not None]
+        if len(lined_up) < len(parts):
+            return None
+        try:
+            return self.merge(lined_up)
+        except ValueError as error:
+            raise ValueError(f"In the chunks merged so far, {error}") from None
+
+    def finish(self, sums: Sums | None, columns: Unseen, _label_check: None) -> Any:
+        """The report. It takes the check of the labels only so that Dask runs that first."""
         if sums is None:
-            # The chunks do not line up. Only now can their lengths be had, to cut them alike.
-            measured = {name: sized(column) for name, column in unseen.value.items()}
-            sums = _delayed_sums(measured, add_chunk, plan).compute()
-        return report(sums)
-
-    sums = _delayed_sums(columns, add_chunk, plan)
-    return dask.delayed(finish)(sums, Unseen(columns), delayed_label_check(inputs))
+            measured = {name: with_known_chunks(column) for name, column in columns.value.items()}
+            sums = _delayed_sums(measured, self).compute()
+        return self.report(sums)
 
 
-def _taken_apart(inputs: dict[str, Lazy]) -> tuple[dict[str, Lazy], Layout]:
-    """All columns of all inputs, so that each can be cut into the same chunks."""
-    columns: dict[str, Lazy] = {}
-    layout: Layout = {}
-    for name, value in inputs.items():
-        convert = _lazy_labels if name == "by" else _lazy_or_scalar
-        table = _columns_of(value, name)
-        if table is None:
-            layout[name] = None
-            columns[name] = None if value is None else convert(value, name)
-            continue
-        layout[name] = model_names(value, table)
-        for key, column in table.items():
-            full_name = f"{name}[{key!r}]"
-            columns[full_name] = convert(column, full_name)
-    return columns, layout
-
-
-def _columns_of(value: Lazy, name: str) -> Any:
-    if isinstance(value, dd.DataFrame):
-        return {key: value[key] for key in value.columns}
-    if value is None or is_lazy(value):
-        return None
-    return columns_of(value, name)
-
-
-def _sums_of_chunk(
-    chunks: tuple[Any, ...], layout: Layout, add: Callable[..., Sums]
-) -> Sums | None:
-    """Put one chunk of each column back into arguments. Chunks of unequal lengths give None."""
-    if len({len(chunk) for chunk in chunks if np.ndim(chunk)}) > 1:
-        return None
-    remaining = map(_in_memory, chunks)
-    arguments = {}
-    for name, keys in layout.items():
-        if keys is None:
-            arguments[name] = next(remaining)
-        else:
-            arguments[name] = {key: next(remaining) for key in keys}
-    try:
-        return add(**arguments)
-    except ValueError as error:
-        raise ValueError(f"In one chunk, {error}") from None
-
-
-def _in_memory(chunk: Any) -> Any:
-    """A chunk as the eager functions should see it."""
-    if getattr(chunk, "dtype", "") == "O":
-        # Labels may be objects, such as periods, that only pandas can number.
-        return pd.array(chunk, object)
-    if isinstance(chunk, pd.Series):
-        # Indexes are compared as wholes, and one partition of them could mislead.
-        return chunk.reset_index(drop=True)
-    return chunk
-
-
-def _delayed_sums(columns: dict[str, Lazy], add_chunk: Callable[..., Any], plan: Plan) -> Any:
-    """The delayed sums of all chunks, or None where the columns' chunks prove to differ."""
-    lazy = {name: column for name, column in columns.items() if is_lazy(column)}
-    if all(map(_has_known_chunks, lazy.values())):
-        lazy = _cut_alike(lazy)
-    # The graphs are not optimised, so that inputs from one source share its tasks: it is read once.
-    chunks = {name: np.ravel(lazy[name].to_delayed(optimize_graph=False)) for name in lazy}
-    counts = {len(delayed) for delayed in chunks.values()}
-    if len(counts) > 1:
+def _delayed_sums(columns: dict[str, Lazy], tasks: _Tasks) -> Any:
+    """The delayed sums of all chunks, or None if the columns differ in their number of chunks."""
+    chunks = _delayed_chunks(columns)
+    chunk_counts = {len(of_column) for of_column in chunks.values()}
+    if len(chunk_counts) > 1:
         return None
 
-    task = dask.delayed(add_chunk)
+    sum_chunk = dask.delayed(tasks.sum_chunk)
     sums = []
-    for i in range(max(counts, default=1)):
-        arguments = [chunks[name][i] if name in chunks else columns[name] for name in columns]
-        sums.append(task(*arguments))
-    merge = dask.delayed(partial(_merged, plan), traverse=False)
+    for position in range(max(chunk_counts, default=1)):
+        # What has no chunks, such as a constant prediction, goes to every task as it is.
+        arguments = dict(columns)
+        for name, of_column in chunks.items():
+            arguments[name] = of_column[position]
+        sums.append(sum_chunk(*arguments.values()))
+    return _merged_in_a_tree(sums, tasks)
+
+
+def _merged_in_a_tree(sums: list[Any], tasks: _Tasks) -> Any:
+    """Only neighbours are merged, so groups stay in the order of their first appearance."""
+    merge = dask.delayed(tasks.merge_sums)
     while len(sums) > 1:
-        sums = [merge(*sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
+        merged = []
+        for start in range(0, len(sums), tasks.fan_in):
+            neighbours = sums[start : start + tasks.fan_in]
+            merged.append(merge(*neighbours))
+        sums = merged
     return sums[0]
 
 
-def _merged(plan: Plan, *parts: Sums | None) -> Sums | None:
-    aligned = [part for part in parts if part is not None]
-    return plan.merge(aligned) if len(aligned) == len(parts) else None
+def _delayed_chunks(columns: dict[str, Lazy]) -> dict[str, list[Any]]:
+    """The chunks of each lazy column. If all their lengths are known, they are cut alike."""
+    lazy = {name: column for name, column in columns.items() if is_lazy(column)}
+    if all(_has_known_chunks(column) for column in lazy.values()):
+        lazy = _cut_alike(lazy)
+    chunks = {}
+    for name, column in lazy.items():
+        # Optimising each column's graph would give each its own tasks to read a shared source.
+        delayed = column.to_delayed(optimize_graph=False)
+        chunks[name] = list(np.ravel(delayed))
+    return chunks
 
 
 def _has_known_chunks(column: Lazy) -> bool:
@@ -144,49 +134,14 @@ def _has_known_chunks(column: Lazy) -> bool:
 
 
 def _cut_alike(arrays: dict[str, Lazy]) -> dict[str, Lazy]:
-    """Cut at every array's boundaries, which only slices chunks and never joins them."""
+    """Cut each array wherever any of them is cut, which only slices chunks and never joins them."""
     rows = {name: len(array) for name, array in arrays.items()}
     if len(set(rows.values())) > 1:
         raise ValueError(f"The inputs differ in rows: {rows}. Pass one row for each case.")
-    boundaries = [np.cumsum((0, *array.chunks[0])) for array in arrays.values()]
-    lengths = tuple(np.diff(reduce(np.union1d, boundaries)).tolist()) or (0,)
+    own_cuts = [np.cumsum((0, *array.chunks[0])) for array in arrays.values()]
+    all_cuts = reduce(np.union1d, own_cuts)
+    lengths = tuple(np.diff(all_cuts).tolist())
+    if not lengths:
+        # Even an array without rows has one chunk.
+        lengths = (0,)
     return {name: array.rechunk({0: lengths}) for name, array in arrays.items()}
-
-
-def is_lazy(value: Lazy) -> bool:
-    return isinstance(value, da.Array | dd.Series | dd.DataFrame) and value.ndim > 0
-
-
-def unwrapped(value: Lazy) -> Lazy:
-    """The Dask array inside a chunked xarray `DataArray`, or else the value itself."""
-    if hasattr(value, "dims") and is_lazy(getattr(value, "data", None)):
-        return value.data
-    return value
-
-
-def _lazy_or_scalar(value: Lazy, name: str) -> Any:
-    value = unwrapped(value)
-    if not dask.is_dask_collection(value):
-        numbers = as_numbers(value, name)
-        return da.from_array(numbers, name=False) if numbers.ndim else numbers
-    if isinstance(value, da.Array) and value.ndim == 2:
-        return value.rechunk({1: -1})  # A chunk holds all models.
-    return value
-
-
-def _lazy_labels(value: Lazy, name: str) -> Any:
-    value = unwrapped(value)
-    if dask.is_dask_collection(value):
-        return value
-    codes, labels = encode(value, name, len(value))
-    return da.from_array(np.fromiter(labels, object)[codes], chunks=-1, name=False)
-
-
-def sized(value: Any) -> Any:
-    """The same input as an array with known chunk lengths, which takes a pass over it."""
-    if isinstance(value, dd.Series | dd.DataFrame):
-        with warnings.catch_warnings(action="ignore"):  # that text becomes objects
-            return value.to_dask_array(lengths=True)
-    if is_lazy(value) and np.isnan(value.size):
-        return value.copy().compute_chunk_sizes()
-    return value

@@ -5,45 +5,48 @@ And two indexes may hold the same labels in different orders, which is known onl
 """
 
 from collections.abc import Mapping
-from itertools import combinations
-from typing import Any, NamedTuple
+from itertools import combinations, product
+from typing import Any
 
 import dask
 import dask.array as da
-import dask.dataframe as dd
-import numpy as np
-import pandas as pd
 from dask.base import tokenize
-from numpy.typing import NDArray
 
 from .._base.alignment import Index, named_parts, row_labels
+from ._fingerprint import Fingerprint, fingerprint_of, joined
+from ._inputs import Lazy, is_lazy_pandas
 
-#: Sums of hashes wrap around here, as NumPy's unsigned integers do.
-_MODULUS = 2**64
+#: Dask does not export the classes of these steps of an expression, so they are known by name.
+_FROM_PANDAS = "FromPandas"
+_SELECT_COLUMNS = "Projection"
 
 
-def refuse_sorted_apart(inputs: Mapping[str, Any]) -> None:
+def refuse_sorted_apart(inputs: Mapping[str, Lazy]) -> None:
     """If `dd.from_pandas` has sorted one input's rows, it must have moved all others' alike."""
     parts = {name: part for name, part in named_parts(inputs).items() if _has_rows(part)}
     originals = {name: _indexes_before_sorting(part) for name, part in parts.items()}
-    sorted_name = next((name for name in parts if originals[name]), None)
-    if sorted_name is None:
+    sorted_names = [name for name in parts if originals[name]]
+    if not sorted_names:
         return
-    for name in parts:
-        if isinstance(parts[name], da.Array):
+
+    sorted_name = sorted_names[0]
+    for name, part in parts.items():
+        cause = (
+            f"{sorted_name} and {name} may have their rows in different orders: "
+            f"dd.from_pandas has sorted {sorted_name} by its index"
+        )
+        if isinstance(part, da.Array):
             raise ValueError(
-                f"{sorted_name} and {name} may have their rows in different orders: "
-                f"dd.from_pandas has sorted {sorted_name} by its index, and {name} is a Dask "
-                "array, which has no index to show its order. Pass it as a Dask Series: leave "
-                "out .values or .to_dask_array(), and have map_partitions return a Series with "
-                "its partition's index. Or pass sort=False to dd.from_pandas."
+                f"{cause}, and {name} is a Dask array, which has no index to show its order. "
+                "Pass it as a Dask Series: leave out .values or .to_dask_array(), and have "
+                "map_partitions return a Series with its partition's index. Or pass sort=False "
+                "to dd.from_pandas."
             )
-        if not any(a.equals(b) for a in originals[sorted_name] for b in originals[name]):
+        pairs = product(originals[sorted_name], originals[name])
+        if not any(first.equals(second) for first, second in pairs):
             raise ValueError(
-                f"{sorted_name} and {name} may have their rows in different orders: "
-                f"dd.from_pandas has sorted {sorted_name} by its index, and has not moved the "
-                f"rows of {name} in the same way. Pass sort=False to dd.from_pandas, or make "
-                "both from columns of one data frame."
+                f"{cause}, and has not moved the rows of {name} in the same way. Pass sort=False "
+                "to dd.from_pandas, or make both from columns of one data frame."
             )
 
 
@@ -53,131 +56,83 @@ def _has_rows(value: Any) -> bool:
     return hasattr(value, "__len__")
 
 
-def _is_lazy_pandas(value: Any) -> bool:
-    return isinstance(value, dd.Series | dd.DataFrame)
-
-
-def _indexes_before_sorting(value: Any) -> list[Index]:
+def _indexes_before_sorting(value: Lazy) -> list[Index]:
     """The indexes of the pandas objects behind `value` that `dd.from_pandas` has to sort."""
-    if not _is_lazy_pandas(value):
+    if not is_lazy_pandas(value):
         return []
     indexes = []
     for step in value.expr.walk():
-        # Dask does not export this class.
-        if type(step).__name__ == "FromPandas" and step.operand("sort"):
+        if type(step).__name__ == _FROM_PANDAS and step.operand("sort"):
             index = step.operand("frame").index
             if not index.is_monotonic_increasing:
                 indexes.append(index)
     return indexes
 
 
-class Fingerprint(NamedTuple):
-    """Three numbers that stand for an index, and do not depend on how it is partitioned."""
+def delayed_label_check(inputs: Mapping[str, Lazy]) -> Any:
+    """A task that refuses inputs with the same labels in different orders.
 
-    rows: int
-    #: The sum of the labels' hashes, which is the same in any order.
-    content: int
-    #: The sum of each label's hash times its position.
-    order: int
-
-
-def delayed_label_check(inputs: Mapping[str, Any]) -> Any:
-    """A task that refuses inputs with the same labels in different orders, if any could have.
-
-    No index is gathered in one place, and the partitions are those that the scores read anyway.
+    It is None where there are no two indexes to compare. No index is gathered in one place, and
+    the partitions are those that the scores read anyway.
     """
     parts = named_parts(inputs)
-    lazy = _one_for_each_frame(parts)
-    eager = {name: row_labels(part) for name, part in parts.items()}
-    eager = {name: index for name, index in eager.items() if index is not None}
-    if not lazy or len(lazy) + len(eager) < 2:
+    lazy_names = _one_name_for_each_frame(parts)
+    indexes_in_memory = {}
+    for name, part in parts.items():
+        index = row_labels(part)
+        if index is not None:
+            indexes_in_memory[name] = index
+    if not lazy_names or len(lazy_names) + len(indexes_in_memory) < 2:
         return None
 
     fingerprints = {}
-    for name in parts:
-        if name in lazy:
-            partitions = lazy[name].to_delayed(optimize_graph=False)
-            pieces = [dask.delayed(_partition_fingerprint)(piece) for piece in partitions]
-            fingerprints[name] = dask.delayed(_joined)(*pieces)
-        elif name in eager:
-            fingerprints[name] = _fingerprint(eager[name])
-    return dask.delayed(_refuse_reordered)(fingerprints, list(lazy))
-
-
-def _one_for_each_frame(parts: dict[str, Any]) -> dict[str, Any]:
-    """The lazy Series and frames. Columns of one frame share its index, so the first will do."""
-    frames_seen = set()
-    chosen = {}
     for name, part in parts.items():
-        if not _is_lazy_pandas(part):
-            continue
-        step = part.expr
-        while type(step).__name__ == "Projection":  # which selects columns
-            step = step.operand("frame")
-        frame = tokenize(step)
-        if frame not in frames_seen:
-            frames_seen.add(frame)
-            chosen[name] = part
-    return chosen
+        if name in lazy_names:
+            fingerprints[name] = _delayed_fingerprint(part)
+        elif name in indexes_in_memory:
+            fingerprints[name] = fingerprint_of(indexes_in_memory[name])
+    return dask.delayed(_refuse_reordered)(fingerprints, lazy_names)
+
+
+def _one_name_for_each_frame(parts: Mapping[str, Lazy]) -> list[str]:
+    """The names of the lazy Series and frames, but only of the first that comes from each frame.
+
+    Columns of one frame share its index. Hashing a text index for each of them would take longer
+    than the score does.
+    """
+    first_name_by_frame: dict[str, str] = {}
+    for name, part in parts.items():
+        if is_lazy_pandas(part):
+            step = part.expr
+            while type(step).__name__ == _SELECT_COLUMNS:
+                step = step.operand("frame")
+            first_name_by_frame.setdefault(tokenize(step), name)
+    return list(first_name_by_frame.values())
+
+
+def _delayed_fingerprint(value: Lazy) -> Any:
+    partitions = value.to_delayed(optimize_graph=False)
+    pieces = [dask.delayed(_fingerprint_of_partition)(partition) for partition in partitions]
+    return dask.delayed(joined)(*pieces)
+
+
+def _fingerprint_of_partition(partition: Any) -> Fingerprint:
+    return fingerprint_of(partition.index)
 
 
 def _refuse_reordered(fingerprints: dict[str, Fingerprint], lazy_names: list[str]) -> None:
-    """Unlike in memory, the default index is no exception, as Dask's sorting also gives it."""
-    for first, second in combinations(fingerprints, 2):
-        if first not in lazy_names and second not in lazy_names:
+    """Refuse two inputs with the same labels in different orders, if at least one is lazy.
+
+    In memory, the default index 0, 1, 2, ... does not count as labels. Here it does, because
+    Dask's sorting gives that index to shuffled rows too.
+    """
+    for first_name, second_name in combinations(fingerprints, 2):
+        if first_name not in lazy_names and second_name not in lazy_names:
             continue
-        mine = fingerprints[first]
-        theirs = fingerprints[second]
-        if mine.content == theirs.content and mine.order != theirs.order:
+        first = fingerprints[first_name]
+        second = fingerprints[second_name]
+        if first.content == second.content and first.order != second.order:
             raise ValueError(
-                f"{first} and {second} have the same labels in different orders. Join them in "
-                "one data frame to match by label, or pass .values to match by position."
+                f"{first_name} and {second_name} have the same labels in different orders. Join "
+                "them in one data frame to match by label, or pass .values to match by position."
             )
-
-
-def _partition_fingerprint(partition: Any) -> Fingerprint:
-    return _fingerprint(partition.index)
-
-
-def _fingerprint(index: Index) -> Fingerprint:
-    hashes = _hashes(index)
-    positions = np.arange(len(index), dtype=np.uint64)
-    return Fingerprint(len(index), content=int(hashes.sum()), order=int(hashes @ positions))
-
-
-def _joined(*pieces: Fingerprint) -> Fingerprint:
-    """The fingerprint of consecutive partitions, whose positions move up by the rows before."""
-    rows = content = order = 0
-    for piece in pieces:
-        order += piece.order + rows * piece.content
-        content += piece.content
-        rows += piece.rows
-    return Fingerprint(rows, content % _MODULUS, order % _MODULUS)
-
-
-def _hashes(index: Index) -> NDArray[np.uint64]:
-    """A hash for each label. Equal labels get the same one, also if their types differ."""
-    if isinstance(index, pd.MultiIndex):
-        # Named levels may come in any order.
-        levels = sorted(range(index.nlevels), key=lambda level: str(index.names[level]))
-        hashes = np.zeros(len(index), np.uint64)
-        for level in levels:
-            hashes = pd.util.hash_array(hashes) + _hashes(index.get_level_values(level))
-        return hashes
-    if isinstance(index, pd.CategoricalIndex):
-        return _hashes(pd.Index(np.asarray(index)))
-    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
-        nanoseconds_per_unit = pd.Timedelta(1, index.unit).value
-        return pd.util.hash_array(index.asi8 * nanoseconds_per_unit)
-    if index.dtype.kind in "iu" and not index.hasnans:
-        return pd.util.hash_array(index.to_numpy(np.int64))
-    if index.dtype.kind in "iuf":
-        return _float_hashes(index.to_numpy(np.float64, na_value=np.nan))
-    return np.asarray(pd.util.hash_pandas_object(index), np.uint64)
-
-
-def _float_hashes(labels: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """Whole numbers get the hashes that they have as integers."""
-    with np.errstate(invalid="ignore"):
-        integers = labels.astype(np.int64)
-    return np.where(integers == labels, pd.util.hash_array(integers), pd.util.hash_array(labels))
