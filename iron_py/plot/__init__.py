@@ -6,7 +6,12 @@ never as mathematics. Where the middle 80% of a target would fill under a tenth 
 axis is compressed and its label says so.
 """
 
-from ._scores import alarms, predictions, ser_curves, utility_surface
+# Read _target.py first, which has the plots of the target and its relevance. _ser_curves.py and
+# _scores.py have the plots of predictions. They share _style.py for colours and legends, _scale.py
+# for the target's axis, _bins.py for histograms, and _thinning.py for very many points.
+
+from ._scores import alarms, predictions, utility_surface
+from ._ser_curves import ser_curves
 from ._target import phi_plot, relevance, resampling
 
 __all__ = [

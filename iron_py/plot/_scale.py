@@ -1,8 +1,7 @@
-"""The target's axis and bins: linear, or compressed where a tail would squash the bulk."""
+"""The target's axis: linear, or compressed where a tail would squash the bulk."""
 
 import math
 from dataclasses import dataclass
-from itertools import count
 from typing import Any, Literal
 
 import numpy as np
@@ -19,11 +18,10 @@ _BULK = (0.1, 0.9)
 _SQUASHED_SHARE = 0.1
 #: A compressed axis is about linear within this share of the bulk's width from the median.
 _LINEAR_SHARE = 0.05
+#: The number of ticks on a compressed axis.
 _TICKS = 7
 #: How far a tick may move to a round number, as a share of the space between ticks.
 _TICK_PLAY = 0.25
-#: How far, in steps, a rounded value may lie from a whole number of steps.
-_STEP_SLACK = 0.01
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,28 @@ class Scale:
     width: float | None = None
 
     def forward(self, values: Any) -> Any:
-        return np.arcsinh((values - self.centre) / self.width) if self.width else values
+        """The places along the axis at which `values` are drawn."""
+        if not self.width:
+            return values
+        return np.arcsinh((values - self.centre) / self.width)
 
     def inverse(self, places: Any) -> Any:
-        return self.centre + self.width * np.sinh(places) if self.width else places
+        """The values that are drawn at `places`."""
+        if not self.width:
+            return places
+        return self.centre + self.width * np.sinh(places)
 
     def spaced(self, low: float, high: float, points: int) -> Floats:
-        """Values from `low` to exactly `high` that are drawn equally far apart."""
-        values = self.inverse(np.linspace(self.forward(low), self.forward(high), points))
-        values[[0, -1]] = low, high
+        """Values from exactly `low` to exactly `high` that are drawn equally far apart."""
+        places = np.linspace(self.forward(low), self.forward(high), points)
+        values = self.inverse(places)
+        # The way there and back has rounded the ends.
+        values[0] = low
+        values[-1] = high
         return values
 
     def apply(self, ax: Axes, which: Literal["x", "y"], label: str) -> None:
+        """Give one axis this scale, and a label that says if it is compressed."""
         axis = ax.xaxis if which == "x" else ax.yaxis
         if self.width:
             set_scale = ax.set_xscale if which == "x" else ax.set_yscale
@@ -58,43 +66,19 @@ class Scale:
 
 
 def scale_of(sample: Floats) -> Scale:
-    # If most cases share one value, the bulk has no width, so that of the distinct values is used.
-    bulk = np.ptp(np.quantile(sample, _BULK)) or np.ptp(np.quantile(np.unique(sample), _BULK))
+    """A linear scale, unless that would squash the bulk of the sample."""
+    bulk = _bulk_width(sample)
+    if bulk == 0:
+        # Most cases share one value, so the distinct values have to give the width.
+        bulk = _bulk_width(np.unique(sample))
     if bulk >= _SQUASHED_SHARE * np.ptp(sample):
         return Scale()
-    return Scale(centre=float(np.median(sample)), width=float(_LINEAR_SHARE * bulk))
+    return Scale(centre=float(np.median(sample)), width=_LINEAR_SHARE * bulk)
 
 
-def bin_edges(sample: Floats, scale: Scale, low: float, high: float) -> Floats:
-    """Bins that cover `low` to `high`. If the sample comes in steps, they hold whole steps."""
-    bins = int(np.clip(len(sample) ** 0.5 * 1.5, 5, 80))
-    if low == high:
-        return np.histogram_bin_edges([low], bins)
-    edges, step = scale.spaced(low, high, bins + 1), _step_of(sample)
-    if step is None:
-        return edges
-    # Edges lie halfway between steps. Otherwise some bins get more steps than others, or none.
-    origin = sample[0] - step / 2
-    steps = np.floor((edges - origin) / step)
-    if scale.width:
-        steps = np.unique([*steps[:-1], steps[-1] + 1])
-    else:
-        each = math.ceil((steps[-1] - steps[0]) / bins) or 1
-        steps = np.arange(steps[0], steps[-1] + each + 1, each)
-    return origin + step * steps
-
-
-def _step_of(sample: Floats) -> float | None:
-    """1 for whole numbers, 0.1 for a target rounded to tenths, and None for a continuous one."""
-    values = np.unique(sample)
-    if len(values) == 1:
-        return None
-    gap = float(np.diff(values).min())
-    if gap > np.ptp(values) * np.finfo(np.float32).eps:  # finer steps show in no picture
-        steps = (values - values[0]) / gap
-        if np.abs(steps - steps.round()).max() < _STEP_SLACK:
-            return gap
-    return None
+def _bulk_width(values: Floats) -> float:
+    low, high = np.quantile(values, _BULK)
+    return float(high - low)
 
 
 class _RoundTicks(Locator):
@@ -105,20 +89,34 @@ class _RoundTicks(Locator):
 
     def __call__(self) -> list[float]:
         assert self.axis is not None
-        start, stop = np.sort(self.scale.forward(np.array(self.axis.get_view_interval())))
+        view = np.array(self.axis.get_view_interval())
+        start, stop = np.sort(self.scale.forward(view))
         places, space = np.linspace(start, stop, _TICKS, retstep=True)
-        lows = self.scale.inverse(np.maximum(places - _TICK_PLAY * space, start))
-        highs = self.scale.inverse(np.minimum(places + _TICK_PLAY * space, stop))
-        ticks = [_roundest(low, high) for low, high in zip(lows, highs, strict=True) if low < high]
-        if len(ticks) == _TICKS and start <= (zero := self.scale.forward(0)) <= stop:
-            ticks[np.abs(places - zero).argmin()] = 0
+
+        # Each tick is the roundest number near its place.
+        play = _TICK_PLAY * space
+        lows = self.scale.inverse(np.maximum(places - play, start))
+        highs = self.scale.inverse(np.minimum(places + play, stop))
+        ticks = []
+        for low, high in zip(lows, highs, strict=True):
+            if low < high:
+                ticks.append(_roundest(low, high))
+
+        # If 0 is in view, it replaces the nearest tick.
+        place_of_zero = self.scale.forward(0)
+        if len(ticks) == _TICKS and start <= place_of_zero <= stop:
+            nearest = np.abs(places - place_of_zero).argmin()
+            ticks[nearest] = 0
         return ticks
 
 
 def _roundest(low: float, high: float) -> float:
     """A number in the range that is a multiple of the largest of ..., 10, 5, 1, 0.5, ..."""
-    for power in count(math.ceil(math.log10(max(-low, high))) + 1, -1):
+    largest_size = max(-low, high)
+    power = math.ceil(math.log10(largest_size)) + 1
+    while True:
         for unit in (10.0**power, 10.0**power / 2):
-            if math.ceil(low / unit) <= high / unit:
-                return math.ceil(low / unit) * unit
-    raise AssertionError("count() has no end.")
+            multiple = math.ceil(low / unit)
+            if multiple <= high / unit:
+                return multiple * unit
+        power -= 1

@@ -1,13 +1,10 @@
-"""What all plots share: documentation, colours, axes, legends, and the thinning of points."""
+"""What all plots share: documentation, colours, axes and legends."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-
-from .._base.types import Floats
 
 #: Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -15,8 +12,11 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 #: Legend options that put it in a row above the plot.
 ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
-#: More points than this are thinned.
-MANY_POINTS = 5000
+#: Once all colours are used, they come again with the next of these dashes.
+_DASHES = ("-", "--", ":", "-.")
+#: A legend with more entries than this would hide the plot, so by default it goes beside it.
+_MAX_ENTRIES_INSIDE = 8
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "x-small"}
 
 PLOT_DOCS = """
 Parameters
@@ -36,39 +36,34 @@ matplotlib.axes.Axes
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
+    """The user's axes, or else those of a new pyplot figure of `size` inches."""
+    if ax is not None:
+        return ax
+    # A program that brings its own axes, such as a server, need never load pyplot.
+    from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
-        ax.spines[["top", "right"]].set_visible(False)
+    _, ax = pyplot.subplots(figsize=size, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], **options: Any) -> None:
-    if len(labels) > 8:
-        options = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "x-small"} | options
-    for handle, label in zip(handles, labels, strict=True):
-        handle.set_label(str(label))
-    options = {"loc": "best", "edgecolor": "none"} | options
-    box = ax.legend(handles, list(map(str, labels)), **options)
-    for text in box.get_texts():
-        text.set(**LITERAL)
+    """Add a legend whose labels are drawn as written. `options` go to Matplotlib's `legend`."""
+    texts = [str(label) for label in labels]
+    # With these, a user who calls `ax.legend()` to move the legend gets the same entries.
+    for handle, text in zip(handles, texts, strict=True):
+        handle.set_label(text)
+
+    defaults: dict[str, Any] = {"loc": "best", "edgecolor": "none"}
+    if len(texts) > _MAX_ENTRIES_INSIDE:
+        defaults.update(_BESIDE)
+    box = ax.legend(handles, texts, **(defaults | options))
+    for entry in box.get_texts():
+        entry.set(**LITERAL)
 
 
 def line_style(index: int) -> dict[str, Any]:
-    turn, colour = divmod(index, len(COLOURS))
-    return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[turn % 4], "lw": 1.7}
-
-
-def visible(*coordinates: Floats, cells: int = 400) -> Any:
-    """Indices of points to draw: all of a few, or one for each occupied cell of a fine grid."""
-    if len(coordinates[0]) <= MANY_POINTS:
-        return np.arange(len(coordinates[0]))
-    cell = np.zeros(len(coordinates[0]), dtype=int)
-    for values in coordinates:
-        place = (values - values.min()) * (cells / (np.ptp(values) or 1))
-        cell = cell * (cells + 1) + place.astype(int)
-    # Each point writes its index into its cell, so one index is left in every occupied cell.
-    owner = np.full((cells + 1) ** len(coordinates), -1)
-    owner[cell] = np.arange(len(cell))
-    return owner[owner >= 0]
+    """The options of the line that has this position among a plot's lines."""
+    rounds, colour = divmod(index, len(COLOURS))
+    dashes = _DASHES[rounds % len(_DASHES)]
+    return {"color": COLOURS[colour], "linestyle": dashes, "linewidth": 1.7}

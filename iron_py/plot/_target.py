@@ -16,11 +16,15 @@ from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
 from .._robust.boxplot import adjbox_stats
-from ._scale import Scale, bin_edges, scale_of
-from ._style import ABOVE, PLOT_DOCS, axes, legend, line_style, visible
+from ._bins import bin_edges
+from ._scale import Scale, scale_of
+from ._style import ABOVE, PLOT_DOCS, axes, legend, line_style
+from ._thinning import visible
 
-#: Points of a relevance curve between two control points, and over the whole target.
-_SEGMENT_POINTS, _CURVE_POINTS = 80, 600
+#: A relevance curve has this many points over the target's range.
+_CURVE_POINTS = 600
+#: A control's curve has this many more between each two of its control points.
+_SEGMENT_POINTS = 80
 #: The room beside the outermost value, as a share of the axis.
 _MARGIN = 0.03
 #: Matplotlib's names for the five numbers of a boxplot, from the lowest.
@@ -62,26 +66,11 @@ def phi_plot(
         phi_parms = phi_control(ds, **fit_options)
     elif fit_options:
         warn(f"phi_parms is drawn as it is, so {', '.join(fit_options)} has no effect. Drop one.")
-    ph, box, scale = as_relevance(phi_parms, "phi_parms"), adjbox_stats(sample), scale_of(sample)
+    ph = as_relevance(phi_parms, "phi_parms")
+    scale = scale_of(sample)
 
     ax = axes(ax)
-    if (place := ax.get_subplotspec()) is None:
-        top = ax.inset_axes((0, 1.02, 1, 0.16), sharex=ax)
-    else:
-        rows = place.subgridspec(2, 1, height_ratios=(1, 6), hspace=0)
-        ax.set_subplotspec(rows[1])
-        top = ax.figure.add_subplot(rows[0], sharex=ax)
-    stats: dict[str, Any] = dict(zip(_BOX_PARTS, box.stats, strict=True))
-    top.bxp(
-        [stats | {"fliers": box.out[visible(scale.forward(box.out))]}],
-        orientation="horizontal",
-        widths=0.6,
-        patch_artist=True,
-        boxprops={"facecolor": "0.85"},
-        medianprops={"color": "black", "linewidth": 1.5},
-        flierprops={"markersize": 3.5, "markeredgecolor": "0.3", "markeredgewidth": 0.7},
-    )
-    top.set_axis_off()
+    _draw_boxplot(_strip_above(ax), sample, scale)
     _draw_relevance(ax, [ph], sample, scale, xlab)
     for mark in marks:
         ax.axvline(mark, color="0.45", linestyle="--", linewidth=1)
@@ -105,15 +94,19 @@ def relevance(
     >>> ax = ip.plot.relevance([1, 2, 3, 4, 5, 7, 30], {"linear": lambda y: y / 30})
     """
     sample = sorted_sample(y, "y")
+    # A control in IRon's form is a mapping too, but not one from names to controls.
     if not isinstance(controls, Mapping) or not controls or "control.pts" in controls:
         raise ValueError("controls must map names to controls, such as {'boxplot': ph}.")
-    checked = [as_relevance(control, f"controls[{name!r}]") for name, control in controls.items()]
-    ax, scale = axes(ax), scale_of(sample)
+    functions = [as_relevance(control, f"controls[{name!r}]") for name, control in controls.items()]
+    scale = scale_of(sample)
     edges = bin_edges(sample, scale, low=sample[0], high=sample[-1])
-    counts = np.histogram(sample, edges)[0]
+    counts, _ = np.histogram(sample, edges)
+
+    ax = axes(ax)
     bars = ax.stairs(counts / counts.max(), edges, fill=True, color="0.86")
-    bars.sticky_edges.y.clear()  # leave room under the points of relevance 0
-    lines = _draw_relevance(ax, checked, sample, scale, xlab)
+    # Otherwise the axis would end at 0, and cut the control points of relevance 0 in half.
+    bars.sticky_edges.y.clear()
+    lines = _draw_relevance(ax, functions, sample, scale, xlab)
     left, right = ax.get_xlim()
     ax.set_xlim(min(left, edges[0]), max(right, edges[-1]))
     legend(ax, [*lines, bars], [*controls, "cases (scaled)"], **ABOVE)
@@ -134,43 +127,103 @@ def resampling(before: Data, after: Data, *, xlab: str = "y", ax: Axes | None = 
     >>> import iron_py as ip
     >>> ax = ip.plot.resampling([1, 2, 2, 3, 9], [2, 3, 8, 9, 9])
     """
-    samples = sorted_sample(before, "before"), sorted_sample(after, "after")
-    scale, both = scale_of(samples[0]), np.concatenate(samples)
-    edges = bin_edges(samples[0], scale, low=both.min(), high=both.max())
-    old, new = (np.histogram(sample, edges)[0] for sample in samples)
+    old = sorted_sample(before, "before")
+    new = sorted_sample(after, "after")
+    scale = scale_of(old)
+    edges = bin_edges(old, scale, low=min(old[0], new[0]), high=max(old[-1], new[-1]))
+    old_counts, _ = np.histogram(old, edges)
+    new_counts, _ = np.histogram(new, edges)
+
     ax = axes(ax)
-    bars = [ax.stairs(old, edges, fill=True, color="0.8"), ax.stairs(new, edges, **line_style(0))]
+    old_bars = ax.stairs(old_counts, edges, fill=True, color="0.8")
+    new_bars = ax.stairs(new_counts, edges, **line_style(0))
     scale.apply(ax, "x", xlab)
     ax.set_ylabel("Rows")
-    legend(ax, bars, [f"before ({old.sum():,} rows)", f"after ({new.sum():,} rows)"], **ABOVE)
+    labels = [f"before ({old_counts.sum():,} rows)", f"after ({new_counts.sum():,} rows)"]
+    legend(ax, [old_bars, new_bars], labels, **ABOVE)
     return ax
 
 
+def _strip_above(ax: Axes) -> Axes:
+    """New, low axes above `ax` that share its x-axis."""
+    cell = ax.get_subplotspec()
+    if cell is None:
+        # These axes were placed by hand, so there is no cell of a grid to divide.
+        return ax.inset_axes((0, 1.02, 1, 0.16), sharex=ax)
+    rows = cell.subgridspec(nrows=2, ncols=1, height_ratios=(1, 6), hspace=0)
+    ax.set_subplotspec(rows[1])
+    return ax.figure.add_subplot(rows[0], sharex=ax)
+
+
+def _draw_boxplot(ax: Axes, sample: Floats, scale: Scale) -> None:
+    box = adjbox_stats(sample)
+    stats: dict[str, Any] = dict(zip(_BOX_PARTS, box.stats, strict=True))
+    shown = visible(scale.forward(box.out))
+    stats["fliers"] = box.out[shown]
+    ax.bxp(
+        [stats],
+        orientation="horizontal",
+        widths=0.6,
+        patch_artist=True,
+        boxprops={"facecolor": "0.85"},
+        medianprops={"color": "black", "linewidth": 1.5},
+        flierprops={"markersize": 3.5, "markeredgecolor": "0.3", "markeredgewidth": 0.7},
+    )
+    ax.set_axis_off()
+
+
 def _draw_relevance(
-    ax: Axes, functions: list[Function], y: Floats, scale: Scale, xlab: str
+    ax: Axes, functions: list[Function], sample: Floats, scale: Scale, xlab: str
 ) -> list[Artist]:
-    points = [ph.points[:, 0] for ph in functions if isinstance(ph, PhiControl)]
-    knots = np.concatenate([y[[0, -1]], *points])
-    places = scale.forward(knots)
-    margin = _MARGIN * np.ptp(places) or 1.0
-    ends = np.array([places.min() - margin, places.max() + margin])
-    knots = np.union1d(knots, scale.inverse(ends))
-    # A user's function is drawn only over the target's range, because it may be undefined beyond.
-    inside = scale.spaced(y[0], y[-1], _CURVE_POINTS)
-    # A control is also sampled between each pair of its points, where it bends, or a long tail
-    # would take most of the samples. A sample on each side of a point keeps any jump upright.
-    grid = np.union1d(inside, np.linspace(knots[:-1], knots[1:], _SEGMENT_POINTS))
-    grid = np.union1d(grid, [np.nextafter(knots, -np.inf), np.nextafter(knots, np.inf)])
+    """Draw each function with any control points, set up both axes, and return the curves."""
+    knots = _knots(functions, sample, scale)
+    over_sample = scale.spaced(sample[0], sample[-1], _CURVE_POINTS)
+    over_axis = np.union1d(over_sample, _around_knots(knots))
+
     lines: list[Artist] = []
-    for i, ph in enumerate(functions):
-        x, style = grid if isinstance(ph, PhiControl) else inside, line_style(i)
-        lines += ax.plot(x, phi(x, ph), **style)
+    for position, ph in enumerate(functions):
+        style = line_style(position)
         if isinstance(ph, PhiControl):
-            ax.plot(*ph.points.T[:2], "o", color=style["color"], mec="white", markersize=7)
+            lines += ax.plot(over_axis, phi(over_axis, ph), **style)
+            values = ph.points[:, 0]
+            relevances = ph.points[:, 1]
+            ax.plot(
+                values, relevances, "o", color=style["color"], markeredgecolor="white", markersize=7
+            )
+        else:
+            # A user's function may be undefined beyond the target's range.
+            lines += ax.plot(over_sample, phi(over_sample, ph), **style)
+
     scale.apply(ax, "x", xlab)
     ax.set_xlim(knots[0], knots[-1])
+    # The y-axis shows all of 0 to 1, even if no curve gets that far.
     ax.update_datalim([(knots[0], 0), (knots[0], 1)])
     ax.autoscale(axis="y")
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[2.5, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(nbins=5, steps=[2.5, 5, 10]))
     ax.set_ylabel("Relevance φ")
     return lines
+
+
+def _knots(functions: list[Function], sample: Floats, scale: Scale) -> Floats:
+    """The sample's ends and all control points, in order, and outside those the axis's ends."""
+    control_points = [ph.points[:, 0] for ph in functions if isinstance(ph, PhiControl)]
+    inner_knots = np.concatenate([sample[[0, -1]], *control_points])
+    places = scale.forward(inner_knots)
+    margin = _MARGIN * np.ptp(places)
+    if margin == 0:
+        # The axis of a constant target needs some length too.
+        margin = 1.0
+    ends = np.array([places.min() - margin, places.max() + margin])
+    return np.union1d(inner_knots, scale.inverse(ends))
+
+
+def _around_knots(knots: Floats) -> Floats:
+    """More values at which to draw a control, so that its shape shows on any axis.
+
+    A control bends between its points, where a long tail would leave few of the equally spaced
+    values. A value on each side of every point keeps a jump upright.
+    """
+    between = np.linspace(knots[:-1], knots[1:], _SEGMENT_POINTS)
+    just_below = np.nextafter(knots, -np.inf)
+    just_above = np.nextafter(knots, np.inf)
+    return np.concatenate([between.ravel(), just_below, just_above])
