@@ -1,5 +1,10 @@
 """Relevance functions and SERA for imbalanced regression, with the numbers of R's IRon."""
 
+# This file only gathers the public names. The folders are layers, and each imports only from those
+# before it: _base, _robust, _relevance, _scores, _engine, _reports, and then the public modules.
+# Each folder's __init__.py says what it holds. To see how a score is computed, start at
+# _reports/sera.py.
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -75,6 +80,7 @@ __all__ = [
     "variance",
 ]
 
+#: These public modules need further libraries, so each is imported when it is first used.
 _MODULES = ["dask", "datasets", "learn", "plot", "resample", "study", "verify"]
 
 

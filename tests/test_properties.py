@@ -11,7 +11,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 import iron_py as ip
 from iron_py._base import blocks as _blocks
-from iron_py._robust import medcouple as _medcouple
+from iron_py._robust import selection as _selection
 
 DRAWS = {
     "skewed": lambda rng, n: rng.lognormal(size=n),
@@ -49,8 +49,8 @@ def test_medcouple_is_the_brute_force_one(kind, rng):
 
 @pytest.mark.parametrize("kind", DRAWS)
 def test_medcouple_needs_few_rounds_and_linear_memory(kind, rng, monkeypatch):
-    x, rounds, sample = DRAWS[kind](rng, 60_000), [], _medcouple._sample
-    monkeypatch.setattr(_medcouple, "_sample", lambda *a, **k: rounds.append(1) or sample(*a, **k))
+    x, rounds, sample = DRAWS[kind](rng, 60_000), [], _selection._sample
+    monkeypatch.setattr(_selection, "_sample", lambda *a, **k: rounds.append(1) or sample(*a, **k))
     assert _peak(lambda: ip.medcouple(x)) < 25 * x.nbytes
     assert len(rounds) <= 6
 
@@ -59,7 +59,7 @@ def test_medcouple_needs_few_rounds_and_linear_memory(kind, rng, monkeypatch):
 def test_medcouple_is_the_same_from_a_thinned_estimate(kind, rng, monkeypatch):
     x = DRAWS[kind](rng, 20_001)
     plain = ip.medcouple(x)
-    monkeypatch.setattr(_medcouple, "_LONG", 10)
+    monkeypatch.setattr(_selection, "_LONG", 10)
     assert ip.medcouple(x) == plain
 
 
@@ -68,7 +68,7 @@ def test_medcouple_survives_the_worst_sample(rng, monkeypatch):
         j = np.flatnonzero(stop - start)[:1]
         return start[j], j
 
-    monkeypatch.setattr(_medcouple, "_sample", first_candidate)
+    monkeypatch.setattr(_selection, "_sample", first_candidate)
     x = rng.lognormal(size=150)
     assert ip.medcouple(x) == brute_medcouple(x)
 

@@ -1,4 +1,8 @@
-"""Rows are matched by position, so inputs whose own labels say otherwise are refused."""
+"""Refusing inputs whose own labels show that their rows are not in the same order.
+
+Rows are always matched by position. A pandas index or an xarray's coordinates may reveal that this
+would pair one case's target with another case's prediction. `refuse_reordered` looks for that.
+"""
 
 import sys
 from collections.abc import Mapping
@@ -6,13 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .arrays import is_tensor
 from .input import columns_of
 from .warning import warn
 
 #: A pandas index. pandas is optional, so its types cannot be named here.
 Index: TypeAlias = Any
 
+#: Inputs of these types carry no labels.
 _UNLABELLED = {np.ndarray, type(None)}
 #: What xarray calls the dimensions of a table that was given no names.
 _MADE_UP_DIMENSIONS = ("dim_0", "dim_1")
@@ -30,7 +34,7 @@ class _Labelled(NamedTuple):
 
 def refuse_reordered(*, grids: bool = False, **inputs: Any) -> None:
     """Compare the labels of all inputs. With `grids`, columns are matched by position too."""
-    if _UNLABELLED.issuperset(map(type, inputs.values())) or all(map(_is_bare, inputs.values())):
+    if _UNLABELLED.issuperset(map(type, inputs.values())):
         return
     for name, value in named_parts(inputs).items():
         if _is_dask_pandas(value):
@@ -46,24 +50,34 @@ def compare_labels(inputs: Mapping[str, Any], *, grids: bool = False) -> None:
     """As `refuse_reordered`, but Dask Series and data frames are left for the caller to check."""
     labelled = []
     for name, value in named_parts(inputs).items():
-        axes = _axes(value, grids)
+        axes = _axes(value, grids=grids)
         if axes:
             labelled.append(_Labelled(name, value, axes))
 
-    # Many models usually share one index, and then the first of them stands for the others.
-    distinct: list[_Labelled] = []
-    for later in labelled:
-        for earlier in distinct:
-            _refuse_disagreement(earlier, later)
-            if _have_one_index(earlier, later):
-                break
-        else:
-            distinct.append(later)
-
+    distinct = _compare_pairs(labelled)
     if not grids:
         for table in labelled:
             _refuse_square_with_unknown_rows(table, labelled)
             _refuse_cases_in_columns(table, distinct)
+
+
+def _compare_pairs(inputs: list[_Labelled]) -> list[_Labelled]:
+    """Refuse any two inputs that disagree, and return one input for each distinct index.
+
+    Models usually share one index, and then the first of them stands for the others. That makes
+    `sera` five times as fast on a hundred short Series as comparing every pair would.
+    """
+    distinct: list[_Labelled] = []
+    for later in inputs:
+        is_new = True
+        for earlier in distinct:
+            _refuse_disagreement(earlier, later)
+            if _have_one_index(earlier, later):
+                is_new = False
+                break
+        if is_new:
+            distinct.append(later)
+    return distinct
 
 
 def named_parts(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,10 +98,6 @@ def row_labels(value: Any) -> Index | None:
     return axes[0] if axes else None
 
 
-def _is_bare(value: Any) -> bool:
-    return value is None or is_tensor(value)
-
-
 def _is_xarray(value: Any) -> bool:
     xarray = sys.modules.get("xarray")
     return xarray is not None and isinstance(value, xarray.DataArray)
@@ -103,7 +113,7 @@ def _is_dask_pandas(value: Any) -> bool:
     return frames is not None and isinstance(value, (frames.Series, frames.DataFrame))
 
 
-def _axes(value: Any, grids: bool) -> list[Any]:
+def _axes(value: Any, *, grids: bool) -> list[Any]:
     """The labels along each axis that is matched by position. It is empty for a plain array."""
     if _is_xarray(value):
         return [value.indexes.get(dimension) for dimension in value.dims]
@@ -123,6 +133,7 @@ def _have_one_index(first: _Labelled, second: _Labelled) -> bool:
 
 
 def _refuse_disagreement(first: _Labelled, second: _Labelled) -> None:
+    """Refuse two inputs whose labels show that matching by position would be wrong."""
     names = f"{first.name} and {second.name}"
     both_xarrays = _is_xarray(first.value) and _is_xarray(second.value)
     if both_xarrays:
@@ -171,8 +182,9 @@ def _refuse_square_with_unknown_rows(table: _Labelled, inputs: list[_Labelled]) 
     dimensions = table.value.dims
     if rows != columns or rows < 2 or dimensions == _MADE_UP_DIMENSIONS:
         return
-    if any(_runs_along_rows(other, table) for other in inputs if other is not table):
-        return
+    for other in inputs:
+        if other is not table and _runs_along_rows(other, table):
+            return
     raise ValueError(
         f"{table.name} is square, and no other input says which of its dimensions {dimensions} "
         "holds the cases. Give the target that dimension's name, or put the cases first with "
@@ -194,9 +206,10 @@ def _runs_along_rows(other: _Labelled, table: _Labelled) -> bool:
 def _refuse_cases_in_columns(table: _Labelled, inputs: list[_Labelled]) -> None:
     """Refuse a square data frame whose columns, and not its rows, have another input's labels."""
     frame = table.value
-    if not _is_pandas(frame) or frame.ndim != 2 or not 1 < len(frame) == len(frame.columns):
+    if not _is_pandas(frame) or frame.ndim != 2:
         return
-    if _is_default(frame.columns):
+    rows, columns = frame.shape
+    if rows != columns or rows < 2 or _is_default(frame.columns):
         return
     for other in inputs:
         labels = other.axes[0]
@@ -211,8 +224,11 @@ def _are_transposed(first: list[Any], second: list[Any]) -> bool:
     """Whether two grids have each other's row labels as their column labels."""
     if len(first) != 2 or len(second) != 2:
         return False
-    crossed = _are_equal(first[0], second[1]) and _are_equal(first[1], second[0])
-    return crossed and not _are_equal(first[0], second[0])
+    first_rows, first_columns = first
+    second_rows, second_columns = second
+    if _are_equal(first_rows, second_rows):
+        return False
+    return _are_equal(first_rows, second_columns) and _are_equal(first_columns, second_rows)
 
 
 def _are_equal(mine: Any, theirs: Any) -> bool:

@@ -1,34 +1,34 @@
-"""Passes over long columns in cache-sized blocks, on several threads when that pays."""
+"""Passes over long columns, in blocks that fit the processor's cache, and on several threads.
+
+Rows are cut into blocks, and a few consecutive blocks make a stripe, which is one thread's task.
+The cuts do not depend on the number of threads, and so neither does any sum.
+"""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from threading import current_thread
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from .types import Floats
 
+#: The rows of a block.
 BLOCK = 2**16
-#: A thread takes this many blocks at a time. It is fixed, so no sum depends on the thread count.
+#: The blocks of a stripe.
 STRIPE = 4
-#: Past this the threads mostly wait for the interpreter lock, and each needs its own temporaries.
+#: More threads would mostly wait for the interpreter lock, and each needs its own temporaries.
 MAX_THREADS = 4
 #: Threads pay only for passes of more than this many nanoseconds.
 _WORTH_THREADS = 1.5e6
-#: glibc keeps twice this many numbers for reuse, which is more than a block's temporaries take.
+#: Twice this many numbers take more memory than all the temporary arrays of a block.
 _ROOM = 16 * BLOCK
-#: Up to this many rows, temporaries are so small that glibc keeps their memory anyway.
-_SMALL = 2048
+#: Up to this many rows, temporary arrays are so small that the allocator reuses them anyway.
+_FEW_ROWS = 2048
 
-
-def thread_count() -> int:
-    """The usable cores, within OMP_NUM_THREADS, which joblib and Dask set in their workers."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return max(1, min(cores or 1, MAX_THREADS, int(limit) if limit.isdigit() else MAX_THREADS))
+_this_thread = threading.local()
 
 
 def sum_blocks(
@@ -43,24 +43,91 @@ def sum_blocks(
     Floating-point warnings are off: callers look at the result, and search the input only when
     that is not finite. `cost` is about the nanoseconds that a row takes.
     """
-    if rows > _SMALL:
-        # glibc hands freed memory back to the system after every block, which triples the time,
-        # until it has seen a larger piece freed. This one is never touched, so it costs nothing.
-        np.empty(_ROOM)
-    if rows < 2 * length:
+    if rows > _FEW_ROWS:
+        _make_allocator_reuse_memory()
+    if _is_one_block(rows, length):
         return _quietly(visit, slice(0, rows))
 
-    def stripe(first: int) -> Any:
-        starts = range(first, min(first + STRIPE * length, rows), length)
-        return combine([visit(slice(start, start + length)) for start in starts])
+    stripe_length = STRIPE * length
 
-    run = map_threads if rows * cost > _WORTH_THREADS else map
-    return _quietly(combine, list(run(partial(_quietly, stripe), range(0, rows, STRIPE * length))))
+    def sum_stripe(first_row: int) -> Any:
+        end = min(first_row + stripe_length, rows)
+        results = []
+        for start in range(first_row, end, length):
+            results.append(_quietly(visit, slice(start, start + length)))
+        return _quietly(combine, results)
+
+    first_rows = range(0, rows, stripe_length)
+    if rows * cost > _WORTH_THREADS:
+        by_stripe = map_threads(sum_stripe, first_rows)
+    else:
+        by_stripe = [sum_stripe(first_row) for first_row in first_rows]
+    return _quietly(combine, by_stripe)
+
+
+def join_blocks(rows: int, visit: Callable[[slice], Floats], cost: float) -> Floats:
+    """One vector that holds `visit(block)` for all blocks, end to end. See `sum_blocks`."""
+    if _is_one_block(rows, BLOCK):
+        return sum_blocks(rows, visit)
+    result = np.empty(rows)
+
+    def fill(block: slice) -> None:
+        result[block] = visit(block)
+
+    # Each block writes its own part of the result, so there is nothing to combine.
+    sum_blocks(rows, fill, cost=cost, combine=lambda _: None)
+    return result
+
+
+def _is_one_block(rows: int, length: int) -> bool:
+    """Rows that do not fill two blocks are not cut at all."""
+    return rows < 2 * length
 
 
 @np.errstate(all="ignore")
 def _quietly(function: Callable[[Any], Any], argument: Any) -> Any:
+    """`function(argument)` without NumPy's warnings, which each thread must turn off for itself."""
     return function(argument)
+
+
+def _make_allocator_reuse_memory() -> None:
+    """Allocate and free one large array, so that glibc keeps later blocks' memory for reuse.
+
+    glibc hands freed memory back to the system once it exceeds twice the largest piece that has
+    been freed so far. Every block would then have to ask for its temporary arrays anew.
+
+    This exists only for speed: on 30,000 rows it makes `sera` about four times as fast, and `phi`
+    seven times. The array is never written to, so it takes no real memory.
+    """
+    np.empty(_ROOM)
+
+
+def map_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+    """`function` of each part, in order, for work that lets go of the interpreter lock."""
+    # A thread of the pool must not wait for the pool, or all of them could end up waiting.
+    is_in_pool = getattr(_this_thread, "is_in_pool", False)
+    threads = 1 if is_in_pool or len(parts) < 2 else thread_count()
+    if threads == 1:
+        return [function(part) for part in parts]
+    pool = _pool(threads, os.getpid())
+    return list(pool.map(function, parts))
+
+
+def thread_count() -> int:
+    """The threads to use. joblib and Dask limit them in their workers, by OMP_NUM_THREADS."""
+    threads = min(_usable_cores(), MAX_THREADS)
+    # The variable may list a limit for each level of nesting, and the first is the outermost.
+    limits = os.environ.get("OMP_NUM_THREADS", "").split(",")
+    limit = limits[0].strip()
+    if limit.isdigit():
+        threads = min(threads, int(limit))
+    return max(threads, 1)
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @cache
@@ -69,26 +136,8 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
     `process` is part of the cache's key, because a forked process inherits no running threads.
     """
-    return ThreadPoolExecutor(threads, thread_name_prefix=__name__)
+    return ThreadPoolExecutor(threads, thread_name_prefix=__name__, initializer=_enter_pool)
 
 
-def map_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
-    """`function` of each part, in order, for work that lets go of the interpreter lock."""
-    # A thread of the pool must not wait for the pool, or all of them could end up waiting.
-    alone = len(parts) < 2 or current_thread().name.startswith(__name__)
-    threads = 1 if alone else thread_count()
-    return list((map if threads == 1 else _pool(threads, os.getpid()).map)(function, parts))
-
-
-def join_blocks(rows: int, visit: Callable[[slice], Floats], cost: float) -> Floats:
-    """One vector of `visit(block)` for all blocks."""
-    if rows < 2 * BLOCK:
-        return sum_blocks(rows, visit)
-    result = np.empty(rows)
-
-    def fill(block: slice) -> int:
-        result[block] = visit(block)
-        return 0
-
-    sum_blocks(rows, fill, cost)
-    return result
+def _enter_pool() -> None:
+    _this_thread.is_in_pool = True

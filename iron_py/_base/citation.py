@@ -17,6 +17,7 @@ def citation() -> str:
     @misc{iron-regression,
     ...
     """
-    from importlib.resources import files  # here, or every `import iron_py` would pay for it
+    # This module is slow to import, and every `import iron_py` would otherwise wait for it.
+    from importlib.resources import files
 
     return files("iron_py").joinpath("citations.bib").read_text(encoding="utf-8")

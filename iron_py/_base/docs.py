@@ -3,10 +3,26 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 _Documented = TypeVar("_Documented", bound=Callable[..., Any])
-_ORDER = ("Parameters", "Returns", "Yields", "Attributes", "References", "Examples")
+
+#: The sections that a completed docstring may have, in the order that it shows them.
+_HEADINGS = ("Parameters", "Returns", "Yields", "Attributes", "References", "Examples")
+#: A heading is one word that starts a paragraph and is underlined with hyphens.
+_HEADING = re.compile(r"(?:^|\n\n)(\w+)\n-{4,}\n")
+#: A parameter's entry is a line of names, and the indented lines below it.
+_ENTRY = re.compile(r"^(?P<names>\S.*)(?:\n .*)*", re.MULTILINE)
+
+
+class _Docstring(NamedTuple):
+    """A docstring in NumPy's format, taken apart."""
+
+    summary: str
+    #: The text under each heading.
+    sections: dict[str, str]
+    #: The entry of each parameter. Parameters that are described together have the same entry.
+    entries: dict[str, str]
 
 
 def shares_docs(*sources: object) -> Callable[[_Documented], _Documented]:
@@ -16,29 +32,53 @@ def shares_docs(*sources: object) -> Callable[[_Documented], _Documented]:
     """
 
     def complete(item: _Documented) -> _Documented:
-        summary, sections = _sections(item)
-        entries = _entries(sections)
+        docstring = _parsed(item)
+        not_shared = {"Examples"}
+        if inspect.isclass(item):
+            not_shared.add("Returns")
         for source in sources:
-            shared = _sections(source)[1]
-            for heading in ("Examples", "Returns") if inspect.isclass(item) else ("Examples",):
-                shared.pop(heading, None)
-            sections, entries = shared | sections, _entries(shared) | entries
-        names = [name for name in inspect.signature(item).parameters if name in entries]
-        sections["Parameters"] = "\n".join(dict.fromkeys(entries[name] for name in names))
-        parts = (f"{h}\n{'-' * len(h)}\n{sections[h]}" for h in _ORDER if sections.get(h))
-        item.__doc__ = "\n\n".join([summary, *parts])
+            docstring = _completed(docstring, _parsed(source), not_shared)
+        parameters = list(inspect.signature(item).parameters)
+        item.__doc__ = _written(docstring, parameters)
         return item
 
     return complete
 
 
-def _sections(source: object) -> tuple[str, dict[str, str]]:
-    text = inspect.cleandoc(source if isinstance(source, str) else source.__doc__ or "")
-    summary, *parts = re.split(r"(?:^|\n\n)(\w+)\n-{4,}\n", text)
-    return summary, dict(zip(parts[::2], parts[1::2], strict=True))
+def _parsed(source: object) -> _Docstring:
+    text = source if isinstance(source, str) else source.__doc__
+    # After the summary, headings and their texts alternate.
+    summary, *parts = _HEADING.split(inspect.cleandoc(text or ""))
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+
+    entries = {}
+    for entry in _ENTRY.finditer(sections.get("Parameters", "")):
+        for name in re.findall(r"\w+", entry["names"]):
+            entries[name] = entry.group()
+    return _Docstring(summary, sections, entries)
 
 
-def _entries(sections: dict[str, str]) -> dict[str, str]:
-    """Each parameter's entry: a line of names, and the indented lines below it."""
-    found = re.finditer(r"^(\S.*)(?:\n .*)*", sections.get("Parameters", ""), re.MULTILINE)
-    return {name: entry[0] for entry in found for name in re.findall(r"\w+", entry[1])}
+def _completed(own: _Docstring, shared: _Docstring, not_shared: set[str]) -> _Docstring:
+    """`own`, with the sections and parameters that only `shared` has."""
+    sections = dict(own.sections)
+    for heading, text in shared.sections.items():
+        if heading not in not_shared:
+            sections.setdefault(heading, text)
+    return _Docstring(own.summary, sections, entries=shared.entries | own.entries)
+
+
+def _written(docstring: _Docstring, parameters: list[str]) -> str:
+    """The docstring as text, with entries for just these parameters, in their order."""
+    entries = []
+    for name in parameters:
+        entry = docstring.entries.get(name)
+        if entry is not None and entry not in entries:
+            entries.append(entry)
+    sections = docstring.sections | {"Parameters": "\n".join(entries)}
+
+    paragraphs = [docstring.summary]
+    for heading in _HEADINGS:
+        if sections.get(heading):
+            underline = "-" * len(heading)
+            paragraphs.append(f"{heading}\n{underline}\n{sections[heading]}")
+    return "\n\n".join(paragraphs)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
+    """Turn a failed import inside the block into advice to install that extra."""
     try:
         yield
     except ImportError as error:

@@ -1,7 +1,7 @@
-"""Labels as numbered groups."""
+"""Turning a label for each case, of any type and from any library, into numbered groups."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,10 +11,16 @@ from .arrays import is_tensor, on_host
 from .input import columns_of, decoded, same_length
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
-#: Each row's code, and the levels: the distinct labels, whose positions the codes are.
-Encoded: TypeAlias = tuple[Codes, list[Any]]
 
 _FLOATS = (float, np.floating)
+
+
+class Encoded(NamedTuple):
+    """Labels as numbers. Row i has the label `levels[codes[i]]`."""
+
+    codes: Codes
+    #: The distinct labels.
+    levels: list[Any]
 
 
 def encode(labels: Any, name: str, rows: int) -> Encoded:
@@ -24,46 +30,44 @@ def encode(labels: Any, name: str, rows: int) -> Encoded:
     """
     columns = columns_of(labels, name) or {name: labels}
     first, *others = columns.values()
-    codes, levels = _encode_column(first, name, rows)
-    if others:
-        levels = [(level,) for level in levels]
+    groups = _encode_column(first, name, rows)
+    if not others:
+        return groups
+    groups = Encoded(groups.codes, [(level,) for level in groups.levels])
     for column in others:
-        codes, levels = _subdivided((codes, levels), _encode_column(column, name, rows), name)
-    return codes, levels
+        groups = _subdivided(groups, _encode_column(column, name, rows), name)
+    return groups
 
 
 def _subdivided(groups: Encoded, column: Encoded, name: str) -> Encoded:
     """Split groups, whose levels are tuples, by the labels of one more column."""
-    group_codes, group_levels = groups
-    column_codes, column_levels = column
     # Each pair of a group and a label is written as one number, and those are encoded in turn.
-    pair_of_row = group_codes.astype(np.int64) * len(column_levels) + column_codes
-    codes, pairs = _encode_with_arrow(pair_of_row, name)
+    pair_of_row = groups.codes.astype(np.int64) * len(column.levels) + column.codes
+    pairs = _encode_with_arrow(pair_of_row, name)
     levels = []
-    for pair in pairs:
-        group, label = divmod(pair, len(column_levels))
-        levels.append((*group_levels[group], column_levels[label]))
-    return codes, levels
+    for pair in pairs.levels:
+        group, label = divmod(pair, len(column.levels))
+        levels.append((*groups.levels[group], column.levels[label]))
+    return Encoded(pairs.codes, levels)
 
 
 def _encode_column(labels: Any, name: str, rows: int) -> Encoded:
     if isinstance(labels, str):
         raise ValueError(f"{name} takes a label for each case, not a name. Pass that column.")
     labels = _unwrapped(labels)
-    if type(labels).__module__.partition(".")[0] == "pandas":
-        codes, levels = _encode_with_pandas(labels)
+    library = type(labels).__module__.partition(".")[0]
+    if library == "pandas":
+        encoded = _encode_with_pandas(labels)
     elif _is_coarse_time(labels):
-        # Arrow knows no years, months, weeks, hours or minutes, so it gets their counts.
-        codes, counts = _encode_with_arrow(labels.astype(np.int64), name)
-        levels = np.array(counts, labels.dtype).tolist()
+        encoded = _encode_coarse_time(labels, name)
     else:
-        codes, levels = _encode_with_arrow(labels, name)
-    same_length(codes, name, rows)
-    return _with_equal_floats_merged(codes, levels)
+        encoded = _encode_with_arrow(labels, name)
+    same_length(encoded.codes, name, rows)
+    return _with_equal_floats_merged(encoded)
 
 
 def _unwrapped(labels: Any) -> Any:
-    """A NumPy vector for the containers that Arrow would misread or refuse. Others pass."""
+    """Convert to NumPy the containers that Arrow would misread or refuse, and leave the others."""
     if is_tensor(labels):
         labels = on_host(labels)
     elif hasattr(labels, "dims"):  # an xarray
@@ -87,13 +91,22 @@ def _is_coarse_time(labels: Any) -> bool:
     return is_time and "ns" not in labels.dtype.str
 
 
+def _encode_coarse_time(labels: NDArray[Any], name: str) -> Encoded:
+    """Arrow knows no years, months, weeks, hours or minutes, so it is given their counts."""
+    counts = _encode_with_arrow(labels.astype(np.int64), name)
+    times = np.array(counts.levels, labels.dtype)
+    return Encoded(counts.codes, times.tolist())
+
+
 def _encode_with_pandas(labels: Any) -> Encoded:
     """Unlike Arrow, pandas can also number its periods and intervals."""
     import pandas as pd
 
     codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
-    missing = np.asarray(pd.isna(found))
-    return codes, [None if gap else level for level, gap in zip(found, missing, strict=True)]
+    levels = []
+    for level, is_missing in zip(found, pd.isna(found), strict=True):
+        levels.append(None if is_missing else level)
+    return Encoded(codes, levels)
 
 
 def _encode_with_arrow(labels: Any, name: str) -> Encoded:
@@ -117,7 +130,7 @@ def _encode_with_arrow(labels: Any, name: str) -> Encoded:
     levels = encoded.dictionary.to_pylist()
     if categories is not None:
         levels = [None if level is None else categories[level] for level in levels]
-    return encoded.indices.to_numpy(), levels
+    return Encoded(encoded.indices.to_numpy(), levels)
 
 
 def _as_arrow(labels: Any) -> Any:
@@ -134,16 +147,23 @@ def _in_one_piece(column: Any) -> Any:
     return column.combine_chunks() if hasattr(column, "combine_chunks") else column
 
 
-def _with_equal_floats_merged(codes: Codes, levels: list[Any]) -> Encoded:
+def _with_equal_floats_merged(encoded: Encoded) -> Encoded:
     """Make one group of -0.0 and 0.0, and one of NaN and None. Arrow compares floats' bits."""
-    if not any(issubclass(kind, _FLOATS) for kind in set(map(type, levels))):
-        return codes, levels
+    level_types = set(map(type, encoded.levels))
+    if not any(issubclass(kind, _FLOATS) for kind in level_types):
+        return encoded
+
     code_of_level: dict[Any, int] = {}
     new_codes = []
-    for level in levels:
+    for level in encoded.levels:
         if isinstance(level, _FLOATS):
-            level = None if math.isnan(level) else level + 0.0  # Adding 0.0 turns -0.0 into 0.0.
-        new_codes.append(code_of_level.setdefault(level, len(code_of_level)))
-    if len(code_of_level) < len(levels):
+            # Adding 0.0 turns -0.0 into 0.0.
+            level = None if math.isnan(level) else level + 0.0
+        if level not in code_of_level:
+            code_of_level[level] = len(code_of_level)
+        new_codes.append(code_of_level[level])
+
+    codes = encoded.codes
+    if len(code_of_level) < len(encoded.levels):
         codes = np.array(new_codes, codes.dtype)[codes]
-    return codes, list(code_of_level)
+    return Encoded(codes, list(code_of_level))

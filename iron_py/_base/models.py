@@ -1,4 +1,4 @@
-"""Predictions as a column for each model."""
+"""Predictions as a column for each model, and results as a value for each model."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -12,42 +12,57 @@ _Result = TypeVar("_Result")
 
 
 class Models(NamedTuple):
-    """`names` is None for a lone, unnamed model."""
+    """The predictions of one or more models."""
 
+    #: The models' names, or None for a lone, unnamed model.
     names: tuple[Any, ...] | None
     columns: list[Numbers]
 
     def refuse_missing(self, mend: str = "Drop or fill those rows.") -> None:
-        labels = ["preds"] if self.names is None else [f"preds[{name!r}]" for name in self.names]
-        for label, column in zip(labels, self.columns, strict=True):
-            refuse_missing(column, label, mend)
+        if self.names is None:
+            refuse_missing(self.columns[0], "preds", mend)
+            return
+        for name, column in zip(self.names, self.columns, strict=True):
+            refuse_missing(column, f"preds[{name!r}]", mend)
 
 
 def as_models(preds: object, rows: int, name: str = "preds") -> Models:
-    """Split predictions into models, whose numbers keep their type. A scalar fills a column."""
-    named = None if type(preds) is np.ndarray else columns_of(preds, name)
+    """Split predictions into models, whose numbers keep their type."""
+    named = columns_of(preds, name)
     if named is None:
         array = as_numbers(preds, name)
         if array.ndim != 2:
-            return Models(None, [_filled(array, name, rows)])
-        named = {f"V{i}": column for i, column in enumerate(array.T, 1)}
+            return Models(names=None, columns=[_full_column(array, name, rows)])
+        # The columns of a matrix get the names that R gives them: V1, V2 and so on.
+        named = {f"V{number}": column for number, column in enumerate(array.T, start=1)}
     if not named:
         raise ValueError(f"{name} has no columns. Pass the predictions of at least one model.")
-    columns = [_filled(column, f"{name}[{key!r}]", rows) for key, column in named.items()]
+
+    columns = []
+    for model, values in named.items():
+        label = f"{name}[{model!r}]"
+        columns.append(_full_column(as_numbers(values, label), label, rows))
     return Models(model_names(preds, named), columns)
 
 
-def _filled(values: object, name: str, rows: int) -> Numbers:
-    array = as_numbers(values, name)
+def _full_column(array: Numbers, name: str, rows: int) -> Numbers:
+    """One model's prediction for each row. A scalar is the prediction for all of them."""
     if array.ndim == 0:
         return np.broadcast_to(array, rows)
-    return same_length(array if array.ndim == 1 else as_column(array, name), name, rows)
+    if array.ndim > 1:
+        array = as_column(array, name)
+    return same_length(array, name, rows)
 
 
 def model_names(preds: object, columns: Mapping[Any, Any]) -> tuple[Any, ...] | None:
-    """A single column is a lone model, unless a mapping names it."""
-    return tuple(columns) if len(columns) > 1 or isinstance(preds, Mapping) else None
+    """The names of the columns of `preds`. A single column has none, unless a mapping names it."""
+    if len(columns) > 1 or isinstance(preds, Mapping):
+        return tuple(columns)
+    return None
 
 
 def by_name(names: tuple[Any, ...] | None, results: list[_Result]) -> _Result | dict[Any, _Result]:
-    return results[0] if names is None else dict(zip(names, results, strict=True))
+    """What a user gets back: a lone model's result, or a dict of the models' results."""
+    if names is None:
+        return results[0]
+    return dict(zip(names, results, strict=True))

@@ -5,7 +5,11 @@ from typing import Any, NamedTuple
 
 
 class Public(NamedTuple):
-    """Stands for the class `iron_py.<name>` in `__reduce__`, and is stored as that path."""
+    """A stand-in for the class `iron_py.<name>`, for that class's `__reduce__` to return.
+
+    Pickle would store the class itself under the private module that defines it. It stores this
+    stand-in as an instruction to look up the public name.
+    """
 
     name: str
 

@@ -17,31 +17,59 @@ _WIDTH = 100
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    """Numbers align right, and floats get six digits; everything else aligns left."""
-    numeric = [isinstance(cell, float | int) for cell in rows[0]]
-    cells = [header, *(list(map(_text, row)) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in cells
-    )
+    """A table as lines of text. Columns of numbers align right, and all others left."""
+    is_numeric = [isinstance(cell, float | int) for cell in rows[0]]
+    texts = [list(header)]
+    for row in rows:
+        texts.append([_cell_text(cell) for cell in row])
+
+    widths = []
+    for column in zip(*texts, strict=True):
+        widths.append(max(len(text) for text in column))
+
+    lines = []
+    for row in texts:
+        padded = []
+        for text, width, aligns_right in zip(row, widths, is_numeric, strict=True):
+            padded.append(text.rjust(width) if aligns_right else text.ljust(width))
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def _html_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    lines = [_html_row(header, tag="th")]
+    for row in rows:
+        lines.append(_html_row(row, tag="td"))
+    return f"<table>{''.join(lines)}</table>"
+
+
+def _html_row(cells: Sequence[Any], tag: str) -> str:
+    elements = []
+    for cell in cells:
+        text = escape(_cell_text(cell))
+        elements.append(f"<{tag}>{text}</{tag}>")
+    return f"<tr>{''.join(elements)}</tr>"
+
+
+def _cell_text(cell: Any) -> str:
+    """A float gets six digits. Text with line breaks or control characters is shown escaped."""
+    text = f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+    if text.isprintable():
+        return text
+    return repr(text)
 
 
 def transposed(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
     """Rows as named columns."""
     rows = list(rows)
-    return {name: [row[k] for row in rows] for k, name in enumerate(names)}
-
-
-def _text(cell: Any) -> str:
-    text = f"{cell:.6g}" if isinstance(cell, float) else str(cell)
-    return text if text.isprintable() else repr(text)
+    columns = {}
+    for position, name in enumerate(names):
+        columns[name] = [row[position] for row in rows]
+    return columns
 
 
 def _library(name: str) -> Any:
+    """Import an optional library of data frames, or say how to do without it."""
     if find_spec(name) is None:
         raise ImportError(f"This needs {name}. Run: pip install {name}, or use to_dict().")
     return import_module(name)
@@ -68,11 +96,11 @@ class Tabular:
         raise NotImplementedError
 
     def _parts(self, rows: int | None) -> list[Part | str]:
-        """The tables and notes of the whole printout."""
+        """The tables and notes of the whole printout, with long tables cut to `rows` rows."""
         raise NotImplementedError
 
     def _brief_parts(self, rows: int | None) -> list[Part | str]:
-        """Those that `print` and a notebook show."""
+        """The tables and notes that `print` and a notebook show. By default that is all."""
         return self._parts(rows)
 
     def to_pandas(self) -> Any:
@@ -111,20 +139,25 @@ class Tabular:
             Aligned tables, and any notes on them.
         """
         parts = self._brief_parts(rows) if brief else self._parts(rows)
-        return "\n\n".join(fill(p, _WIDTH) if isinstance(p, str) else text_table(*p) for p in parts)
+        paragraphs = []
+        for part in parts:
+            if isinstance(part, str):
+                paragraphs.append(fill(part, _WIDTH))
+            else:
+                paragraphs.append(text_table(part.header, part.rows))
+        return "\n\n".join(paragraphs)
 
     def __repr__(self) -> str:
         return self.to_text(SHOWN_ROWS, brief=True)
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: Sequence[Any]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(_text(c))}</{tag}>" for c in cells) + "</tr>"
-
-        def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-            return f"<table>{line('th', header)}{''.join(line('td', r) for r in rows)}</table>"
-
-        parts = self._brief_parts(SHOWN_ROWS)
-        body = "".join(f"<p>{escape(p)}</p>" if isinstance(p, str) else table(*p) for p in parts)
+        elements = []
+        for part in self._brief_parts(SHOWN_ROWS):
+            if isinstance(part, str):
+                elements.append(f"<p>{escape(part)}</p>")
+            else:
+                elements.append(_html_table(part.header, part.rows))
+        body = "".join(elements)
         # Notebooks would otherwise take a name with dollar signs for mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
@@ -141,4 +174,5 @@ class Columns(Tabular):
         return {name: list(values) for name, values in self.columns.items()}
 
     def _parts(self, rows: int | None) -> list[Part | str]:
-        return [Part(list(self.columns), list(zip(*self.columns.values(), strict=True)))]
+        all_rows = list(zip(*self.columns.values(), strict=True))
+        return [Part(header=list(self.columns), rows=all_rows)]

@@ -1,4 +1,4 @@
-"""The types that callers see."""
+"""The types of arguments and results. They serve type checkers, and do nothing at run time."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import (
@@ -37,7 +37,8 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-# pandas answers to any attribute, so a column is told from a frame by a method.
+# The next three protocols tell a column from a data frame, each by a method that only columns have.
+# A plain attribute would not do, as type checkers let a pandas data frame have any attribute.
 class _Sortable(Protocol):
     @property
     def argsort(self) -> Callable[..., Any]: ...
@@ -81,12 +82,16 @@ _Result = TypeVar("_Result")
 
 
 class _Score(Protocol[_Options, _Result]):  # type: ignore[misc]
+    """A score as it is written: whatever it is given, it may return one result or a dict."""
+
     def __call__(
         self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
     ) -> _Result | dict[Any, _Result]: ...
 
 
 class _ScoreByModel(Protocol[_Options, _Result]):
+    """A score as callers see it: the type of `preds` decides the type of the result."""
+
     @overload
     def __call__(
         self, trues: Data, preds: OneModel, *args: _Options.args, **kwargs: _Options.kwargs

@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from types import FrameType
 
 
 class RelevanceWarning(UserWarning):
@@ -19,7 +20,14 @@ class RelevanceWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn at the caller's line, however deep in the package the cause was found."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("iron_py."):
-        frame, level = frame.f_back, level + 1
+    frame = inspect.currentframe()
+    level = 1
+    while frame is not None and _is_in_package(frame):
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, RelevanceWarning, stacklevel=level)
+
+
+def _is_in_package(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "")
+    return module.startswith("iron_py.")

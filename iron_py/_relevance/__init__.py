@@ -1,1 +1,7 @@
-"""Relevance functions. `hermite.py` holds the definition of phi."""
+"""Relevance functions, which say how much each value of the target matters, from 0 to 1.
+
+Read `hermite.py` first: it defines the curve through the control points. `control.py` wraps a curve
+as the `PhiControl` that users hold. `fit.py` makes one, by calling the file of the chosen method,
+such as `extremes.py`, `points.py` or `quantiles.py`. `phi.py` gives the relevance of values, with
+`apply.py` for their shapes and types. `pieces.py` and `integral.py` integrate a curve.
+"""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 
@@ -23,29 +22,48 @@ from .hermite import Curve, relevance
 
 #: About the nanoseconds that the relevance of a value takes.
 PHI_COST = 4
-#: The widths of segment whose cubics keep their precision in float32.
-_FLOAT32_WIDTHS = (1e-11, 1e11)
+#: A segment's cubic keeps its precision in float32 only between these widths.
+_FLOAT32_LEAST_WIDTH = 1e-11
+_FLOAT32_MOST_WIDTH = 1e11
 #: A segment narrower than this share of its position holds only about a hundred float32 values.
 _FLOAT32_SHARE = 1e-5
 
 
-def snapped(y: Array, curve: Curve, wide: Array) -> Array:
-    """`wide`, which is the vector `y` widened, with values back on the points that they equal.
+def for_each_value(function: Callable[[Array], Array], y: Array, name: str) -> Array:
+    """Apply a function of vectors to `y`, and return the result in the shape and library of `y`.
 
-    In float32, 0.1 is 0.100000001. Widened, it would lie above the control point 0.1, and where
-    relevance jumps there, an ordinary case would count as the rarest.
+    Unless `y` is a tensor, it is taken in blocks, and missing and infinite values are refused.
     """
-    if not (curve.rounding or is_narrow(y)):
-        return wide
-    points = curve.pieces[0, 1:]
-    if isinstance(y, np.ndarray) and not curve.rounding:
-        # Comparing is several times as quick as what follows, and usually finds nothing to move.
-        rounded = rounded_as(points, y)
-        if not any(np.count_nonzero(y == x) for x in rounded[rounded != points].tolist()):
-            return wide
-    xp, x = namespace(wide), like(points, wide)
-    (nearest,) = columns_at(wide, x[None, :], edges=x[:-1] / 2 + x[1:] / 2)
-    return xp.where(abs(rounded_as(nearest, y) - wide) <= curve.rounding, nearest, wide)
+    if is_tensor(y):
+        xp = namespace(y)
+        result = function(xp.reshape(y, (-1,)))
+        return narrowed(xp.reshape(result, y.shape), y)
+
+    values = as_numbers(y, name)
+    flat = values.reshape(-1)
+
+    def checked_result(block: slice) -> Floats:
+        result = function(flat[block])
+        # A bad value spoils the sum, so the input is searched only when the sum shows one.
+        if not math.isfinite(result.sum()):
+            finite_vector(flat, name)
+            raise ValueError(f"{name} lies too far from the control points. Rescale both.")
+        return result
+
+    result = join_blocks(len(flat), checked_result, cost=PHI_COST)
+    return in_shape(result, values, y)
+
+
+def in_shape(result: Floats, values: Numbers, y: object) -> Floats:
+    """A flat result in the shape of `values`, which were read from the user's `y`.
+
+    A scalar, and a data frame of one column, give a vector.
+    """
+    if values.ndim < 2:
+        return result
+    if values.shape[1:] == (1,) and columns_of(y, "y"):
+        return result
+    return result.reshape(values.shape)
 
 
 def vector_relevance(y: Array, curve: Curve) -> Array:
@@ -56,37 +74,50 @@ def vector_relevance(y: Array, curve: Curve) -> Array:
     return relevance(snapped(y, curve, wide), curve)
 
 
+def snapped(y: Array, curve: Curve, wide: Array) -> Array:
+    """Move values that are only rounded forms of a control point back onto that point.
+
+    `wide` is the vector `y` after widening, and the result has its type.
+
+    In float32, 0.1 is 0.100000001. Widened, it would lie above the control point 0.1, and where
+    relevance jumps there, an ordinary case would count as the rarest.
+    """
+    if curve.rounding == 0:
+        if not is_narrow(y):
+            return wide
+        if isinstance(y, np.ndarray) and not _holds_rounded_point(y, curve.point_values):
+            return wide
+
+    points = like(curve.point_values, wide)
+    midpoints = points[:-1] / 2 + points[1:] / 2
+    (nearest,) = columns_at(wide, points[None, :], edges=midpoints)
+    is_on_point = abs(rounded_as(nearest, y) - wide) <= curve.rounding
+    return namespace(wide).where(is_on_point, nearest, wide)
+
+
+def _holds_rounded_point(y: Numbers, points: Floats) -> bool:
+    """Whether any value of `y` is what rounding to its type has turned a control point into.
+
+    This exists only for speed. Usually none is, and finding that out first makes `phi` about 1.6
+    times as fast on a million float32 values.
+    """
+    rounded = rounded_as(points, y)
+    moved = rounded[rounded != points]
+    return any(np.count_nonzero(y == point) for point in moved.tolist())
+
+
 def _refuse_beyond_float32(curve: Curve) -> None:
-    for (start, before), (stop, after) in pairwise(curve.pieces[:2, 1:].T.tolist()):
-        width, least = stop - start, max(_FLOAT32_WIDTHS[0], _FLOAT32_SHARE * abs(start))
-        if width and before != after and not least <= width <= _FLOAT32_WIDTHS[1]:
+    """Refuse a curve that has a sloping segment too narrow or too wide to compute in float32."""
+    values = curve.point_values.tolist()
+    relevances = curve.point_relevances.tolist()
+    for segment in range(len(values) - 1):
+        start = values[segment]
+        stop = values[segment + 1]
+        if start == stop or relevances[segment] == relevances[segment + 1]:
+            continue
+        least_width = max(_FLOAT32_LEAST_WIDTH, _FLOAT32_SHARE * abs(start))
+        if not least_width <= stop - start <= _FLOAT32_MOST_WIDTH:
             raise ValueError(
                 f"The control points {start!r} and {stop!r} are out of float32's range, and this "
                 "device or library has no float64. Standardise the target, or enable float64."
             )
-
-
-def for_each_value(function: Callable[[Array], Array], y: Array, name: str) -> Array:
-    """A function of vectors, applied to `y` in its own shape and library.
-
-    Values in NumPy go through it in blocks, and are checked. A frame of one column is a vector.
-    """
-    if is_tensor(y):
-        xp = namespace(y)
-        return narrowed(xp.reshape(function(xp.reshape(y, (-1,))), y.shape), y)
-    values = as_numbers(y, name)
-    flat = values.reshape(-1)
-
-    def checked(block: slice) -> Floats:
-        found = function(flat[block])
-        if not math.isfinite(np.add.reduce(found)):
-            finite_vector(flat, name)
-            raise ValueError(f"{name} lies too far from the control points. Rescale both.")
-        return found
-
-    return in_shape(join_blocks(len(flat), checked, PHI_COST), values, y)
-
-
-def in_shape(result: Floats, values: Numbers, y: object) -> Floats:
-    is_vector = values.ndim < 2 or (values.shape[1:] == (1,) and columns_of(y, "y"))
-    return result if is_vector else result.reshape(values.shape)

@@ -9,12 +9,16 @@ from .._base.docs import shares_docs
 from .._base.options import choice
 from .._base.types import Data
 from .._base.warning import warn
-from .control import FIT_DOCS, METHODS, Control, ExtrType, Method, PhiControl, as_control, unboxed
+from .control import METHODS, Control, ExtrType, Method, PhiControl, as_control, unboxed
 from .extremes import phi_extremes
+from .fit_docs import FIT_DOCS
 from .points import phi_range
 from .quantiles import phi_quantiles
 
 _Arguments = ParamSpec("_Arguments")
+
+#: As in R, `phi_parms` replaces these arguments of `phi_control` even where the caller gave them.
+_REPLACED = ("method", "extr_type", "control_pts")
 
 
 def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Arguments, PhiControl]:
@@ -26,17 +30,12 @@ def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Argu
 
     @wraps(make)
     def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> PhiControl:
+        # phi_parms is the second parameter.
         if len(args) < 2 and "phi_parms" not in kwargs:
             return make(*args, **kwargs)
         bound = signature.bind(*args, **kwargs)
-        if (parms := bound.arguments.get("phi_parms")) is not None:
-            given, settings = bound.arguments, _settings(parms)
-            replaced = {name: settings.get(name) for name in ("method", "extr_type", "control_pts")}
-            if given.get("control_pts") is not None or any(
-                given.get(name) not in (None, replaced[name]) for name in ("method", "extr_type")
-            ):
-                warn("phi_parms replaces method, extr_type and control_pts. Pass one or the other.")
-            given.update(settings | given | replaced)
+        if bound.arguments.get("phi_parms") is not None:
+            bound.arguments.update(_with_phi_parms(bound.arguments))
         return make(*bound.args, **bound.kwargs)
 
     return call
@@ -50,7 +49,7 @@ def phi_control(
     method: Method | Literal["quantiles"] = "extremes",
     extr_type: ExtrType | Literal["auto"] | None = None,
     control_pts: Data | Control | None = None,
-    asym: bool = PhiControl.asym,
+    asym: bool = PhiControl.asym,  # noqa: FBT001 (R's order)
     *,
     coef: float = PhiControl.coef,
     as_iron: bool = PhiControl.as_iron,
@@ -91,29 +90,67 @@ def phi_control(
     array([[100.,   0.,   0.],
            [190.,   1.,   0.]])
     """
-    if choice(method, "method", [*METHODS, "quantiles"]) == "range":
+    choice(method, "method", [*METHODS, "quantiles"])
+    if method == "range":
         return phi_range(y, control_pts, as_iron=as_iron)
+
     if method == "quantiles":
-        if (extr_type, asym, coef) != (None, PhiControl.asym, PhiControl.coef):
+        if extr_type is not None or asym != PhiControl.asym or coef != PhiControl.coef:
             raise ValueError("extr_type, asym and coef have no effect on quantiles. Drop them.")
-        return phi_quantiles(y, control_pts, as_iron)
+        return phi_quantiles(y, control_pts, as_iron=as_iron)
+
     if control_pts is not None:
         raise ValueError("control_pts is only used with method='range' or 'quantiles'. Pass one.")
-    return phi_extremes(
-        y, PhiControl.extr_type if extr_type is None else extr_type, coef, asym, as_iron=as_iron
-    )
+    if extr_type is None:
+        extr_type = PhiControl.extr_type
+    return phi_extremes(y, extr_type=extr_type, coef=coef, asym=asym, as_iron=as_iron)
+
+
+def _with_phi_parms(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that the caller gave, together with those that their `phi_parms` stands for."""
+    settings = _settings(given["phi_parms"])
+    if _contradicts(given, settings):
+        warn("phi_parms replaces method, extr_type and control_pts. Pass one or the other.")
+    arguments = dict(given)
+    for name, value in settings.items():
+        if name in _REPLACED or name not in given:
+            arguments[name] = value
+    return arguments
+
+
+def _contradicts(given: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
+    """Whether the caller gave an argument that will be lost when `settings` replace it."""
+    if given.get("control_pts") is not None:
+        return True
+    for name in ("method", "extr_type"):
+        value = given.get(name)
+        if value is not None and value != settings[name]:
+            return True
+    return False
 
 
 def _settings(parms: Control) -> dict[str, Any]:
     """The arguments of `phi_control` that `phi_parms` stands for."""
+    # A saved control has "npts". A mapping without it is a list of arguments, as R takes one.
     if isinstance(parms, Mapping) and "npts" not in parms:
-        settings = {"method": "extremes", "extr_type": None}
-        for key, value in parms.items():
-            name = str(key).replace(".", "_")
-            choice(name, "A key of phi_parms", ("method", "extr_type", "control_pts"))
-            settings[name] = value if name == "control_pts" else unboxed(value)
-        return settings
+        return _listed_settings(parms)
     control = as_control(parms, "phi_parms")
-    names = ("method", "extr_type", "asym", "coef", "as_iron")
-    points = control.points if control.method == "range" else None
-    return {name: getattr(control, name) for name in names} | {"control_pts": points}
+    return {
+        "method": control.method,
+        "extr_type": control.extr_type,
+        "control_pts": control.points if control.method == "range" else None,
+        "asym": control.asym,
+        "coef": control.coef,
+        "as_iron": control.as_iron,
+    }
+
+
+def _listed_settings(parms: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments in a mapping, whose keys may be spelled as in R or as in Python."""
+    settings: dict[str, Any] = {"method": "extremes", "extr_type": None, "control_pts": None}
+    for key, value in parms.items():
+        name = str(key).replace(".", "_")
+        choice(name, "A key of phi_parms", _REPLACED)
+        # A list of one control point must stay a list of rows.
+        settings[name] = value if name == "control_pts" else unboxed(value)
+    return settings

@@ -19,16 +19,29 @@ def running_integral(ph: Function, ascending: Floats, exact_at: NDArray[np.intp]
 
     For a control, it is exact at the positions `exact_at`. Between those it is interpolated.
     """
-    low, high = ascending[0], ascending[-1]
+    low = ascending[0]
+    high = ascending[-1]
     if low == high:
         return np.zeros(len(ascending))
+
+    # The range is cut into steps, on each of which a control's relevance is a single cubic.
+    joints = _joints(ph, low, high)
+    cuts = np.unique(np.concatenate([[low, high], ascending[exact_at], joints]))
+    starts = cuts[:-1]
+    widths = np.diff(cuts)
+
+    samples = starts[:, None] + widths[:, None] * _GAUSS_POINTS
+    relevance = phi(samples.ravel(), ph).clip(0, 1)
+    mean_relevance = relevance.reshape(samples.shape).mean(axis=1)
+    up_to_cuts = np.append(0, np.cumsum(widths * mean_relevance))
+    return np.interp(ascending, cuts, up_to_cuts)
+
+
+def _joints(ph: Function, low: float, high: float) -> Floats:
+    """The values from `low` to `high` at which relevance may change its formula."""
     if isinstance(ph, PhiControl):
-        joints = np.array([(piece.start, piece.stop) for piece in clipped_pieces(ph)])
+        ends = [(piece.start, piece.stop) for piece in clipped_pieces(ph)]
+        joints = np.ravel(ends)
     else:
         joints = np.linspace(low, high, _STEPS + 1)
-    cuts = np.unique(np.r_[low, high, ascending[exact_at], joints.ravel().clip(low, high)])
-    widths = np.diff(cuts)
-    samples = cuts[:-1, None] + widths[:, None] * _GAUSS_POINTS
-    relevance = phi(samples.ravel(), ph).clip(0, 1).reshape(samples.shape)
-    at_cuts = np.r_[0, (widths * relevance.mean(axis=1)).cumsum()]
-    return np.interp(ascending, cuts, at_cuts)
+    return joints.clip(low, high)

@@ -1,6 +1,9 @@
 """`phi`: the relevance of values, under a control or the user's own function."""
 
+from collections.abc import Callable
 from typing import cast, overload
+
+import numpy as np
 
 from .._base.arrays import is_tensor, like, widened
 from .._base.input import as_floats, as_vector, finite_vector, refuse_missing, same_length
@@ -13,7 +16,29 @@ from .fit import phi_control
 _ROUNDING = 1e-6
 
 
-def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
+class _Phi:
+    """The type of `phi` for type checkers: it keeps its input's library, and has an attribute."""
+
+    control = staticmethod(phi_control)
+
+    @overload
+    def __call__(self, y: Numbers, phi_parms: Relevance | None = None) -> Floats: ...
+    @overload
+    def __call__(self, y: AnyTensor, phi_parms: Relevance | None = None) -> AnyTensor: ...
+    @overload
+    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Floats: ...
+    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Array:
+        raise NotImplementedError("This class only describes phi, and has no instances.")
+
+
+def _with_control_attribute(function: Callable[..., Array]) -> _Phi:
+    """Let `phi_control` also be spelled `phi.control`, as it is in R."""
+    vars(function)["control"] = phi_control
+    return cast(_Phi, function)
+
+
+@_with_control_attribute
+def phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     r"""The relevance of each value of `y`, from 0 to 1.
 
     It is a cubic Hermite curve. From a control point of value $x$, relevance $r$ and slope $m$ to
@@ -53,50 +78,51 @@ def _phi(y: Data, phi_parms: Relevance | None = None) -> Array:
     if isinstance(ph, PhiControl):
         return ph(y)
     if is_tensor(y):
-        return for_each_value(lambda flat: like(ph(wide := widened(flat)), wide), y, "y")
+        return for_each_value(lambda flat: _of_tensor(ph, flat), y, "y")
     values = as_floats(y, "y")
-    return in_shape(_by_function(ph, values.reshape(-1)), values, y)
+    relevance = _of_vector(ph, values.reshape(-1))
+    return in_shape(relevance, values, y)
+
+
+def _of_tensor(function: Function, y: Array) -> Array:
+    """What a user's function gives for a flat tensor. It is not checked, as it may be traced."""
+    wide = widened(y)
+    return like(function(wide), wide)
+
+
+def _of_vector(function: Function, y: Floats) -> Floats:
+    """What a user's function gives for a NumPy vector, after checks of both."""
+    if len(y) == 0:
+        return np.empty(0)
+    # The function gets a copy, which it is free to change.
+    copy = finite_vector(y, "y").copy()
+    name = "The result of ph"
+    relevance = as_vector(function(copy), name)
+    same_length(relevance, name, len(y))
+    check_relevance(relevance, name, missing="Mend ph.", outside="Mend ph.")
+    return relevance.clip(0, 1)
 
 
 def on_points(y: Numbers, ph: Function) -> Floats:
     """A vector as float64, in which each value has the relevance that it has in its own type."""
-    return snapped(y, curve_of(ph), widened(y)) if isinstance(ph, PhiControl) else widened(y)
-
-
-def _by_function(function: Function, y: Floats) -> Floats:
-    """What a user's function gives. It gets a copy, which it may change."""
-    name = "The result of ph"
-    found = as_vector(function(finite_vector(y, "y").copy()), name) if len(y) else y
-    check_relevance(same_length(found, name, len(y)), name, missing="Mend ph.", outside="Mend ph.")
-    return found.clip(0, 1)
+    wide = widened(y)
+    if isinstance(ph, PhiControl):
+        return snapped(y, curve_of(ph), wide)
+    return wide
 
 
 def check_relevance(relevance: Numbers, name: str, missing: str, outside: str) -> None:
-    """`missing` and `outside` are the mends for each fault."""
-    low, high = float(relevance.min(initial=1)), float(relevance.max(initial=0))
-    if not (low >= -_ROUNDING and high <= 1 + _ROUNDING):
-        refuse_missing(relevance, name, missing)
-        raise ValueError(
-            f"{name} must lie from 0 to 1, but runs from {relevance.min():g} to "
-            f"{relevance.max():g}. {outside}"
-        )
+    """Refuse relevance that is missing or outside [0, 1].
 
-
-class _Phi:
-    """Tells type checkers that `phi` keeps its input's library, and has an attribute."""
-
-    control = staticmethod(phi_control)
-
-    @overload
-    def __call__(self, y: Numbers, phi_parms: Relevance | None = None) -> Floats: ...
-    @overload
-    def __call__(self, y: AnyTensor, phi_parms: Relevance | None = None) -> AnyTensor: ...
-    @overload
-    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Floats: ...
-    def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Array:
-        return _phi(y, phi_parms)
-
-
-_phi.__name__ = _phi.__qualname__ = "phi"
-vars(_phi)["control"] = phi_control
-phi = cast(_Phi, _phi)
+    `missing` and `outside` are the advice that the message ends with, for each of those faults.
+    """
+    least = float(relevance.min(initial=1))
+    most = float(relevance.max(initial=0))
+    # A missing value makes both NaN, which fails this test too.
+    if least >= -_ROUNDING and most <= 1 + _ROUNDING:
+        return
+    refuse_missing(relevance, name, missing)
+    raise ValueError(
+        f"{name} must lie from 0 to 1, but runs from {relevance.min():g} to "
+        f"{relevance.max():g}. {outside}"
+    )

@@ -73,17 +73,21 @@ def _clipped(piece: Piece) -> list[Piece]:
     """One piece, with a flat part in the place of each stretch on which it leaves [0, 1]."""
     unit = _unit(piece)
     cubic = np.array([piece.d * unit * unit * unit, piece.c * unit * unit, piece.m * unit, piece.r])
-    cubic[abs(cubic) < _ROUNDING] = 0  # A straight segment keeps traces of a curve.
+    # Rounding leaves a straight segment with tiny higher coefficients, which would add false roots.
+    cubic[abs(cubic) < _ROUNDING] = 0
     low = (piece.start - piece.x) / unit
     high = (piece.stop - piece.x) / unit
     meets_zero = np.roots(cubic)
     meets_one = np.roots(cubic - [0, 0, 0, 1])
-    roots = np.r_[meets_zero, meets_one].real
-    cuts = sorted({low, *roots[(low < roots) & (roots < high)].tolist(), high})
+    roots = np.concatenate([meets_zero, meets_one]).real
+    inner_roots = roots[(low < roots) & (roots < high)]
+    cuts = sorted({low, *inner_roots.tolist(), high})
 
     def on_target(cut: float) -> float:
+        """A cut in the target's own units. The piece's end is kept free of rounding."""
         return piece.stop if cut == high else piece.x + cut * unit
 
+    # Neighbouring spans that are clipped in the same way, or not at all, become one part.
     parts = []
     for bound, group in groupby(pairwise(cuts), key=lambda span: _bound_passed(cubic, span)):
         spans = list(group)
@@ -97,7 +101,10 @@ def _clipped(piece: Piece) -> list[Piece]:
 
 
 def _unit(piece: Piece) -> float:
-    """Roots are found on a scale of 1: the piece's width, or what a line needs to rise by 1."""
+    """The length that counts as 1 while a piece's roots are found, which keeps them accurate.
+
+    It is the piece's width or, for an endless line, the distance over which that rises by 1.
+    """
     width = piece.stop - piece.start
     if width < np.inf:
         return width

@@ -4,35 +4,58 @@ import numpy as np
 
 from .._base.arrays import widened
 from .._base.input import as_column, as_floats, sorted_sample
-from .._base.types import Data
+from .._base.types import Data, Floats
 from .control import Control, PhiControl
 
 
-def phi_quantiles(y: Data | None, control_pts: Data | Control | None, as_iron: bool) -> PhiControl:
+def phi_quantiles(
+    y: Data | None, control_pts: Data | Control | None, *, as_iron: bool
+) -> PhiControl:
     """`phi_control` with `method="quantiles"`. The result is a "range" control, as R knows it."""
     rows = as_floats(control_pts, "control_pts")
-    if rows.shape[1:] != (2,) or len(rows) < 2 or not ((rows >= 0) & (rows <= 1)).all():
+    is_share = (rows >= 0) & (rows <= 1)
+    if rows.shape[1:] != (2,) or len(rows) < 2 or not is_share.all():
         raise ValueError(
             "Quantiles need two or more control_pts of (quantile, relevance), both from 0 to 1, "
             f"such as [[0.5, 0], [0.95, 1]]. Got {control_pts!r:.60}."
         )
     if y is None:
         raise ValueError("y is missing. Pass the training target, whose quantiles are needed.")
-    sample = sorted_sample(widened(as_column(y, "y")), "y")
-    # Quantiles that share both their value and their relevance are one point.
-    points = np.unique(np.c_[np.quantile(sample, rows[:, 0]), rows[:, 1]], axis=0)
+    column = as_column(y, "y")
+    sample = sorted_sample(widened(column), "y")
+
+    quantiles, relevances = rows.T
+    values = np.quantile(sample, quantiles)
+    # This sorts the points, and makes one of those that share both their value and their relevance.
+    points = np.unique(np.column_stack([values, relevances]), axis=0)
+    _refuse_repeated_values(points[:, 0], sample)
+    points = np.column_stack([points, _slopes_without_overshoot(points)])
+    return PhiControl("range", points, as_iron=as_iron)
+
+
+def _refuse_repeated_values(values: Floats, sample: Floats) -> None:
+    is_repeated = np.diff(values) == 0
+    if not is_repeated.any():
+        return
+    value = values[is_repeated.argmax()]
+    raise ValueError(
+        f"Quantiles with different relevances fall on the same value, {value:g}, which fills "
+        f"the target from quantile {np.mean(sample < value):.4g} to "
+        f"{np.mean(sample <= value):.4g}. Keep only one of them in that span, or give values "
+        "with method='range'."
+    )
+
+
+def _slopes_without_overshoot(points: Floats) -> Floats:
+    """Slopes that keep each piece of the curve between the relevances at its ends.
+
+    A point gets the harmonic mean of the secants on its two sides. At an end, at a turn and beside
+    a level stretch, it gets 0.
+    """
     widths, rises = np.diff(points, axis=0).T
-    if not widths.all():
-        value = points[widths.argmin(), 0]
-        raise ValueError(
-            f"Quantiles with different relevances fall on the same value, {value:g}, which fills "
-            f"the target from quantile {np.mean(sample < value):.4g} to "
-            f"{np.mean(sample <= value):.4g}. Keep only one of them in that span, or give values "
-            "with method='range'."
-        )
-    # The harmonic mean of two secants, and 0 at a turn or a level stretch, keeps each piece
-    # between the relevances at its ends.
     slopes = np.zeros(len(points))
-    for k in np.flatnonzero(rises[:-1] * rises[1:] > 0):
-        slopes[k + 1] = 2 / (widths[k] / rises[k] + widths[k + 1] / rises[k + 1])
-    return PhiControl("range", np.c_[points, slopes], as_iron=as_iron)
+    for point in range(1, len(points) - 1):
+        before = point - 1
+        if rises[before] * rises[point] > 0:
+            slopes[point] = 2 / (widths[before] / rises[before] + widths[point] / rises[point])
+    return slopes

@@ -2,16 +2,33 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
 from .._base.docs import shares_docs
-from .._base.input import as_vector
+from .._base.input import as_vector, sorted_sample
 from .._base.options import number
 from .._base.types import Data, Floats
 from .medcouple import sorted_medcouple
-from .order import Ordered, median, ordered
+from .order import median
+
+#: The notch reaches this many times IQR / sqrt(n) from the median, as in R.
+_NOTCH = 1.58
+#: The exponential of a larger number than about this would overflow.
+_LARGEST_EXPONENT = 700
+
+
+class Box(NamedTuple):
+    """The marks of a boxplot, from low to high. The fences are NaN if there are none."""
+
+    low_fence: float
+    low_whisker: float
+    q1: float
+    median: float
+    q3: float
+    high_whisker: float
+    high_fence: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +91,21 @@ def adjbox_stats(x: Data, coef: float = 1.5, a: float = -4, b: float = 3) -> Box
     [-1.01918, 13.08676]
     """
     x = as_vector(x, "x")
-    coef, a, b = number(coef, "coef", 0), number(a, "a", -700, 700), number(b, "b", -700, 700)
-    sample = ordered(x, "x", fully=bool(a or b))
-    stats, fence = box(sample, coef, a, b)
-    notch = 1.58 * (stats[3] - stats[1]) / math.sqrt(len(sample))
-    conf = np.array([stats[2] - notch, stats[2] + notch])
-    out = x[(x < fence[0]) | (x > fence[1])]
-    return BoxStats(np.array(stats), len(sample), conf, np.array(fence), out)
+    coef = number(coef, "coef", low=0)
+    a = number(a, "a", low=-_LARGEST_EXPONENT, high=_LARGEST_EXPONENT)
+    b = number(b, "b", low=-_LARGEST_EXPONENT, high=_LARGEST_EXPONENT)
+    sample = sorted_sample(x, "x")
+
+    box = box_of(sample, coef, a=a, b=b)
+    notch = _NOTCH * (box.q3 - box.q1) / math.sqrt(len(sample))
+    is_outlier = (x < box.low_fence) | (x > box.high_fence)
+    return BoxStats(
+        stats=np.array([box.low_whisker, box.q1, box.median, box.q3, box.high_whisker]),
+        n=len(sample),
+        conf=np.array([box.median - notch, box.median + notch]),
+        fence=np.array([box.low_fence, box.high_fence]),
+        out=x[is_outlier],
+    )
 
 
 @shares_docs(adjbox_stats)
@@ -104,17 +129,24 @@ def boxplot_stats(x: Data, coef: float = 1.5) -> BoxStats:
     return adjbox_stats(x, coef, a=0, b=0)
 
 
-def box(x: Ordered, coef: float, a: float, b: float) -> tuple[list[float], tuple[float, float]]:
-    """The five statistics and the two fences. Unless `a = b = 0`, `x` must be fully sorted."""
-    n, middle = len(x), median(x)
+def box_of(x: Floats, coef: float, *, a: float, b: float) -> Box:
+    """The boxplot of a sorted sample, as `adjbox_stats` defines it. `a = b = 0` gives Tukey's."""
+    n = len(x)
     # Tukey's hinges are the medians of the two halves, which share the middle value of an odd n.
-    q1, q3 = median(x, stop=(n + 1) // 2), median(x, start=n // 2)
+    q1 = median(x[: (n + 1) // 2])
+    q3 = median(x[n // 2 :])
+
     if coef == 0:
-        return [x.item(0), q1, middle, q3, x.item(n - 1)], (math.nan, math.nan)
-    mc = sorted_medcouple(cast(Floats, x)) if (a or b) and q1 < q3 else 0.0
+        return Box(math.nan, x.item(0), q1, median(x), q3, x.item(-1), math.nan)
+
+    # The skewness is slow to compute, so it is left out where it cannot move a fence.
+    needs_skewness = (a != 0 or b != 0) and q1 < q3
+    mc = sorted_medcouple(x) if needs_skewness else 0.0
     if mc < 0:
         a, b = -b, -a
-    low = q1 - coef * math.exp(a * mc) * (q3 - q1)
-    high = q3 + coef * math.exp(b * mc) * (q3 - q1)
-    first, last = int(x.searchsorted(low)), int(x.searchsorted(high, "right")) - 1
-    return [x.item(first), q1, middle, q3, x.item(last)], (low, high)
+    low_fence = q1 - coef * math.exp(a * mc) * (q3 - q1)
+    high_fence = q3 + coef * math.exp(b * mc) * (q3 - q1)
+
+    first_inside = x.searchsorted(low_fence, side="left")
+    last_inside = x.searchsorted(high_fence, side="right") - 1
+    return Box(low_fence, x.item(first_inside), q1, median(x), q3, x.item(last_inside), high_fence)

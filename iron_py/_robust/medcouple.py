@@ -1,28 +1,20 @@
 """The medcouple of Brys, Hubert and Struyf (2004), with robustbase's conventions."""
 
-import math
-from collections.abc import Iterator
-from typing import Literal
-
 import numpy as np
-from numpy.typing import NDArray
 
-from .._base.blocks import sum_blocks
 from .._base.input import as_vector, refuse_missing, sorted_sample
 from .._base.options import flag
 from .._base.types import Data, Floats
 from .order import median
+from .selection import Integers, Pairs, kernel_of_rank
 
-Counts = NDArray[np.int64]
-
-_GOLDEN = (math.sqrt(5) - 1) / 2
-#: Ratios this close differ only by the rounding of a product and a quotient.
-_SLACK = 2 * np.finfo(np.float64).eps
-#: With more than `_LONG` distances, the answer is first estimated from one in `_THIN` of them.
-_LONG, _THIN = 2**18, 33
+#: By default, robustbase averages the results for x and -x on samples of up to this size.
+_MOST_REFLECTED = 100
+#: robustbase takes a value within this relative distance of the median to be tied with it.
+_TIE_TOLERANCE = 1e-14
 
 
-def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> float:
+def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> float:  # noqa: FBT001, FBT002 (R's order)
     r"""Robust skewness, from -1 to 1, as `robustbase::mc` computes it.
 
     With the sample's median $m$, it is the low median, over all pairs $x_i \le m \le x_j$, of
@@ -58,133 +50,93 @@ def medcouple(x: Data, na_rm: bool = False, do_reflect: bool | None = None) -> f
     x = as_vector(x, "x")
     if not flag(na_rm, "na_rm"):
         refuse_missing(x, "x", "Pass na_rm=True to drop them.")
-    reflect = None if do_reflect is None else flag(do_reflect, "do_reflect")
-    return sorted_medcouple(sorted_sample(x, "x"), reflect)
+    if do_reflect is not None:
+        do_reflect = flag(do_reflect, "do_reflect")
+    return sorted_medcouple(sorted_sample(x, "x"), reflect=do_reflect)
 
 
-def sorted_medcouple(x: Floats, reflect: bool | None = None) -> float:
-    if len(x) <= 100 if reflect is None else reflect:
-        return (_low_median_kernel(x) - _low_median_kernel(-x[::-1])) / 2
-    return _low_median_kernel(x)
+def sorted_medcouple(x: Floats, *, reflect: bool | None = None) -> float:
+    """The medcouple of a sample that is sorted and finite."""
+    if reflect is None:
+        reflect = len(x) <= _MOST_REFLECTED
+    if not reflect:
+        return _low_median_kernel(x)
+    mirrored = -x[::-1]
+    return (_low_median_kernel(x) - _low_median_kernel(mirrored)) / 2
 
 
 def has_near_ties(x: Floats) -> bool:
     """Whether a sorted sample has values that differ from its median only by rounding."""
-    centred, eps = _centre(x)
-    return bool(centred[np.abs(centred) <= eps].any())
-
-
-def _centre(x: Floats) -> tuple[Floats, float]:
-    """Distances from the median, and the distance within which a value is tied with it."""
     middle = median(x)
-    return x - middle, 1e-14 * (1e-14 + abs(middle))
+    distances = np.abs(x - middle)
+    is_tied = distances <= _tie_distance(middle)
+    return bool(distances[is_tied].any())
+
+
+def _tie_distance(middle: float) -> float:
+    """The distance from the median within which a value is tied with it."""
+    return _TIE_TOLERANCE * (_TIE_TOLERANCE + abs(middle))
 
 
 def _low_median_kernel(x: Floats) -> float:
     """The low median of (a - b) / (a + b), over distances a above and b below the median."""
     if len(x) < 3:
         return 0.0
-    centred, eps = _centre(x)
-    above = centred[centred.searchsorted(eps, "right") :]
-    below, times = _distinct(-centred[: centred.searchsorted(-eps)][::-1])
-    p, q = len(above), int(times.sum())
-    if not p or not q:
-        return 1.0 if p else -1.0
+    pairs = _untied_pairs(x)
+    p = len(pairs.above)
+    q = int(pairs.times.sum())
+    if p == 0:
+        return -1.0
+    if q == 0:
+        return 1.0
 
-    # Ties with the median stand on both sides. Their pairs are all -1, 0 or 1, so they are
-    # counted, and only the p * q other pairs are searched.
+    # Values tied with the median stand on both sides of it. Their pairs have the kernels -1, 0 or
+    # 1, so these are only counted. In ascending order, all the kernels are: the ties' -1s, the
+    # negative ones of the p * q untied pairs, the ties' 0s, the other untied ones, the ties' 1s.
     ties = len(x) - p - q
-    rank = ((p + ties) * (q + ties) - 1) // 2 - ties * q - ties * (ties - 1) // 2
+    median_rank = ((p + ties) * (q + ties) - 1) // 2
+    minus_ones = ties * q + ties * (ties - 1) // 2
+    zeros = ties
+
+    rank = median_rank - minus_ones
     if rank < 0:
         return -1.0
-    if rank >= p * q + ties:
+    if rank >= p * q + zeros:
         return 1.0
-    if ties and rank >= (negative := int(above.searchsorted(below) @ times)):
-        if rank < negative + ties:
-            return 0.0
-        rank -= ties
-    return _select(above, below, times, rank)
+    return _kernel_with_zeros(pairs, zeros, rank)
 
 
-def _distinct(x: Floats) -> tuple[Floats, Counts]:
+def _kernel_with_zeros(pairs: Pairs, zeros: int, rank: int) -> float:
+    """The value of a given rank among the kernels of `pairs` and a number of further zeros."""
+    if zeros == 0:
+        return kernel_of_rank(pairs, rank)
+    negatives = int(pairs.above.searchsorted(pairs.below) @ pairs.times)
+    if rank < negatives:
+        return kernel_of_rank(pairs, rank)
+    if rank < negatives + zeros:
+        return 0.0
+    return kernel_of_rank(pairs, rank - zeros)
+
+
+def _untied_pairs(x: Floats) -> Pairs:
+    """The distances from the median of a sorted sample, without the values tied with it."""
+    middle = median(x)
+    centred = x - middle
+    tie_distance = _tie_distance(middle)
+    first_tied = centred.searchsorted(-tie_distance, side="left")
+    first_above = centred.searchsorted(tie_distance, side="right")
+
+    descending_below = -centred[:first_tied]
+    below, times = _distinct(descending_below[::-1])
+    return Pairs(above=centred[first_above:], below=below, times=times)
+
+
+def _distinct(ascending: Floats) -> tuple[Floats, Integers]:
     """The distinct values of a sorted vector, and how many times each occurs."""
-    is_edge = np.ones(len(x) + 1, dtype=bool)
-    np.not_equal(x[1:], x[:-1], out=is_edge[1:-1])
-    edges = is_edge.nonzero()[0]
-    return x[edges[:-1]], edges[1:] - edges[:-1]
-
-
-def _select(a: Floats, b: Floats, times: Counts, rank: int) -> float:
-    """The kernel of 0-based `rank` among all pairs of two ascending, positive vectors.
-
-    b[j] stands for times[j] equal values. The kernel rises with a / b, so the candidates left
-    for b[j] are a run a[start[j]:stop[j]]. Pivots are guessed just either side of the wanted rank,
-    and an exact count shows which pairs each rules out. So a poor guess costs only time.
-    """
-    start, stop = np.zeros(len(b), np.int64), np.full(len(b), len(a), np.int64)
-    cut = np.empty_like(start)
-
-    def rules_out(ratio: float, higher: bool) -> bool:
-        """Drop the pairs from `ratio` up (or down), unless the wanted one is among them."""
-        side: Literal["left", "right"] = "left" if higher else "right"
-        limit = ratio * (1 - _SLACK if higher else 1 + _SLACK)
-
-        def count(block: slice) -> int:
-            # The keys ascend, so only the part of `a` between the first and the last is searched.
-            keys = b[block] * limit
-            first, last = a.searchsorted((keys[0], keys[-1]), side)
-            np.add(a[first:last].searchsorted(keys, side), first, out=cut[block])
-            return int(cut[block] @ times[block])
-
-        if (sum_blocks(len(b), count, cost=25, length=2**13) > rank) != higher:
-            return False
-        tighter, bound = (np.minimum, stop) if higher else (np.maximum, start)
-        tighter(bound, cut, out=bound)
-        return True
-
-    for ratio, higher in _estimates(a, b, times, rank):
-        rules_out(ratio, higher)
-    # Once this few candidates are left, listing them is quicker than another round.
-    few = min(max(4096, 4 * len(b)), 2**21)
-    while (total := int(stop @ times) - (passed := int(start @ times))) > few:
-        i, j = _sample(start, stop, times, size=min(max(512, len(b) // 2), 2**16))
-        ratios = a[i] / b[j]
-        centre, margin = (rank - passed) / total * len(i), len(i) ** 0.4 / 2 + 1
-        for place, higher in (centre - margin, False), (centre + margin, True):
-            nth = min(max(int(place), 0), len(i) - 1)
-            pivot = ratios.argpartition(nth)[nth]
-            # A pivot that rules out neither side is the answer.
-            if not (rules_out(ratios[pivot], higher) or rules_out(ratios[pivot], not higher)):
-                return float(_kernel(a[i[pivot]], b[j[pivot]]))
-
-    j = (stop > start).nonzero()[0]
-    j = j.repeat(times[j])
-    widths = stop[j] - start[j]
-    i = (stop[j] - widths.cumsum()).repeat(widths) + np.arange(total)
-    return float(np.partition(_kernel(a[i], b[j].repeat(widths)), rank - passed)[rank - passed])
-
-
-def _estimates(a: Floats, b: Floats, times: Counts, rank: int) -> Iterator[tuple[float, bool]]:
-    """Ratios just below and just above the wanted one, from a thinned copy of a long `b`."""
-    if len(b) > _LONG:
-        starts = np.arange(0, len(b), _THIN)
-        middles = b[np.minimum(starts + _THIN // 2, len(b) - 1)]
-        sizes = np.add.reduceat(times, starts)
-        # Each run adds an independent error to a rank, of a few times the run's size.
-        margin = 16 * math.isqrt(sizes @ sizes)
-        for near, higher in (rank - margin, False), (rank + margin, True):
-            if 0 <= near < len(a) * sizes.sum() and (h := _select(a, middles, sizes, near)) < 1:
-                yield (1 + h) / (1 - h), higher
-
-
-def _kernel(a: Floats, b: Floats) -> Floats:
-    return (a - b) / (a + b)
-
-
-def _sample(start: Counts, stop: Counts, times: Counts, size: int) -> tuple[Counts, Counts]:
-    """Indices of candidate pairs. Steps of the golden ratio spread them evenly, without chance."""
-    steps, ends = np.arange(size) + 0.5, stop - start
-    np.multiply(ends, times, ends).cumsum(out=ends)
-    j = ends.searchsorted((steps * (ends[-1] / size)).astype(np.int64), "right")
-    steps *= _GOLDEN
-    return start[j] + ((steps - np.floor(steps)) * (stop[j] - start[j])).astype(np.int64), j
+    # An edge lies between two unequal neighbours, and at either end.
+    is_edge = np.ones(len(ascending) + 1, dtype=bool)
+    is_edge[1:-1] = ascending[1:] != ascending[:-1]
+    edges = np.flatnonzero(is_edge)
+    starts = edges[:-1]
+    stops = edges[1:]
+    return ascending[starts], stops - starts
