@@ -29,7 +29,8 @@ from iron_py.learn import (
     SeraCalibratedRegressor,
     _shift,
 )
-from iron_py.learn._held_out import HeldOut, Trials
+from iron_py.learn._held_out import HeldOut
+from iron_py.learn._trials import Fold, Trials
 
 RAMP = ip.phi_range(None, [[0, 0], [4, 1]])
 
@@ -64,6 +65,7 @@ def rain(rng, rows=6000):
 
 @pytest.mark.parametrize("rise", [0.03, 0.1, 0.3])
 @pytest.mark.parametrize("blend", [1, 0.3])
+@pytest.mark.slow
 def test_leaning_uses_the_rise_in_mse_over_a_learner_that_does_not_lean(blend, rise, rng):
     X, y, mean = rain(rng)
     learner = RelevanceWeightedRegressor(LinearRegression(), blend=blend)
@@ -73,6 +75,7 @@ def test_leaning_uses_the_rise_in_mse_over_a_learner_that_does_not_lean(blend, r
 
 
 @pytest.mark.parametrize(("cv", "within"), [(5, 0.02), (TimeSeriesSplit(), 0.1)])
+@pytest.mark.slow
 def test_a_tenth_is_bounded_and_0_gives_the_mean(cv, within, rng):
     X, y, mean = rain(rng)
     model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv, max_mse_rise=0.1)
@@ -127,6 +130,7 @@ def test_0_mends_the_total_of_a_learner_of_logarithms_and_no_claim_turns_negativ
 
 
 @pytest.mark.parametrize("noise", [0.5, 4])
+@pytest.mark.slow
 def test_auto_spends_a_tenth_of_mse_but_at_most_half_of_the_gain(noise, rng):
     X = rng.uniform(0, 3, size=(20_000, 1))
     y = X[:, 0] + noise * rng.normal(size=20_000)
@@ -138,6 +142,7 @@ def test_auto_spends_a_tenth_of_mse_but_at_most_half_of_the_gain(noise, rng):
 
 @pytest.mark.parametrize("blend", [1, 0.5])
 @pytest.mark.parametrize("learner", [Ridge(), TREE], ids=["ridge", "tree"])
+@pytest.mark.slow
 def test_auto_does_not_lose_to_the_mean_on_claims_where_a_tenth_does(learner, blend, rng):
     X, y = claims(rng, 10_000)
     X_new, y_new = claims(rng, 100_000)
@@ -157,6 +162,7 @@ def test_auto_brings_a_learner_of_noise_back_to_the_mean(rng):
 
 
 @pytest.mark.parametrize("rise", ["auto", 0])
+@pytest.mark.slow
 def test_on_60_rows_mse_stays_near_the_plain_models(rise, rng):
     X_new, y_new = claims(rng, 20_000)
     ratios = []
@@ -191,6 +197,7 @@ def test_a_bad_bound_is_refused(rise, data):
         SeraCalibratedRegressor(Ridge(), max_mse_rise=rise).fit(*data)
 
 
+@pytest.mark.slow
 def test_a_model_stored_without_a_bound_stays_without_one(rng):
     X, y, _ = rain(rng)
     model = SeraCalibratedRegressor(Ridge(), ph=RAMP, max_mse_rise=0.2)
@@ -219,6 +226,7 @@ def test_a_frozen_model_is_not_refitted(data):
     assert model.predict([[5.0]]) == pytest.approx(5, abs=0.15)
 
 
+@pytest.mark.slow
 def test_case_weights_weigh_the_calibration(data):
     X, y = data
     model = SeraCalibratedRegressor(FrozenEstimator(LinearRegression().fit(X, y)), ph=RAMP)
@@ -289,7 +297,7 @@ def sera_ratio(model, X, y):
 def test_the_shift_follows_the_nearest_residuals():
     preds = np.linspace(0, 100, 1000)
     y = preds + 3 * np.sin(preds * np.pi / 50)
-    cases = HeldOut(y, preds, weights=np.ones(1000), units=np.arange(1000))
+    cases = HeldOut(y, preds, weights=np.ones(1000), rows=np.arange(1000), units=np.arange(1000))
     shift = _shift.best_shift(cases, np.ones_like)
     # A tricube kernel that reaches 20 each way keeps this share of the wave. A flat one keeps 0.76.
     u = np.linspace(-1, 1, 2001)
@@ -299,7 +307,8 @@ def test_the_shift_follows_the_nearest_residuals():
 
 def biased(count, bias):
     preds = np.linspace(0, 100, count)
-    return HeldOut(preds + bias, preds, weights=np.ones(count), units=np.arange(count))
+    rows = np.arange(count)
+    return HeldOut(preds + bias, preds, weights=np.ones(count), rows=rows, units=rows)
 
 
 def test_two_wild_residuals_at_each_end_do_not_move_the_shift():
@@ -318,7 +327,7 @@ def test_a_shift_is_scaled_down_but_never_up_or_reversed(later, share):
     rows = np.arange(201)
     held = rows % 2 > 0
     cases = biased(201, np.where(held, later, 1))
-    trials = Trials([(rows[~held], rows[held])], in_time_order=False)
+    trials = Trials([Fold(rows[~held], rows[held])], in_time_order=False)
     assert _shift.supported_share(cases, np.ones_like, trials) == pytest.approx(share)
 
 
@@ -344,6 +353,7 @@ def test_predictions_far_beyond_those_seen_are_left_alone(data):
 @pytest.mark.parametrize(
     "learner", [KNeighborsRegressor(10), RandomForestRegressor(10, random_state=0)]
 )
+@pytest.mark.slow
 def test_undertrained_early_folds_do_not_set_the_shift(learner, rng):
     ratios = []
     for start in range(12):
@@ -357,6 +367,7 @@ def test_undertrained_early_folds_do_not_set_the_shift(learner, rng):
 
 @pytest.mark.parametrize("learner", [Given(), GIVEN])
 @pytest.mark.parametrize("cv", [TimeSeriesSplit(), [(range(1000), range(1000, 6000))]])
+@pytest.mark.slow
 def test_in_time_order_only_a_bias_that_lasts_is_corrected(learner, cv, data):
     X, flat = data[0], ip.phi_range(None, [[0, 1], [4, 1]])
     model = SeraCalibratedRegressor(learner, ph=flat, cv=cv)
@@ -384,6 +395,7 @@ def test_a_shift_is_tried_only_on_later_rows_or_other_groups(learner, by_time, m
 
 
 @pytest.mark.parametrize("learner", [Given(), GIVEN])
+@pytest.mark.slow
 def test_copies_within_a_group_are_no_evidence(learner, rng):
     groups, flat = np.repeat(np.arange(30), 40), ip.phi_range(None, [[0, 1], [4, 1]])
     moved = 0
@@ -397,12 +409,14 @@ def test_copies_within_a_group_are_no_evidence(learner, rng):
 @pytest.mark.parametrize(
     "cv", [ShuffleSplit(1, random_state=0), RepeatedKFold(n_repeats=2, random_state=0)]
 )
+@pytest.mark.slow
 def test_one_split_or_repeated_folds_keep_the_gain(cv, data):
     model = SeraCalibratedRegressor(LinearRegression(), ph=RAMP, cv=cv).fit(*data)
     assert sera_ratio(model, *data) < 0.92
 
 
 @pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.slow
 def test_case_weights_reach_a_pipeline_and_spare_neighbours(routing, data):
     X, y = data
     above = 1 + 99 * (y > X[:, 0])
@@ -429,6 +443,7 @@ def test_a_search_routes_case_weights_or_asks(data):
     assert search.predict([[4.5]]) == pytest.approx(5.3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_only_sample_weight_is_taken_for_the_cases_weights(data):
     X, y = data
     model, above = SeraCalibratedRegressor(Given(), ph=RAMP), 1 + 99 * (y > X[:, 0])
@@ -536,6 +551,7 @@ class Exposed(Given):
 
 
 @pytest.mark.parametrize("learner", [Exposed(), FrozenEstimator(Exposed().fit(None, None))])
+@pytest.mark.slow
 def test_only_values_for_each_row_that_predict_takes_are_refused(learner, data):
     X, y = data
     model = SeraCalibratedRegressor(learner, ph=RAMP)

@@ -52,6 +52,7 @@ class Spy(DummyRegressor):
         return super().fit(X, y, sample_weight)
 
 
+@pytest.mark.slow
 def test_scorer_in_parallel(data):
     X, y, ph = data
     scorer = pickle.loads(pickle.dumps(sera_scorer(ph)))
@@ -651,3 +652,46 @@ def test_a_search_inside_the_regressor_scores_skill_without_the_training_weights
         for a, b in KFold(3).split(X)
     ]
     assert fitted.best_score_ == pytest.approx(np.mean(expected))
+
+
+@pytest.mark.parametrize("name", ["validation_data", "X_valid", "Xtest", "dev_set", "watch"])
+def test_an_unknown_validation_set_is_refused_beside_a_known_one(name, data):
+    X, y, _ = data
+    value = (X, y) if name == "watch" else X
+    model = RelevanceWeightedRegressor(ValidationSpy())
+    with pytest.raises(ValueError, match=f"{name} cannot be weighted for ValidationSpy"):
+        model.fit(X, y, eval_set=[(X, y)], **{name: value})
+
+
+class TakesOneSet(DummyRegressor):
+    def fit(self, X, y, sample_weight=None, eval_set=None, sample_weight_val=None):
+        return super().fit(X, y, sample_weight)
+
+
+def test_two_validation_sets_are_refused_where_only_one_can_be_weighted(data):
+    X, y, _ = data
+    with pytest.raises(ValueError, match="can weight one validation set, not 2"):
+        RelevanceWeightedRegressor(TakesOneSet()).fit(X, y, eval_set=[(X, y), (X, y)])
+
+
+@pytest.mark.parametrize("kind", ["sera", "skill", "tw", "utility"])
+@pytest.mark.filterwarnings("ignore:Events are values")
+def test_a_scorer_stored_without_its_recipe_counts_relevance_once(kind, data):
+    X, y, ph = data
+    _, scoring, truth = scoring_and_truth(kind, ph)
+    del scoring.iron_py_recipe
+    stored = pickle.loads(pickle.dumps(scoring))
+    learner = HistGradientBoostingRegressor(
+        max_iter=3, early_stopping=True, scoring=stored, validation_fraction=None
+    )
+    model = RelevanceWeightedRegressor(learner).fit(X, y)
+    assert model.estimator_.train_score_[-1] == pytest.approx(truth(y, model.predict(X), None))
+
+
+def test_score_takes_only_sample_weight_besides_the_data(data):
+    X, y, _ = data
+    model = RelevanceWeightedRegressor(Ridge()).fit(X, y)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'step'"):
+        model.score(X, y, step=0.5)
+    with pytest.raises(TypeError, match="multiple values for argument 'sample_weight'"):
+        model.score(X, y, y, sample_weight=y)

@@ -1,4 +1,9 @@
-"""Choosing the shift that `max_mse_rise` allows: first the mean, and then a lean from there."""
+"""Choosing the shift that `max_mse_rise` allows.
+
+First the predictions are centred, so that they estimate the mean. The MSE that they then have, plus
+the allowed rise, is the limit. Then a search finds the shift that leans furthest within the limit.
+That shift replaces the centring one, and is not added to it. If no lean fits, the centring stays.
+"""
 
 from typing import Literal
 
@@ -6,14 +11,15 @@ import numpy as np
 
 from .._base.types import Floats
 from .._relevance.control import Function
-from ._held_out import Estimate, HeldOut, Trials
+from ._held_out import Estimate, HeldOut
 from ._shift import Shift, supported_shift
+from ._trials import Trials
 
 Rise = float | Literal["auto"] | None
 
-#: Under "auto", MSE may rise by this share of itself...
+#: Under "auto", MSE may rise by at most this share of itself.
 _AUTO_RISE = 0.1
-#: ...but by no more than this share of what the learner gains over predicting the mean.
+#: It may also rise by at most this share of what the learner gains over predicting the mean.
 _AUTO_SHARE_OF_GAIN = 0.5
 #: A correction that needs evidence must be this many standard errors from 0. Two would be too
 #: few, because standard errors come out too small on heavy tails and on few groups.
@@ -35,8 +41,10 @@ def choose_shift(
     centred = _shift_to_the_mean(cases, trials, asked_for=rise == 0, learner_leans=learner_leans)
     if rise == 0:
         return centred
-    if rise == "auto" and _sure_gain(centred.applied(cases), cases.mean(cases.trues)) == 0:
-        return centred  # The learner has gained nothing that a lean could spend.
+    if rise == "auto":
+        gain = _sure_gain(centred.applied(cases), constant=cases.mean(cases.trues))
+        if gain == 0:
+            return centred  # The learner has gained nothing that a lean could spend.
 
     limits = _mse_limits(cases, centred, trials, rise)
     leaning = _furthest_lean(cases, weigh, trials, limits)
@@ -46,15 +54,22 @@ def choose_shift(
 def _shift_to_the_mean(
     cases: HeldOut, trials: Trials, *, asked_for: bool, learner_leans: bool
 ) -> Shift:
-    """The shift after which the predictions estimate the mean."""
+    """The shift after which the predictions estimate the mean.
+
+    It starts from the supported shift under uniform weights. That one discounts the wildest cases
+    and is scaled down, so two corrections follow: of the total, and of the spread. They are made
+    in full if the predictions are known to need them, or if the user has `asked_for` the mean.
+    Otherwise each is made only where the cases show measurably that it is needed.
+    """
     shift = supported_shift(cases, np.ones_like, trials)
-    # That shift discounts the wildest cases and is scaled down, so it does not set the total.
     if learner_leans:
         must_centre = True
     elif trials.in_time_order:
-        must_centre = False  # A bias of the earlier folds may have ended, so it takes evidence.
+        # A bias of the earlier folds may have ended, so even a user who asks needs evidence.
+        must_centre = False
     else:
-        must_centre = asked_for or bool(shift.moves.any())
+        trials_found_a_bias = bool(shift.moves.any())
+        must_centre = asked_for or trials_found_a_bias
     shift = _with_right_total(shift, cases, trials, always=must_centre)
     return _without_excess_spread(shift, cases, trials, always=must_centre)
 
@@ -66,12 +81,12 @@ def _with_right_total(shift: Shift, cases: HeldOut, trials: Trials, *, always: b
     that are too high are all scaled down, and none turns negative as it would by subtraction.
     """
     shifted = shift.applied(cases)
-    residuals = shifted.trues - shifted.preds
-    end = cases.trues.min() if cases.mean(residuals) < 0 else cases.trues.max()
-    ways = end - shifted.preds
-    needed = [
-        shifted[part].ratio(residuals[part], ways[part]) for part in trials.stretches(len(cases))
-    ]
+    too_high = shifted.mean(shifted.residuals) < 0
+    end = cases.trues.min() if too_high else cases.trues.max()
+    needed = []
+    for stretch in trials.stretches(len(cases)):
+        part = shifted[stretch]
+        needed.append(part.ratio(part.residuals, end - part.preds))
     return _moved_toward(end, shift, needed, always=always)
 
 
@@ -82,15 +97,19 @@ def _without_excess_spread(shift: Shift, cases: HeldOut, trials: Trials, *, alwa
     """
     shifted = shift.applied(cases)
     centre = cases.mean(shifted.preds)
-    ways = centre - shifted.preds
-    needed = [shifted[part].best_multiple(ways[part]) for part in trials.stretches(len(cases))]
+    needed = []
+    for stretch in trials.stretches(len(cases)):
+        part = shifted[stretch]
+        needed.append(part.best_multiple(centre - part.preds))
     return _moved_toward(centre, shift, needed, always=always)
 
 
 def _moved_toward(goal: float, shift: Shift, needed: list[Estimate], *, always: bool) -> Shift:
     """`shift`, after which every prediction also goes one share of its way to `goal`.
 
-    `needed` holds the share that each stretch of the cases asks for, with all cases first.
+    `needed` holds the share that each of the trials' stretches asks for, and the first stretch is
+    all cases. If `always` is true, that first share is taken. Otherwise the least share is taken,
+    and only if every stretch asks for one that is measurably above 0.
     """
     if always:
         share = needed[0].value
@@ -98,8 +117,9 @@ def _moved_toward(goal: float, shift: Shift, needed: list[Estimate], *, always: 
         share = min(estimate.value for estimate in needed)
     else:
         return shift
-    ways = goal - (shift.knots + shift.moves)
-    return Shift(shift.knots, shift.moves + np.clip(share, 0, 1) * ways)
+    distances_to_goal = goal - (shift.knots + shift.moves)
+    further_moves = np.clip(share, 0, 1) * distances_to_goal
+    return Shift(shift.knots, shift.moves + further_moves)
 
 
 def _mse_limits(
@@ -108,38 +128,44 @@ def _mse_limits(
     """The highest MSE that leaning may reach, on each stretch of the cases."""
     overall_mean = cases.mean(cases.trues)
     limits = []
-    for part in trials.stretches(len(cases)):
-        # Centring does worse than the learner on the latest cases if it mends a bias that ended.
-        start = min(centred.applied(cases[part]), cases[part], key=_mse)
+    for stretch in trials.stretches(len(cases)):
+        # The rise counts from the centred predictions, or from the learner's own if those are
+        # better. They are better on the latest cases when centring mends a bias that has ended.
+        unshifted = cases[stretch]
+        start = centred.applied(unshifted)
+        if unshifted.mse() < start.mse():
+            start = unshifted
+
         if rise == "auto":
-            gain = _sure_gain(start, overall_mean)
-            room = min(_AUTO_RISE * _mse(start), _AUTO_SHARE_OF_GAIN * gain)
+            gain = _sure_gain(start, constant=overall_mean)
+            room = min(_AUTO_RISE * start.mse(), _AUTO_SHARE_OF_GAIN * gain)
         else:
-            room = rise * _mse(start)
-        limits.append(_mse(start) + room)
+            room = rise * start.mse()
+        limits.append(start.mse() + room)
     return limits
 
 
-def _sure_gain(cases: HeldOut, constant: float) -> float:
+def _sure_gain(cases: HeldOut, *, constant: float) -> float:
     """How much lower the predictions' MSE is than a constant's, less one standard error."""
-    gains = (cases.trues - constant) ** 2 - (cases.trues - cases.preds) ** 2
-    gain = cases.ratio(gains, np.ones(len(cases)))
-    return max(0.0, gain.value - gain.error)
+    gains = (cases.trues - constant) ** 2 - cases.residuals**2
+    mean_gain = cases.ratio(gains, np.ones(len(cases)))
+    return max(0.0, mean_gain.value - mean_gain.error)
 
 
 def _furthest_lean(
     cases: HeldOut, weigh: Function, trials: Trials, limits: list[float]
 ) -> Shift | None:
-    """The shift with the least blend of uniform weight that keeps the `limits`, if any does."""
-    stretches = trials.stretches(len(cases))
+    """The shift that leans furthest and keeps the `limits`, or None if no shift tried keeps them.
+
+    A blend of 0 leans fully and a blend of 1 not at all, so this bisects for the least blend.
+    """
     furthest = None
     low = 0.0
     high = 1.0
     for _ in range(_HALVINGS):
         blend = (low + high) / 2
         shift = supported_shift(cases, _blended(weigh, blend, cases), trials)
-        shifted = shift.applied(cases)
-        if all(_mse(shifted[part]) <= limit for part, limit in zip(stretches, limits, strict=True)):
+        if _keeps_limits(shift.applied(cases), trials, limits):
             furthest = shift
             high = blend
         else:
@@ -147,17 +173,19 @@ def _furthest_lean(
     return furthest
 
 
+def _keeps_limits(cases: HeldOut, trials: Trials, limits: list[float]) -> bool:
+    stretches = trials.stretches(len(cases))
+    errors = [cases[stretch].mse() for stretch in stretches]
+    return all(error <= limit for error, limit in zip(errors, limits, strict=True))
+
+
 def _blended(weigh: Function, blend: float, cases: HeldOut) -> Function:
     """`weigh`, with the share `blend` of its weight spread evenly over the cases."""
     uniform = cases.mean(weigh(cases.trues))
-    if uniform == 0:
+    if uniform == 0:  # No held-out case has any relevance, so there is nothing to lean toward.
         return np.ones_like
 
     def blended(y: Floats) -> Floats:
         return (1 - blend) * weigh(y) + blend * uniform
 
     return blended
-
-
-def _mse(cases: HeldOut) -> float:
-    return cases.mean((cases.trues - cases.preds) ** 2)

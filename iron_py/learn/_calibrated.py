@@ -1,4 +1,19 @@
-"""Making any regressor predict for SERA, by shifting its predictions."""
+"""Making any regressor predict for SERA, by shifting its predictions.
+
+`fit` takes four steps, each of which has a file:
+
+1. _out_of_fold.py predicts rows with learners that were not trained on them. These are the held-out
+   cases of _held_out.py, and everything after this step is learnt from them alone.
+2. _trials.py divides those cases again, so that a shift can be set on some and tried on others.
+3. _shift.py finds the best shift under given weights, and scales it down to what the trials
+   support.
+4. _bound.py calls step 3 with several blends of SERA's weights and uniform ones, and chooses the
+   shift that `max_mse_rise` allows.
+
+Some words have one meaning in all these files. A *shift* is a curve that says how far to move each
+prediction. To *lean* is to move predictions toward the rare values, away from the mean. To *centre*
+is to move them so that they estimate the mean.
+"""
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -7,25 +22,25 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GroupKFold, KFold, check_cv, cross_validate
-from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils import indexable
 
 from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
-from .._base.groups import encode
 from .._base.input import as_vector, finite_vector
 from .._base.options import number
 from .._base.types import Data, Features, Floats, Labels
 from .._relevance.control import Function
+from .._relevance.phi import on_points
 from .._reports.options import checked_step
 from .._reports.training import sera_weights
 from ._bound import Rise, choose_shift
 from ._catboost import is_pool
 from ._cloning import clonable
-from ._forwarding import groups_name, prediction_inputs, weights_name
-from ._held_out import Fold, HeldOut, Rows, plan_trials
+from ._forwarding import weights_name
+from ._layers import groups_name, prediction_inputs
+from ._out_of_fold import held_out_cases, learner_folds, predict_unseen
 from ._regressor import RelevanceWeightedRegressor
+from ._trials import plan_trials
 from ._weights import case_weights
 from ._wrapper import Wrapper, checked_target
 
@@ -124,11 +139,7 @@ class SeraCalibratedRegressor(Wrapper):
         SeraCalibratedRegressor
             This one, fitted.
         """
-        if is_pool(X):
-            raise ValueError(
-                "X is a CatBoost Pool, which cannot be divided into folds here. Pass the features "
-                "as a data frame or an array, with y, and give cat_features to fit."
-            )
+        _refuse_pool(X)
         rise = _checked_rise(self.max_mse_rise)
         step = checked_step(self.step)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight, groups=groups)
@@ -139,21 +150,25 @@ class SeraCalibratedRegressor(Wrapper):
             learner, fit_params, sample_weight=sample_weight, groups=groups, rows=len(target)
         )
 
-        ph, trues = self._fit_relevance(target, weights)
-        if rise is not None:  # Models that were stored without a bound never shared relevance.
+        ph = self._relevance_for(target, weights)
+        trues = on_points(target, ph)  # This is the target in float64, with its relevance kept.
+        # Stored models without a bound never shared their relevance, and must refit as they did.
+        if rise is not None:
             _share_relevance(learner, ph)
 
-        folds = self._folds(X, trues, groups)
+        folds = learner_folds(self.cv, learner, X, trues, groups)
         # Names such as "step__sample_weight" reach the learner only while metadata routing is off.
         with config_context(enable_metadata_routing=False):
             learner.fit(X, trues, **params)
-            rows, preds = self._predict_unseen(learner, X, trues, folds=folds, params=params)
-        rows, cases = _counted_cases(rows, preds, trues=trues, weights=weights, groups=groups)
+            rows, preds = predict_unseen(
+                learner, X, trues, folds=folds, params=params, n_jobs=self.n_jobs
+            )
+        cases = held_out_cases(rows, preds, trues=trues, weights=weights, groups=groups)
 
         shift = choose_shift(
             cases,
             weigh=partial(sera_weights, ph=ph, step=step),
-            trials=plan_trials(folds, rows, cases.units),
+            trials=plan_trials(folds, cases),
             rise=rise,
             learner_leans=_leans(learner),
         )
@@ -168,43 +183,6 @@ class SeraCalibratedRegressor(Wrapper):
         self.knots_, self.shifts_ = shift.with_fading_ends()
         return self
 
-    def _folds(self, X: Features, y: Floats, groups: Labels | None) -> list[Fold]:
-        cv = self.cv
-        if isinstance(cv, int | np.integer):
-            if isinstance(self.estimator, FrozenEstimator):
-                return []  # Nothing is refitted, so `plan_trials` divides the rows, however few.
-            splitter = KFold if groups is None else GroupKFold
-            cv = splitter(cv, shuffle=True, random_state=0)
-        rows = np.arange(len(y))
-        return [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, groups)]
-
-    def _predict_unseen(
-        self, estimator: Any, X: Features, y: Floats, *, folds: list[Fold], params: dict[str, Any]
-    ) -> tuple[Rows, Floats]:
-        """The rows that can be predicted without training on them, and those predictions."""
-        if isinstance(estimator, FrozenEstimator):
-            return np.arange(len(y)), estimator.predict(X)
-        # cross_val_predict would refuse folds that leave rows out, as those of a time series do.
-        fitted = cross_validate(
-            estimator,
-            X,
-            y,
-            cv=folds,
-            scoring=lambda *_: 0.0,  # Only the fitted models are wanted, so nothing is scored.
-            params=params,
-            n_jobs=self.n_jobs,
-            return_estimator=True,
-            error_score="raise",
-        )["estimator"]
-        preds = []
-        for model, (train, test) in zip(fitted, folds, strict=True):
-            held = _safe_indexing(X, test)
-            if get_tags(model).input_tags.pairwise:  # A kernel has a column for each training row.
-                held = _safe_indexing(held, train, axis=1)
-            preds.append(model.predict(held))
-        rows = np.concatenate([test for _, test in folds])
-        return rows, np.concatenate(preds)
-
     @shares_docs(Wrapper.predict)
     def predict(self, X: Features, **predict_params: Any) -> Floats:
         """Predict with the fitted learner, and shift the result.
@@ -214,9 +192,18 @@ class SeraCalibratedRegressor(Wrapper):
         ndarray
             The shifted predictions.
         """
-        preds = as_vector(super().predict(X, **predict_params), "The learner's prediction")
+        unshifted = super().predict(X, **predict_params)
+        preds = as_vector(unshifted, "The learner's prediction")
         _refuse_prediction_inputs(self.estimator_, predict_params, rows=len(preds))
         return preds + np.interp(preds, self.knots_, self.shifts_)
+
+
+def _refuse_pool(X: Features) -> None:
+    if is_pool(X):
+        raise ValueError(
+            "X is a CatBoost Pool, which cannot be divided into folds here. Pass the features "
+            "as a data frame or an array, with y, and give cat_features to fit."
+        )
 
 
 def _refuse_prediction_inputs(estimator: Any, params: dict[str, Any], *, rows: int) -> None:
@@ -251,18 +238,20 @@ def _weights_and_params(
 ) -> tuple[Floats, dict[str, Any]]:
     """The cases' own weights, and `fit_params` with any weights and groups the learner takes."""
     params = dict(fit_params)
-    weights_key = None
-    if sample_weight is not None or params:
-        weights_key = weights_name(learner)
-    if sample_weight is None and weights_key:  # A pipeline's user may pass "step__sample_weight".
-        sample_weight = params.pop(weights_key, None)
     weights = case_weights(sample_weight, rows)
-    if sample_weight is not None and weights_key:
-        params[weights_key] = weights
+    if sample_weight is not None or params:
+        name = weights_name(learner)
+        if name is not None and sample_weight is None:
+            # A pipeline's user may have passed the weights as "step__sample_weight".
+            sample_weight = params.pop(name, None)
+            weights = case_weights(sample_weight, rows)
+        if name is not None and sample_weight is not None:
+            params[name] = weights
 
-    groups_key = None if groups is None else groups_name(learner)
-    if groups_key:
-        params.setdefault(groups_key, groups)
+    if groups is not None:
+        name = groups_name(learner)
+        if name is not None:
+            params.setdefault(name, groups)
     return weights, params
 
 
@@ -277,20 +266,3 @@ def _share_relevance(learner: Any, ph: Function) -> None:
 def _leans(learner: Any) -> bool:
     """Whether the learner is known to have been trained with relevance weights."""
     return isinstance(learner, RelevanceWeightedRegressor) and learner.blend < 1
-
-
-def _counted_cases(
-    rows: Rows, preds: Floats, *, trues: Floats, weights: Floats, groups: Labels | None
-) -> tuple[Rows, HeldOut]:
-    """Those of the predicted `rows` that have any weight, and their cases."""
-    counted = weights[rows] > 0
-    if not counted.any():
-        raise ValueError("sample_weight is 0 on every row that cv holds out. Pass other folds.")
-    preds = finite_vector(preds, "The learner's prediction")[counted]
-    rows = rows[counted]
-    if groups is None:
-        units = rows
-    else:
-        group_codes, _ = encode(groups, "groups", len(trues))
-        units = group_codes[rows]
-    return rows, HeldOut(trues[rows], preds, weights=weights[rows], units=units)

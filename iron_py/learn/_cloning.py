@@ -20,34 +20,39 @@ def clonable(value: Any) -> Any:
         return value
     if _catboost.is_learner(value):
         return _self_cloning(value)
-    parts = {key: clonable(part) for key, part in _parts(value).items() if _holds_catboost(part)}
     if isinstance(value, dict):
-        return value | parts
+        return value | {key: clonable(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(parts.get(place, part) for place, part in enumerate(value))
+        return type(value)(clonable(part) for part in value)
+
     estimator = copy(value)
-    for name, part in parts.items():
-        setattr(estimator, name, part)
+    for name, setting in value.get_params(deep=False).items():
+        if _holds_catboost(setting):
+            setattr(estimator, name, clonable(setting))
     return estimator
 
 
-def _parts(value: Any) -> dict[Any, Any]:
-    """What `clone` would clone inside `value`, by name or position."""
-    if isinstance(value, dict):
-        return value
-    if isinstance(value, list | tuple):
-        return dict(enumerate(value))
-    if isinstance(value, BaseEstimator) and not isinstance(value, FrozenEstimator):
-        return value.get_params(deep=False)
-    return {}
-
-
 def _holds_catboost(value: Any) -> bool:
-    return _catboost.is_learner(value) or any(map(_holds_catboost, _parts(value).values()))
+    """Whether `value` is a CatBoost learner, or has one inside it that `clone` would reach."""
+    if _catboost.is_learner(value):
+        return True
+    return any(_holds_catboost(part) for part in _parts(value))
+
+
+def _parts(value: Any) -> list[Any]:
+    """What `clone` would clone inside `value`."""
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, BaseEstimator) and not isinstance(value, FrozenEstimator):
+        settings = value.get_params(deep=False)
+        return list(settings.values())
+    return []
 
 
 def _self_cloning(learner: Any) -> Any:
-    """An unfitted copy. CatBoost leaves the added method out of its pickles."""
+    """An unfitted copy with scikit-learn's hook for cloning, which CatBoost does not pickle."""
     unfitted = type(learner)(**learner.get_params())
     unfitted.__sklearn_clone__ = partial(_self_cloning, unfitted)
     return unfitted

@@ -1,11 +1,14 @@
-"""Getting weights through pipelines, searches and ensembles to the learners inside them."""
+"""Getting weights through pipelines, searches and ensembles to the learners inside them.
 
-from collections.abc import Iterator
+A pipeline takes weights as "step__sample_weight", a search passes on any name, and an ensemble
+passes on only "sample_weight". `open_route` works out the name for a nest of these. Metadata
+routing cannot do it, as the user would have to request the weights on every learner inside.
+"""
+
 from dataclasses import dataclass, replace
-from inspect import signature
+from inspect import Parameter, signature
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import MetaEstimatorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import BaggingRegressor, StackingRegressor, VotingRegressor
@@ -14,9 +17,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._base.types import Data, Features
+from ._layers import inner_attribute, layers
 
-#: What XGBoost, LightGBM, CatBoost and linear models call an amount that is added to a prediction.
-_OFFSETS = ("base_margin", "init_score", "baseline", "offset")
+
+class NoRouteError(ValueError):
+    """Weights cannot reach the learner."""
 
 
 @dataclass(frozen=True)
@@ -25,40 +30,93 @@ class Route:
 
     learner: Any
     prefix: str = ""
+    #: Whether the learner is trained on a transformed target.
     transforms_target: bool = False
 
+    @property
+    def weights_name(self) -> str:
+        """The argument of the outer `fit` that reaches the learner as `sample_weight`."""
+        return f"{self.prefix}sample_weight"
 
+
+# Stored ensembles hold such pipelines, so this class keeps its module and name.
 class WeightedPipeline(Pipeline):
     """A pipeline that takes `sample_weight` by that name, the only one an ensemble hands on."""
 
     def fit(
         self, X: Features, y: Data | None = None, sample_weight: Data | None = None, **params: Any
     ) -> Self:
-        params[f"{_through_steps(self).prefix}sample_weight"] = sample_weight
+        route = _route_through_steps(self)
+        params[route.weights_name] = sample_weight
         return super().fit(X, y, **params)
 
 
 def open_route(estimator: Any) -> Route:
-    """Find the way to the learner. Pass a clone, as ensembles are changed to hand weights on."""
+    """Find the way to the learner. A voting or stacking ensemble counts as one learner.
+
+    The members of such an ensemble are changed in place, so that they take weights. Pass a clone.
+    """
     if isinstance(estimator, Pipeline) and not isinstance(estimator, WeightedPipeline):
-        return _through_steps(estimator)
+        return _route_through_steps(estimator)
     if isinstance(estimator, VotingRegressor | StackingRegressor):
-        estimator.estimators = [(name, _as_member(one)) for name, one in estimator.estimators]
-        if getattr(estimator, "final_estimator", None) is not None:
-            estimator.final_estimator = _as_member(estimator.final_estimator)
+        _adapt_members(estimator)
         return Route(estimator)
     if isinstance(estimator, TransformedTargetRegressor):
-        # Without a regressor it uses LinearRegression, which takes weights.
-        route = Route(estimator) if estimator.regressor is None else open_route(estimator.regressor)
-        return replace(route, transforms_target=True)
+        return _route_through_target_transformer(estimator)
     if isinstance(estimator, FrozenEstimator) or has_fit_parameter(estimator, "sample_weight"):
         return Route(estimator)
-    if attribute := _wrapped(estimator):
-        return open_route(getattr(estimator, attribute))
-    raise ValueError(
-        f"estimator {type(estimator).__name__} takes no sample_weight in fit, so it cannot be "
-        "trained for SERA. Choose a learner that does, or only tune this one with sera_scorer."
-    )
+
+    attribute = inner_attribute(estimator)
+    if attribute is None:
+        raise NoRouteError(
+            f"estimator {type(estimator).__name__} takes no sample_weight in fit, so it cannot be "
+            "trained for SERA. Choose a learner that does, or only tune this one with sera_scorer."
+        )
+    return open_route(getattr(estimator, attribute))
+
+
+def _route_through_steps(pipeline: Any) -> Route:
+    if any(hasattr(step, "fit_resample") for _, step in pipeline.steps):
+        raise NoRouteError(
+            "estimator resamples the rows, so the weights would land on the wrong ones. Put the "
+            "RelevanceWeightedRegressor after the resampler, as the pipeline's last step."
+        )
+    name, last_step = pipeline.steps[-1]
+    route = open_route(last_step)
+    return replace(route, prefix=f"{name}__{route.prefix}")
+
+
+def _route_through_target_transformer(transformer: Any) -> Route:
+    if transformer.regressor is None:  # It then uses LinearRegression, which takes weights.
+        return Route(transformer, transforms_target=True)
+    route = open_route(transformer.regressor)
+    return replace(route, transforms_target=True)
+
+
+def _adapt_members(ensemble: Any) -> None:
+    """Make every member of a voting or stacking ensemble take `sample_weight` by that name."""
+    ensemble.estimators = [(name, _adapted(member)) for name, member in ensemble.estimators]
+    if isinstance(ensemble, StackingRegressor) and ensemble.final_estimator is not None:
+        ensemble.final_estimator = _adapted(ensemble.final_estimator)
+
+
+def _adapted(member: Any) -> Any:
+    """A member of an ensemble, with a `WeightedPipeline` for any pipeline in the weights' way."""
+    if member == "drop":
+        return member
+    if open_route(member).weights_name == "sample_weight":
+        return member
+    if type(member) is Pipeline:  # A subclass would lose its own behaviour if it were replaced.
+        return WeightedPipeline(**member.get_params(deep=False))
+
+    attribute = inner_attribute(member)
+    if attribute is None:
+        raise NoRouteError(
+            f"An ensemble in estimator cannot hand sample_weight to its {type(member).__name__}. "
+            "Wrap each member in a RelevanceWeightedRegressor instead."
+        )
+    inner = _adapted(getattr(member, attribute))
+    return member.set_params(**{attribute: inner})
 
 
 def is_frozen(estimator: Any) -> bool:
@@ -66,88 +124,34 @@ def is_frozen(estimator: Any) -> bool:
     learner = open_route(estimator).learner
     if isinstance(learner, WeightedPipeline):
         return is_frozen(learner[-1])
-    if isinstance(learner, VotingRegressor | StackingRegressor):
-        members = [member for _, member in learner.estimators if member != "drop"]
-        if isinstance(learner, StackingRegressor):
-            members.append(learner.final_estimator)
-        # A final estimator of None stands for the stack's default one, which is trained.
-        return all(member is not None and is_frozen(member) for member in members)
+    if isinstance(learner, VotingRegressor):
+        return _members_are_frozen(learner)
+    if isinstance(learner, StackingRegressor):
+        if learner.final_estimator is None:
+            return False  # None stands for the stack's default final estimator, which is trained.
+        return _members_are_frozen(learner) and is_frozen(learner.final_estimator)
     if isinstance(learner, BaggingRegressor):
-        return any(isinstance(layer, FrozenEstimator) for _, layer in _layers(learner))
+        return any(isinstance(layer.estimator, FrozenEstimator) for layer in layers(learner))
     return isinstance(learner, FrozenEstimator)
 
 
-def _through_steps(pipeline: Any) -> Route:
-    if any(hasattr(step, "fit_resample") for _, step in pipeline.steps):
-        raise ValueError(
-            "estimator resamples the rows, so the weights would land on the wrong ones. Put the "
-            "RelevanceWeightedRegressor after the resampler, as the pipeline's last step."
-        )
-    name, last = pipeline.steps[-1]
-    route = open_route(last)
-    return replace(route, prefix=f"{name}__{route.prefix}")
-
-
-def _wrapped(estimator: Any) -> str | None:
-    """The name of the attribute in which a search or another wrapper keeps its inner estimator."""
-    names = ("estimator", "regressor")
-    return next((name for name in names if getattr(estimator, name, None) is not None), None)
-
-
-def _as_member(estimator: Any) -> Any:
-    if estimator == "drop" or not open_route(estimator).prefix:
-        return estimator
-    if type(estimator) is Pipeline:
-        return WeightedPipeline(**estimator.get_params(deep=False))
-    if attribute := _wrapped(estimator):
-        return estimator.set_params(**{attribute: _as_member(getattr(estimator, attribute))})
-    raise ValueError(
-        f"An ensemble in estimator cannot hand sample_weight to its {type(estimator).__name__}. "
-        "Wrap each member in a RelevanceWeightedRegressor instead."
-    )
-
-
-def _layers(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each estimator on the way to the learner, with the prefix of the arguments that reach it."""
-    yield prefix, estimator
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        yield from _layers(last, f"{prefix}{name}__")
-    elif attribute := _wrapped(estimator):
-        yield from _layers(getattr(estimator, attribute), prefix)
-
-
-def groups_name(estimator: Any) -> str | None:
-    """The argument of `fit` that hands groups to a search inside, if there is one."""
-    for prefix, layer in _layers(estimator):
-        if hasattr(layer, "cv") and hasattr(layer, "estimator"):
-            return f"{prefix}groups"
-    return None
-
-
-def prediction_inputs(estimator: Any, params: dict[str, Any], *, rows: int) -> list[str]:
-    """The arguments among `params` that have a value for each row, which predictions need too."""
-    if not params:
-        return []
-    needed = set(_OFFSETS)
-    for _, layer in _layers(estimator):
-        if hasattr(layer, "predict"):
-            needed.update(signature(layer.predict).parameters)
-    needed.discard("sample_weight")  # Weights say how much a row counts, and not what it is.
-    return [
-        name
-        for name, value in params.items()
-        if name.split("__")[-1] in needed and np.shape(value)[:1] == (rows,)
-    ]
+def _members_are_frozen(ensemble: Any) -> bool:
+    members = [member for _, member in ensemble.estimators if member != "drop"]
+    return all(is_frozen(member) for member in members)
 
 
 def weights_name(estimator: Any) -> str | None:
-    """The argument of `fit` that hands weights to the learner, if it can take them."""
+    """The argument of `fit` that hands weights to the learner, or None if it cannot take them.
+
+    Unlike `open_route`, this also counts a learner whose `fit` takes any keyword.
+    """
     try:
-        return f"{open_route(estimator).prefix}sample_weight"
-    except ValueError:
-        *_, (prefix, learner) = _layers(estimator)
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature(learner.fit).parameters.values())
-        if takes_any and not isinstance(learner, MetaEstimatorMixin):
-            return f"{prefix}sample_weight"
-        return None
+        return open_route(estimator).weights_name
+    except NoRouteError:
+        innermost = list(layers(estimator))[-1]
+    if isinstance(innermost.estimator, MetaEstimatorMixin):
+        return None  # Its keywords would only go on to members that cannot take them.
+    parameters = signature(innermost.estimator.fit).parameters.values()
+    if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
+        return f"{innermost.prefix}sample_weight"
+    return None

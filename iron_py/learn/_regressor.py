@@ -10,12 +10,13 @@ from .._base.alignment import refuse_reordered
 from .._base.docs import shares_docs
 from .._base.options import number
 from .._base.types import Data, Features
-from .._reports.training import sera_weights
+from .._relevance.phi import on_points
 from . import _catboost
 from ._cloning import clonable
 from ._forwarding import is_frozen, open_route
-from ._validation import shield_scorers, validation_weights
-from ._weights import Emphasis, case_weights
+from ._inner_scorers import shield_scorers
+from ._validation import has_validation_weights, validation_weights
+from ._weights import case_weights, fit_emphasis
 from ._wrapper import Wrapper, checked_target
 
 
@@ -85,41 +86,56 @@ class RelevanceWeightedRegressor(Wrapper):
         """
         blend = number(self.blend, "blend", 0, 1)
         estimator = clone(clonable(self.estimator))
-        if is_frozen(estimator):
-            raise ValueError(
-                "estimator predicts with a FrozenEstimator, which is never trained, so weights "
-                "would change nothing. Pass the learner unfrozen, or put the frozen one directly "
-                "in a SeraCalibratedRegressor, which shifts its predictions."
-            )
+        _refuse_frozen(estimator)
         route = open_route(estimator)
+
         if sample_weight is None:  # A pipeline's user may have passed "step__sample_weight".
-            sample_weight = fit_params.pop(f"{route.prefix}sample_weight", None)
-        pooled = _catboost.is_pool(X)
-        if pooled:
-            if y is not None or sample_weight is not None:
-                raise ValueError("X is a Pool, which holds y and sample_weight. Leave them out.")
-            y, sample_weight = _catboost.contents(X, "X")
+            sample_weight = fit_params.pop(route.weights_name, None)
+        y, sample_weight = _target_and_weights(X, y, sample_weight)
         refuse_reordered(X=X, y=y, sample_weight=sample_weight)
-        y = checked_target(y, self)
-        own = case_weights(sample_weight, len(y))
-        own = own / own[own > 0].mean()
-        ph, y = self._fit_relevance(y, own)
-        unscaled = sera_weights(y, ph, step=self.step)
-        total = (own * unscaled).sum()
-        if not total:
-            raise ValueError("No case of y has any relevance under ph. Widen it, or use a step.")
-        emphasis = Emphasis(
-            ph, step=self.step, scale=(1 - blend) * (own.sum() / total), floor=blend
+        target = checked_target(y, self)
+        own_weights = case_weights(sample_weight, len(target))
+        own_weights = own_weights / own_weights[own_weights > 0].mean()
+
+        ph = self._relevance_for(target, own_weights)
+        trues = on_points(target, ph)  # This is the target in float64, with its relevance kept.
+        emphasis = fit_emphasis(trues, own_weights, ph=ph, step=self.step, blend=blend)
+        weights = own_weights * emphasis(trues)
+
+        shield_scorers(
+            estimator,
+            ph,
+            has_case_weights=sample_weight is not None,
+            has_validation_weights=has_validation_weights(fit_params),
         )
-        shield_scorers(estimator, ph, fit_params, weighted=sample_weight is not None)
         fit_params |= validation_weights(X, fit_params, route, emphasis)
-        weights = own * emphasis.of_weights(unscaled)
-        if pooled:
-            data = [_catboost.reweighted(X, weights)]
-        else:
-            data, fit_params[f"{route.prefix}sample_weight"] = [X, y], weights
+
         # Under metadata routing, a learner that has not requested weights would refuse ours.
         with config_context(enable_metadata_routing=False):
-            self.estimator_ = estimator.fit(*data, **fit_params)
+            if _catboost.is_pool(X):
+                self.estimator_ = estimator.fit(_catboost.reweighted(X, weights), **fit_params)
+            else:
+                fit_params[route.weights_name] = weights
+                self.estimator_ = estimator.fit(X, trues, **fit_params)
         self.ph_ = ph
         return self
+
+
+def _refuse_frozen(estimator: Any) -> None:
+    if is_frozen(estimator):
+        raise ValueError(
+            "estimator predicts with a FrozenEstimator, which is never trained, so weights "
+            "would change nothing. Pass the learner unfrozen, or put the frozen one directly "
+            "in a SeraCalibratedRegressor, which shifts its predictions."
+        )
+
+
+def _target_and_weights(
+    X: Features, y: Data | None, sample_weight: Data | None
+) -> tuple[Data | None, Data | None]:
+    """`y` and `sample_weight` as they were given, or those inside `X` if it is a CatBoost Pool."""
+    if not _catboost.is_pool(X):
+        return y, sample_weight
+    if y is not None or sample_weight is not None:
+        raise ValueError("X is a Pool, which holds y and sample_weight. Leave them out.")
+    return _catboost.target_of(X, "X"), _catboost.weights_of(X)

@@ -1,7 +1,16 @@
-"""SERA, skill, the threshold-weighted error and utility as scikit-learn scores."""
+"""SERA, skill, the threshold-weighted error and utility as scikit-learn scorers.
+
+Each scorer is made by `make_scorer` from one of the score functions here. Stored scorers name those
+functions, so they keep their names and this module.
+
+Without metadata routing, a search hands its training weights to any score function that has a
+parameter named `sample_weight`. Those weights may hold relevance already. So the score functions
+take `sample_weight` only among their `**options`, where it arrives only if it was asked for.
+"""
 
 import warnings
-from dataclasses import fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from sklearn.metrics import make_scorer
@@ -16,6 +25,42 @@ from .._reports.options import DEFAULT_STEP, checked_step
 from .._reports.sera import sera, tw_mse
 from .._reports.skill import skill
 from .._reports.utility import UtilityScores, utility_scores
+
+
+@dataclass(frozen=True)
+class ScorerRecipe:
+    """What one of our scorers is made from.
+
+    scikit-learn has no public way to look inside a scorer, so each of ours carries its recipe.
+    """
+
+    score: Callable[..., float]
+    options: dict[str, Any]
+    greater_is_better: bool
+
+    def scorer(self) -> Any:
+        scorer = make_scorer(self.score, greater_is_better=self.greater_is_better, **self.options)
+        scorer.iron_py_recipe = self
+        return scorer
+
+
+def recipe_of(scoring: Any) -> ScorerRecipe | None:
+    """The recipe of one of our scorers, or None for any other value of a `scoring` parameter."""
+    if hasattr(scoring, "iron_py_recipe"):
+        return scoring.iron_py_recipe
+    return _recipe_of_stored(scoring)
+
+
+def _recipe_of_stored(scoring: Any) -> ScorerRecipe | None:
+    """The recipe of a scorer that was pickled before scorers carried one.
+
+    The three keys are those that such pickles hold, whichever scikit-learn opens them.
+    """
+    state = getattr(scoring, "__dict__", {})
+    score = state.get("_score_func")
+    if score not in (weighted_sera, weighted_skill, weighted_tw_mse, utility_score):
+        return None
+    return ScorerRecipe(score, state["_kwargs"], greater_is_better=state["_sign"] > 0)
 
 
 def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
@@ -49,11 +94,10 @@ def sera_scorer(ph: Relevance, *, step: float | None = DEFAULT_STEP) -> Any:
     -25.0125
     """
     checked_step(step)  # Inside a search, a bad step would only show as NaN scores.
-    return make_scorer(weighted_sera, greater_is_better=False, ph=as_relevance(ph, "ph"), step=step)
+    options = {"ph": as_relevance(ph, "ph"), "step": step}
+    return ScorerRecipe(weighted_sera, options, greater_is_better=False).scorer()
 
 
-# Without routing, a search hands its training weights to any score whose signature names
-# `sample_weight`. So this function and the other scores here take it only among their options.
 def weighted_sera(y: Data, preds: Data, **options: Any) -> float:
     return sera(y, as_column(preds, "preds"), **options)
 
@@ -78,7 +122,8 @@ def skill_scorer(ph: Relevance) -> Any:
     >>> learn.skill_scorer(phi_control(y))(Ridge(alpha=1000).fit(X, y), X, y)
     1.0
     """
-    return make_scorer(weighted_skill, ph=as_relevance(ph, "ph"))
+    options = {"ph": as_relevance(ph, "ph")}
+    return ScorerRecipe(weighted_skill, options, greater_is_better=True).scorer()
 
 
 def weighted_skill(y: Data, preds: Data, **options: Any) -> float:
@@ -104,7 +149,8 @@ def tw_mse_scorer(ph: Control) -> Any:
     >>> learn.tw_mse_scorer(phi_range(None, [[0, 1], [10, 1]]))(DummyRegressor().fit(X, y), X, y)
     -25.0
     """
-    return make_scorer(weighted_tw_mse, greater_is_better=False, ph=as_control(ph, "ph"))
+    options = {"ph": as_control(ph, "ph")}
+    return ScorerRecipe(weighted_tw_mse, options, greater_is_better=False).scorer()
 
 
 def weighted_tw_mse(y: Data, preds: Data, **options: Any) -> float:
@@ -143,13 +189,21 @@ def utility_scorer(
     1.0
     """
     choice(metric, "metric", [field.name for field in fields(UtilityScores)])
-    options: dict[str, Any] = {"ph": as_control(ph, "ph"), "metric": metric, "threshold": threshold}
-    options |= {"beta": beta, "p": p, "tolerance": tolerance, "as_uba": as_uba}
+    options: dict[str, Any] = {
+        "ph": as_control(ph, "ph"),
+        "metric": metric,
+        "threshold": threshold,
+        "beta": beta,
+        "p": p,
+        "tolerance": tolerance,
+        "as_uba": as_uba,
+    }
     # Inside a search, a bad option would only show as NaN scores, so two cases are scored now.
     with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
         utility_score([0, 1], [0, 1], **options)
-    return make_scorer(utility_score, **options)
+    return ScorerRecipe(utility_score, options, greater_is_better=True).scorer()
 
 
 def utility_score(y: Data, preds: Data, *, metric: str, **options: Any) -> float:
-    return getattr(utility_scores(y, as_column(preds, "preds"), **options), metric)
+    scores = utility_scores(y, as_column(preds, "preds"), **options)
+    return getattr(scores, metric)

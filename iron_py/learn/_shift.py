@@ -8,13 +8,16 @@ import numpy as np
 from .._base.types import Floats
 from .._relevance.control import Function
 from .._scores.score import share
-from ._held_out import HeldOut, Trials
+from ._held_out import HeldOut
+from ._trials import Trials
 
 #: The shift is estimated at this many quantiles of the predictions.
 _KNOTS = 40
 #: The estimate at a knot uses this share of the cases, those with the nearest predictions.
 _NEIGHBOUR_SHARE = 0.4
+#: It uses at least this many, if there are as many.
 _FEWEST_NEIGHBOURS = 100
+#: Where it would use more than this many, the cases are thinned first.
 _MOST_NEIGHBOURS = 20_000
 #: The kernel ends this factor past the last neighbour, so that all cases tied with it count.
 _KERNEL_MARGIN = 1.001
@@ -37,7 +40,9 @@ class Shift:
         # quickest way that never reverses the order of two predictions.
         below = self.knots[0] - abs(self.moves[0])
         above = self.knots[-1] + abs(self.moves[-1])
-        return np.r_[below, self.knots, above], np.r_[0, self.moves, 0]
+        knots = np.r_[below, self.knots, above]
+        moves = np.r_[0, self.moves, 0]
+        return knots, moves
 
     def at(self, preds: Floats) -> Floats:
         """The move of each prediction, interpolated between the knots."""
@@ -53,29 +58,42 @@ class Shift:
 
         The shifted values go on at their average slope, and do not leave the range of `trues`.
         """
-        shifted = self.knots + self.moves
-        slope = 1.0
-        if len(self.knots) > 1:
-            slope = max(0.0, (shifted[-1] - shifted[0]) / (self.knots[-1] - self.knots[0]))
         first = min(preds.min(), self.knots[0])
         last = max(preds.max(), self.knots[-1])
         knots = np.union1d(self.knots, [first, last])
-        beyond = knots - knots.clip(self.knots[0], self.knots[-1])
-        extended = np.interp(knots, self.knots, shifted) + slope * beyond
+
+        shifted = self.knots + self.moves
+        distances_beyond = knots - knots.clip(self.knots[0], self.knots[-1])
+        extended = np.interp(knots, self.knots, shifted) + self._average_slope() * distances_beyond
+
         lowest = min(trues.min(), shifted.min())
         highest = max(trues.max(), shifted.max())
         return Shift(knots, extended.clip(lowest, highest) - knots)
+
+    def _average_slope(self) -> float:
+        """How fast the shifted value rises from the first knot to the last, or 0 if it falls."""
+        if len(self.knots) == 1:
+            return 1.0
+        shifted = self.knots + self.moves
+        slope = (shifted[-1] - shifted[0]) / (self.knots[-1] - self.knots[0])
+        return max(0.0, slope)
 
 
 def supported_shift(cases: HeldOut, weigh: Function, trials: Trials) -> Shift:
     """The best shift under `weigh`, scaled down to the share of it that pays in the trials."""
     shift = best_shift(cases, weigh)
-    return Shift(shift.knots, shift.moves * supported_share(cases, weigh, trials))
+    supported = supported_share(cases, weigh, trials)
+    return Shift(shift.knots, shift.moves * supported)
 
 
 def best_shift(cases: HeldOut, weigh: Function) -> Shift:
-    """The move from each knot with the least squared error, if a target y counts `weigh(y)`."""
-    knots = np.unique(np.quantile(cases.preds, np.linspace(0, 1, _KNOTS)))
+    """The move from each knot with the least squared error, if a target y counts `weigh(y)`.
+
+    That move ends at the weighted mean of the targets which could follow a prediction at the knot.
+    """
+    quantiles = np.quantile(cases.preds, np.linspace(0, 1, _KNOTS))
+    knots = np.unique(quantiles)
+
     # The cases are thinned evenly along the predictions, to bound the work.
     stride = math.ceil(len(cases) * _NEIGHBOUR_SHARE / _MOST_NEIGHBOURS)
     used = cases.preds.argsort()[::stride]
@@ -89,12 +107,14 @@ def best_shift(cases: HeldOut, weigh: Function) -> Shift:
     outcomes = outcomes.clip(cases.trues.min(), cases.trues.max())
     weights = _nearness(knots, preds) * cases.weights[used] * weigh(outcomes)
     weighted_moves = weights * (outcomes - knots[:, None])
-    return Shift(knots, share(weighted_moves.sum(axis=1), weights.sum(axis=1)))
+    # At a knot where no outcome has any weight, `share` gives a move of 0.
+    moves = share(weighted_moves.sum(axis=1), weights.sum(axis=1))
+    return Shift(knots, moves)
 
 
 def _without_wild_residuals(cases: HeldOut) -> Floats:
     """The targets, with those furthest from their predictions pulled in."""
-    residuals = cases.trues - cases.preds
+    residuals = cases.residuals
     count = min(_PULLED_IN, (len(cases) - 1) // 2)
     ordered = np.sort(residuals)
     clipped = residuals.clip(ordered[count], ordered[-1 - count])
@@ -104,9 +124,10 @@ def _without_wild_residuals(cases: HeldOut) -> Floats:
 def _nearness(knots: Floats, preds: Floats) -> Floats:
     """Tricube weights on the predictions nearest to each knot, with a row for each knot."""
     wanted = max(_FEWEST_NEIGHBOURS, int(_NEIGHBOUR_SHARE * len(preds)))
-    last = min(wanted, len(preds)) - 1
+    last_neighbour = min(wanted, len(preds)) - 1
     distances = np.abs(knots[:, None] - preds)
-    reach = np.partition(distances, last)[:, [last]]
+    # A knot's reach is its distance from the furthest of its neighbours.
+    reach = np.partition(distances, last_neighbour)[:, [last_neighbour]]
     # Where every neighbour lies on the knot itself, they all count alike.
     width = np.where(reach > 0, _KERNEL_MARGIN * reach, np.inf)
     tricube = (1 - (distances / width) ** 3) ** 3
@@ -120,13 +141,20 @@ def supported_share(cases: HeldOut, weigh: Function, trials: Trials) -> float:
     """
     if not trials.folds or len(cases) < _FEWEST_CASES:
         return 0.0
-    moves_by_fold = [
-        best_shift(cases[setting], weigh).at(cases.preds[tried]) for setting, tried in trials.folds
-    ]
-    moves = np.concatenate(moves_by_fold)
-    judges = cases[np.concatenate([tried for _, tried in trials.folds])]
-    judges = replace(judges, weights=judges.weights * weigh(judges.trues))
 
-    multiples = [judges[part].best_multiple(moves[part]) for part in trials.stretches(len(judges))]
-    safest = min(multiple.value - multiple.error for multiple in multiples)
-    return float(np.clip(safest, 0, 1))
+    moves_by_fold = []
+    for fold in trials.folds:
+        shift = best_shift(cases[fold.train], weigh)
+        moves_by_fold.append(shift.at(cases.preds[fold.test]))
+    moves = np.concatenate(moves_by_fold)
+
+    # The moves are judged by the same weighted error that they were chosen to lower.
+    positions = np.concatenate([fold.test for fold in trials.folds])
+    tried = cases[positions]
+    tried = replace(tried, weights=tried.weights * weigh(tried.trues))
+
+    sure_multiples = []
+    for stretch in trials.stretches(len(tried)):
+        multiple = tried[stretch].best_multiple(moves[stretch])
+        sure_multiples.append(multiple.value - multiple.error)
+    return float(np.clip(min(sure_multiples), 0, 1))

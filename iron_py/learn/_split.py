@@ -4,22 +4,18 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
 from .._base.alignment import refuse_reordered
-from .._base.groups import Codes, encode
+from .._base.groups import encode
 from .._base.input import finite_target
 from .._base.options import flag, whole_number
-from .._base.types import Data, Features, Floats, Labels
-from .._relevance.control import Function, Relevance, as_relevance
+from .._base.types import Data, Features, Labels
+from .._relevance.control import Relevance, as_relevance
 from .._relevance.fit import phi_control
 from .._relevance.phi import phi
-from .._robust.order import argsort_with_ties
-
-#: Whole groups are dealt so as to even out the cases above each of these cut-offs.
-_CUTOFFS = np.array([-np.inf, 0.25, 0.5, 0.75, 1])
+from ._dealing import deal_groups, deal_rows
 
 
 class RelevanceStratifiedKFold(BaseCrossValidator):
@@ -56,6 +52,7 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
     [2, 2, 2, 2, 2]
     """
 
+    # Under metadata routing, a search hands `groups` to these folds without being asked.
     __metadata_request__split: ClassVar = {"groups": True}
     n_repeats = 1  # Folds in older pickles have no such attribute of their own.
 
@@ -115,48 +112,24 @@ class RelevanceStratifiedKFold(BaseCrossValidator):
         refuse_reordered(X=X, y=y, groups=groups)
         y = finite_target(y, "y")
         check_consistent_length(X, y)
-        codes, levels = (None, y) if groups is None else encode(groups, "groups", len(y))
-        if len(levels) < self.n_splits:
-            kind = "rows" if groups is None else "groups"
-            raise ValueError(
-                f"n_splits={self.n_splits} exceeds the {len(levels)} {kind}. Use fewer."
-            )
+        group_codes = None
+        if groups is None:
+            self._refuse_too_few(len(y), "rows")
+        else:
+            group_codes, labels = encode(groups, "groups", len(y))
+            self._refuse_too_few(len(labels), "groups")
+
         ph = phi_control(y) if self.ph is None else self.ph
         rng = check_random_state(self.random_state) if self.shuffle else None
         for _ in range(self.n_repeats):
-            fold = (
-                self._deal_rows(y, ph, rng)
-                if codes is None
-                else self._deal_groups(phi(y, ph), codes, rng)
-            )
-            for k in range(self.n_splits):
-                yield np.flatnonzero(fold != k), np.flatnonzero(fold == k)
+            if group_codes is None:
+                fold_of_row = deal_rows(y, ph, n_splits=self.n_splits, rng=rng)
+            else:
+                fold_of_row = deal_groups(phi(y, ph), group_codes, n_splits=self.n_splits, rng=rng)
+            for fold in range(self.n_splits):
+                is_test = fold_of_row == fold
+                yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
-    def _deal_rows(self, y: Floats, ph: Function, rng: np.random.RandomState | None) -> Codes:
-        rows, runs = np.arange(len(y)), -(-len(y) // self.n_splits)
-        deal = np.tile(np.arange(self.n_splits), (runs, 1))
-        if rng:
-            rows, deal = rng.permutation(rows), rng.random_sample(deal.shape).argsort(axis=1)
-        fold = np.empty(len(y), dtype=np.min_scalar_type(self.n_splits))
-        fold[_ranked(y, ph, rows)] = deal.ravel()[: len(y)]
-        return fold
-
-    def _deal_groups(
-        self, relevance: Floats, codes: Codes, rng: np.random.RandomState | None
-    ) -> Codes:
-        """From the weightiest group down, each goes where it adds least to the folds' imbalance."""
-        counts = np.column_stack([np.bincount(codes, relevance >= t) for t in _CUTOFFS])
-        shares = counts / np.maximum(counts.sum(axis=0), 1)
-        priority = shares.max(axis=1) * (rng.uniform(1, 2, len(shares)) if rng else 1)
-        loads, fold = np.zeros((self.n_splits, len(_CUTOFFS))), np.empty(len(shares), np.intp)
-        for group in (-priority).argsort(kind="stable"):
-            fold[group] = (loads @ shares[group]).argmin()
-            loads[fold[group]] += shares[group]
-        return fold[codes]
-
-
-def _ranked(y: Floats, ph: Function, ties: NDArray[np.intp]) -> NDArray[np.intp]:
-    """What `np.lexsort((ties, y, -phi))` gives, in a quarter of its time."""
-    order = argsort_with_ties(y, ties)
-    # Along a sorted target, relevance rises and falls only a few times, so a stable sort is quick.
-    return order[(-phi(y[order], ph)).argsort(kind="stable")]
+    def _refuse_too_few(self, count: int, things: str) -> None:
+        if count < self.n_splits:
+            raise ValueError(f"n_splits={self.n_splits} exceeds the {count} {things}. Use fewer.")

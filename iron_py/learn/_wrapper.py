@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from inspect import signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from .._base.input import as_numbers, finite_target
 from .._base.types import Data, Features, Floats, Numbers
 from .._relevance.control import Function, PhiControl, Relevance, as_relevance
 from .._relevance.fit import phi_control
-from .._relevance.phi import on_points, phi
+from .._relevance.phi import phi
 from .._reports.options import DEFAULT_STEP
 from ._cloning import clonable
 from ._scorer import weighted_sera
@@ -42,31 +41,27 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     fit_options: Mapping[str, Any] | None = None
     step: float | None = DEFAULT_STEP
 
+    # This gives `set_score_request` its `sample_weight`, which `score` does not name.
     __metadata_request__score: ClassVar = {"sample_weight": None}
 
-    def _fit_relevance(self, target: Numbers, own: Floats) -> tuple[Function, Floats]:
-        """The relevance function, and the target in float64 with each case's relevance kept."""
-        y = target[own > 0]
-        ph: Function
+    def _relevance_for(self, target: Numbers, case_weights: Floats) -> Function:
+        """The relevance function that was given, or else one fitted on the rows that count."""
+        y = target[case_weights > 0]
         if self.ph is None:
-            ph = phi_control(y, **(self.fit_options or {}))
-        elif self.fit_options:
+            options = self.fit_options or {}
+            fitted = phi_control(y, **options)
+            if np.ptp(y) > 0:  # A constant target passes, because phi_control has warned of it.
+                _refuse_even_relevance(y, fitted, level=0)
+            return fitted
+
+        if self.fit_options:
             raise ValueError("fit_options has no effect when ph is given. Pass only one of them.")
-        else:
-            ph = as_relevance(self.ph, "ph")
-        relevance = phi(y, ph)
-        if self.ph is None:  # A constant target passes, because phi_control has warned of it.
-            unweighted = np.ptp(y) and not relevance.any()
-        else:  # Relevance 1 everywhere suggests wrong units, unless the control is flat on purpose.
-            sloped = isinstance(ph, PhiControl) and np.ptp(ph.points[:, 1])
-            unweighted = not relevance.any() or (sloped and np.ptp(y) and relevance.min() == 1)
-        if unweighted:
-            raise ValueError(
-                f"ph gives relevance {relevance[0]:g} to every case of y ({y.min():g} to "
-                f"{y.max():g}), so no case would count for more. Pass a ph in y's units, or put "
-                "any target transformer inside this regressor, not around it."
-            )
-        return ph, on_points(target, ph)
+        given = as_relevance(self.ph, "ph")
+        _refuse_even_relevance(y, given, level=0)
+        # Relevance 1 everywhere suggests wrong units, unless the control is flat on purpose.
+        if np.ptp(y) > 0 and _is_sloped(given):
+            _refuse_even_relevance(y, given, level=1)
+        return given
 
     def predict(self, X: Features, **predict_params: Any) -> Any:
         """Predict with the fitted learner.
@@ -84,31 +79,34 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             The learner's predictions.
         """
         check_is_fitted(self)
+        # Under metadata routing, a pipeline would refuse arguments that no step has requested.
         with config_context(enable_metadata_routing=False):
             return self.estimator_.predict(X, **predict_params)
 
-    def score(self, X: Features, y: Data, sample_weight: Data | None = None) -> float:
+    # Without metadata routing, a search hands its training weights to any `score` that has a
+    # parameter named `sample_weight`. They may hold relevance already, so this one has none.
+    def score(self, X: Features, y: Data, *args: Data | None, **kwargs: Data | None) -> float:
         """Score the predictions for `X` by SERA under `ph_`.
 
         Parameters
         ----------
         X, y
             The features and the target.
-        sample_weight
-            The cases' own weights. As with `sera_scorer`, a search passes them only by routing.
+        *args, **kwargs
+            Only `sample_weight`, by position or by name: the cases' own weights. As with
+            `sera_scorer`, a search passes them only by routing.
 
         Returns
         -------
         float
             Minus SERA, so that higher is better.
         """
+        return self._minus_sera(X, y, *args, **kwargs)
+
+    def _minus_sera(self, X: Features, y: Data, sample_weight: Data | None = None) -> float:
         refuse_reordered(X=X, y=y)
         preds = self.predict(X)
         return -weighted_sera(y, preds, ph=self.ph_, step=self.step, sample_weight=sample_weight)
-
-    # Without metadata routing, a search hands its training weights to any `score` whose signature
-    # names them. They may hold relevance already, so the signature hides `sample_weight`.
-    score.__signature__ = signature(lambda self, X, y: 0)  # type: ignore[attr-defined]
 
     @property
     def n_features_in_(self) -> int:
@@ -128,6 +126,24 @@ class Wrapper(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         return tags
 
 
+def _is_sloped(ph: Function) -> bool:
+    """Whether `ph` is a control whose points do not all have the same relevance."""
+    if not isinstance(ph, PhiControl):
+        return False
+    relevances = ph.points[:, 1]
+    return bool(np.ptp(relevances) > 0)
+
+
+def _refuse_even_relevance(y: Numbers, ph: Function, *, level: int) -> None:
+    """Refuse `ph` if it gives the relevance `level` to every case."""
+    if np.all(phi(y, ph) == level):
+        raise ValueError(
+            f"ph gives relevance {level} to every case of y ({y.min():g} to {y.max():g}), so no "
+            "case would count for more. Pass a ph in y's units, or put any target transformer "
+            "inside this regressor, not around it."
+        )
+
+
 def checked_target(y: Data | None, estimator: Any) -> Numbers:
     """The target as a vector. The refusals are in the words that scikit-learn's checks ask for."""
     if y is None:
@@ -136,7 +152,9 @@ def checked_target(y: Data | None, estimator: Any) -> Numbers:
         )
     if np.asarray(y).dtype.kind == "c":
         raise ValueError("Complex data not supported: y must be real.")
-    y = finite_target(column_or_1d(as_numbers(y, "y"), warn=True), "y")
-    if not len(y):
+    numbers = as_numbers(y, "y")
+    vector = column_or_1d(numbers, warn=True)
+    target = finite_target(vector, "y")
+    if len(target) == 0:
         raise ValueError("y is empty. Pass at least one row.")
-    return y
+    return target
