@@ -26,7 +26,7 @@ from ._cells import Cells, Header
 from ._errors import InputError
 from ._options import Reading
 
-_Stream: TypeAlias = io.BufferedReader | gzip.GzipFile
+_Stream: TypeAlias = "io.BufferedReader[io.FileIO] | gzip.GzipFile"
 
 MAX_BYTES = 4 * 10**9
 MAX_CELLS = 250 * 10**6
