@@ -1,4 +1,7 @@
-"""Measure a billion rows on Dask and a five-million-row file, for docs/performance.md."""
+"""Measure a billion rows on Dask, a five-million-row file, and many groups, for the manual.
+
+`python -m tools.scale groups` measures only the last.
+"""
 
 import json
 import re
@@ -6,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
 
@@ -20,6 +25,8 @@ from .pages import fill, markdown_table
 
 ROWS, CHUNK = 10**9, 4 * 10**6
 FILE_ROWS, REPEATS = 5 * 10**6, 5
+#: Tables by group are measured with each of these numbers of rows, groups and chunks.
+GROUPED = ((2 * 10**6, 50_000, 32), (2 * 10**6, 500_000, 32), (8 * 10**6, 200_000, 64))
 #: A child process prints its peak memory with this, as `getrusage` would include its parent's.
 PEAK = "import sys; print(open('/proc/self/status').read(), file=sys.stderr)"
 
@@ -96,8 +103,54 @@ def large_files() -> str:
     return markdown_table(columns, rows)
 
 
+def memory_now(field: str) -> float:
+    """This process's resident MB for "VmRSS", or their peak so far for "VmHWM"."""
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) / 1e3
+
+
+def memory_of_evaluate(rows: int, groups: int, chunks: int | None) -> float:
+    """The MB that `evaluate` adds to its inputs at its peak. Without `chunks` it is eager."""
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(size=rows)
+    preds = rng.normal(y)
+    by = rng.integers(groups, size=rows)
+    ph = ip.phi_control(y[:10_000])
+    # These small calls load all libraries, so that those do not count.
+    ip.evaluate(y[:100], preds[:100], ph, by=by[:100])
+    ip.dask.evaluate(y[:100], preds[:100], ph, by=by[:100]).compute()
+    if chunks is not None:
+        y, preds, by = (da.from_array(column, rows // chunks) for column in (y, preds, by))
+
+    Path("/proc/self/clear_refs").write_text("5")  # Linux then forgets this process's peak so far.
+    before = memory_now("VmRSS")
+    if chunks is None:
+        ip.evaluate(y, preds, ph, by=by)
+    else:
+        ip.dask.evaluate(y, preds, ph, by=by).compute(scheduler="threads", num_workers=2)
+    return memory_now("VmHWM") - before
+
+
+def many_groups() -> str:
+    """The memory of `dask.evaluate` by group over the eager call's, each in a new process."""
+    lines = []
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for rows, groups, chunks in GROUPED:
+            eager = pool.submit(memory_of_evaluate, rows, groups, None).result()
+            lazy = pool.submit(memory_of_evaluate, rows, groups, chunks).result()
+            figures = f"{eager:,.0f}", f"{lazy:,.0f}", f"{lazy / eager:.1f}"
+            lines.append((f"{rows:,}", f"{groups:,}", chunks, *figures))
+    return markdown_table(["rows", "groups", "chunks", "eager MB", "Dask MB", "ratio"], lines)
+
+
 if __name__ == "__main__":
-    # Files first: Dask leaves limits on threads and on the allocator in this process's environment.
-    sections = {"files": large_files()} | billion_rows()
-    print(*sections.values(), sep="\n\n")
-    fill("performance.md", **sections)
+    if sys.argv[1:] not in ([], ["groups"]):
+        sys.exit("Usage: python -m tools.scale [groups]")
+    groups = many_groups()
+    print(groups)
+    fill("large-data.md", groups=groups)
+    if not sys.argv[1:]:
+        # Files first: Dask leaves limits on threads and on the allocator in the environment.
+        sections = {"files": large_files()} | billion_rows()
+        print(*sections.values(), sep="\n\n")
+        fill("performance.md", **sections)

@@ -221,7 +221,7 @@ def groups_in(parts: Sequence[Sums]) -> list[Any] | None:
 def _positions_among(groups: list[Any], parts: Sequence[Sums]) -> list[Codes]:
     """For each part, where its own groups stand in `groups`."""
     position_of = {group: position for position, group in enumerate(groups)}
-    positions = []
+    positions: list[Codes] = []
     for part in parts:
         own_positions = [position_of[group] for group in part.groups or ()]
         positions.append(np.array(own_positions, np.intp))

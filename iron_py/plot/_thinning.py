@@ -1,6 +1,6 @@
 """Leaving out points that others would hide.
 
-With a million cases, this makes `predictions` many times as fast to draw and save.
+With a million cases, this makes `predictions` ten times as fast to draw and save.
 """
 
 import numpy as np
