@@ -249,3 +249,11 @@ def test_tied_quantiles_merge_or_are_refused(floor, dtype):
 def test_bad_quantiles_are_refused(change, message):
     with pytest.raises(ValueError, match=message):
         ip.phi_control(**{"y": Y} | UPPER | change)
+
+
+def test_a_users_function_may_have_a_control_attribute():
+    def halved(y):
+        return halved.control(y) / 2
+
+    halved.control = ip.phi_control(Y)
+    assert ip.phi(Y, halved).tolist() == (halved.control(Y) / 2).tolist()

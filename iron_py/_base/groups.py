@@ -104,7 +104,8 @@ def _encode_with_pandas(labels: Any) -> Encoded:
 
     codes, found = pd.Series(labels).factorize(use_na_sentinel=False)
     levels = []
-    for level, is_missing in zip(found, pd.isna(found), strict=True):
+    missing = np.asarray(pd.isna(found))
+    for level, is_missing in zip(found, missing, strict=True):
         levels.append(None if is_missing else level)
     return Encoded(codes, levels)
 
