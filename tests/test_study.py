@@ -349,3 +349,18 @@ def test_groups_are_kept_apart(cv, data, monkeypatch):
     ]:
         with pytest.raises(ValueError, match=message):
             run_study({"d": data}, CONSTANTS, **options, **QUIET)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_bare_catboost_with_labels_is_studied(data, n_jobs):
+    catboost = pytest.importorskip("catboost")
+    X, y = data
+    frame = pd.DataFrame({"x": X[:, 0], "k": ["u", "v"] * 40})
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model = catboost.CatBoostRegressor(cat_features=["k"], iterations=3, **quiet)
+    learners = {"cat": (model, {"depth": [1, 3]})}
+    result = run_study({"d": (frame, y)}, learners, cv=2, n_jobs=n_jobs, progress=False)
+    assert result.failures.empty
+    assert result.scores["sera"].nunique() == 2
+    assert len(result.optimisation) == 5
+    assert "depth" not in model.get_params()

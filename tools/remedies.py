@@ -29,7 +29,7 @@ from iron_py.learn import RelevanceWeightedRegressor, SeraCalibratedRegressor
 from iron_py.plot._style import COLOURS
 from iron_py.study._design import Design
 from iron_py.study._runner import Failure, run_tasks
-from iron_py.study._tasks import Split, Table
+from iron_py.study._tasks import Split, StudyData
 
 from .pages import DOCS, fill, markdown_table
 
@@ -153,27 +153,27 @@ def candidates() -> Iterator[tuple[str, str, Any, Any]]:
                 yield learner, name, model, sampler
 
 
-def standardised(data: Table, split: Split) -> tuple[Table, Table]:
+def standardised(data: StudyData, split: Split) -> tuple[StudyData, StudyData]:
     """The training and test rows, in the former's units, so that no column rules a distance."""
     numbers = data.X.select_dtypes("number").columns
     scaler = StandardScaler().fit(data.X[numbers].iloc[split.train])
     X = data.X.copy()
     X[numbers] = scaler.transform(X[numbers])
-    return Table(X, data.y).rows(split.train), Table(X, data.y).rows(split.test)
+    return StudyData(X, data.y).rows(split.train), StudyData(X, data.y).rows(split.test)
 
 
 def one_hot(X: pd.DataFrame) -> Any:
     return pd.get_dummies(X).to_numpy(float)
 
 
-def fit(model: Any, sampler: Any, train: Table, ph: Any) -> Any:
+def fit(model: Any, sampler: Any, train: StudyData, ph: Any) -> Any:
     X, y = train
     if sampler:  # This comes before the encoding, or made rows would hold fractions of labels.
         X, y = sampler(rel=ph, random_state=SEED).fit_resample(X, y)
     return clone(model).fit(one_hot(X), y)
 
 
-def predict(model: Any, sampler: Any, data: Table, split: Split) -> dict[str, Any]:
+def predict(model: Any, sampler: Any, data: StudyData, split: Split) -> dict[str, Any]:
     train, test = standardised(data, split)
     start, refused = time.process_time(), False
     with warnings.catch_warnings(action="ignore"):
@@ -185,17 +185,17 @@ def predict(model: Any, sampler: Any, data: Table, split: Split) -> dict[str, An
     return {"preds": preds.tolist(), "seconds": time.process_time() - start, "refused": refused}
 
 
-def cross_validate(model: Any, sampler: Any, data: Table, splits: list[Split]) -> Iterator[Any]:
+def cross_validate(model: Any, sampler: Any, data: StudyData, splits: list[Split]) -> Iterator[Any]:
     """A task for `run_tasks`: the first fold's predictions as its probe, and then every fold's."""
     first = predict(model, sampler, data, splits[0])
     yield first["preds"]
     yield [first, *(predict(model, sampler, data, split) for split in splits[1:])]
 
 
-def sample(name: str) -> tuple[Table, list[Split]]:
+def sample(name: str) -> tuple[StudyData, list[Split]]:
     whole = dataset(name)
     rows = np.random.default_rng(SEED).permutation(len(whole.y))[:MAX_ROWS]
-    data = Table(whole.X, np.asarray(whole.y, float)).rows(rows)
+    data = StudyData(whole.X, np.asarray(whole.y, float)).rows(rows)
     design = Design(name, data.y, groups=None, ph=None, fit_options={}, cv=FOLDS, seed=SEED)
     return data, design.folds()
 
@@ -215,7 +215,9 @@ def scores(trues: Any, preds: Any, ph: Any) -> dict[str, float]:
     }
 
 
-def summarise(folds: list[dict[str, Any]], data: Table, splits: list[Split]) -> dict[str, float]:
+def summarise(
+    folds: list[dict[str, Any]], data: StudyData, splits: list[Split]
+) -> dict[str, float]:
     """One remedy on one set: its mean scores over the folds, and its total over the true one."""
     by_fold = [
         scores(data.y[split.test], fold["preds"], split.ph)

@@ -12,6 +12,23 @@ from .._base.input import as_vector, finite_vector, refuse_missing, same_length
 from .._base.options import choice, number
 from .._base.types import Data, Floats
 
+#: Rounding can push a difference just past the ROPE's end: 1.01 against 1 gives slightly more than
+#: 1%. Widening the ROPE by this share keeps such a difference a draw.
+_ROPE_SLACK = 1e-12
+_QUADRATURE_POINTS = 1000
+
+_CAPTIONS = {
+    "probability": "Probability of being the most likely outcome",
+    "expected": "Expected share of data sets",
+    "counts": "Data sets",
+}
+#: A figure's width, its height without bars, and the height that each bar adds, in inches.
+_WIDTH = 7.2
+_MARGIN = 1.2
+_ROW_HEIGHT = 0.45
+#: A part of a bar shows its number only if it takes more than this share of the longest bar.
+_LABELLED_SHARE = 0.07
+
 
 @dataclass(frozen=True)
 class SignTest:
@@ -57,10 +74,12 @@ def percent_difference(scores: Data, baseline: Data) -> Floats:
     [-10.0, 0.0]
     """
     refuse_reordered(scores=scores, baseline=baseline)
-    a = finite_vector(scores, "scores")
-    b = same_length(finite_vector(baseline, "baseline"), "baseline", len(a))
+    new = finite_vector(scores, "scores")
+    old = finite_vector(baseline, "baseline")
+    same_length(old, "baseline", len(new))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(a == b, 0.0, 100 * (a - b) / np.abs(b))
+        percent = 100 * (new - old) / np.abs(old)
+    return np.where(new == old, 0.0, percent)
 
 
 def bayes_sign_test(
@@ -100,38 +119,55 @@ def bayes_sign_test(
     >>> [round(p, 4) for p in (test.left, test.rope, test.right)]
     [0.9313, 0.009, 0.0596]
     """
-    values, ends = as_vector(differences, "differences"), finite_vector(rope, "rope")
+    values = as_vector(differences, "differences")
     refuse_missing(values, "differences")
-    ends = np.append(-ends, ends) if len(ends) == 1 else ends
-    if len(ends) != 2 or ends[0] > ends[1]:
-        raise ValueError(f"rope must be a half-width of at least 0, or (low, high), not {rope!r}.")
+    low, high = _rope_ends(rope)
     if not len(values):
         raise ValueError("differences is empty. Pass one for each data set.")
-    low, high = ends
-    # Rounding can push a difference just past the ROPE's end: 1.01 against 1 gives slightly more
-    # than 1%. The slack keeps such a difference a draw.
-    slack = 1e-12 * max(-low, high)
-    wins, losses = int((values < low - slack).sum()), int((values > high + slack).sum())
-    counts = (wins, len(values) - wins - losses, losses)
-    alpha = np.add(counts, (0, number(prior_strength, "prior_strength", 0), 0))
-    left, middle, right = (_chance_of_largest(alpha, k) for k in range(3))
-    return SignTest(left, middle, right, tuple((alpha / alpha.sum()).tolist()), counts)
+    prior = number(prior_strength, "prior_strength", 0)
+
+    slack = _ROPE_SLACK * max(-low, high)
+    wins = int((values < low - slack).sum())
+    losses = int((values > high + slack).sum())
+    draws = len(values) - wins - losses
+    alpha = np.array([wins, draws + prior, losses])
+    expected = alpha / alpha.sum()
+    return SignTest(
+        left=_chance_of_largest(alpha, outcome=0),
+        rope=_chance_of_largest(alpha, outcome=1),
+        right=_chance_of_largest(alpha, outcome=2),
+        expected=tuple(expected.tolist()),
+        counts=(wins, draws, losses),
+    )
 
 
-def _chance_of_largest(alpha: Floats, k: int) -> float:
-    """The probability that share `k` of a Dirichlet distribution is the largest.
+def _rope_ends(rope: float | tuple[float, float]) -> Floats:
+    """The low and the high end of the region of practical equivalence."""
+    ends = finite_vector(rope, "rope")
+    if len(ends) == 1:
+        ends = np.append(-ends, ends)
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise ValueError(f"rope must be a half-width of at least 0, or (low, high), not {rope!r}.")
+    return ends
+
+
+def _chance_of_largest(alpha: Floats, outcome: int) -> float:
+    """The probability that the share of `outcome` is the largest in a Dirichlet distribution.
 
     The shares are independent gamma variables divided by their sum. So this is the chance that all
-    other variables lie below variable `k`, averaged over the quantiles of that one.
+    other variables lie below the outcome's, averaged over the quantiles of that one.
     """
-    if not alpha[k]:
+    if alpha[outcome] == 0:
         return 0.0
-    others = [a for i, a in enumerate(alpha) if i != k and a]
+    others = np.delete(alpha, outcome)
+    others = others[others > 0]
 
     def beats_others(quantile: float) -> float:
-        return special.gammainc(others, special.gammaincinv(alpha[k], quantile)).prod()
+        value = special.gammaincinv(alpha[outcome], quantile)
+        return special.gammainc(others, value).prod()
 
-    return integrate.fixed_quad(np.vectorize(beats_others), 0, 1, n=1000)[0].clip(0, 1).item()
+    chance, _ = integrate.fixed_quad(np.vectorize(beats_others), 0, 1, n=_QUADRATURE_POINTS)
+    return chance.clip(0, 1).item()
 
 
 def plot_sign_tests(
@@ -163,25 +199,35 @@ def plot_sign_tests(
     """
     from ..plot._style import ABOVE, COLOURS, LITERAL, axes, legend
 
-    captions = {
-        "probability": "Probability of being the most likely outcome",
-        "expected": "Expected share of data sets",
-        "counts": "Data sets",
-    }
-    caption = captions[choice(show, "show", captions)]
+    choice(show, "show", _CAPTIONS)
     if not isinstance(tests, Mapping) or not tests:
         raise ValueError("tests must map names to results of bayes_sign_test, and not be empty.")
-    sizes = np.array(
-        [getattr(test, show, (test.left, test.rope, test.right)) for test in tests.values()]
-    )
-    ax, rows, bars = axes(ax, (7.2, 1.2 + 0.45 * len(tests))), np.arange(len(tests)), []
-    for k, (colour, ink) in enumerate([(COLOURS[0], "w"), ("0.8", "k"), (COLOURS[1], "w")]):
-        part = ax.barh(rows, sizes[:, k], 0.7, sizes[:, :k].sum(axis=1), color=colour)
-        wide = sizes[:, k] > 0.07 * sizes.sum(axis=1).max()
-        texts = np.char.mod("%d" if show == "counts" else "%.2f", sizes[:, k])
-        ax.bar_label(part, np.where(wide, texts, ""), label_type="center", color=ink)
-        bars.append(part[0])
-    ax.set_yticks(rows, list(map(str, tests)), **LITERAL)
-    ax.set(xlabel=caption, xlim=(0, sizes.sum(axis=1).max()), ylim=(len(tests) - 0.5, -0.5))
-    legend(ax, bars, ["win", "draw", "loss"], **ABOVE)
+    sizes = np.array([_bar_parts(test, show) for test in tests.values()])
+    longest = sizes.sum(axis=1).max()
+    number_format = "%d" if show == "counts" else "%.2f"
+
+    ax = axes(ax, (_WIDTH, _MARGIN + _ROW_HEIGHT * len(tests)))
+    rows = np.arange(len(tests))
+    fills_and_inks = [(COLOURS[0], "white"), ("0.8", "black"), (COLOURS[1], "white")]
+    handles = []
+    for outcome, (fill, ink) in enumerate(fills_and_inks):
+        widths = sizes[:, outcome]
+        starts = sizes[:, :outcome].sum(axis=1)
+        bars = ax.barh(rows, widths, height=0.7, left=starts, color=fill)
+        has_room = widths > _LABELLED_SHARE * longest
+        labels = np.where(has_room, np.char.mod(number_format, widths), "")
+        ax.bar_label(bars, labels, label_type="center", color=ink)
+        handles.append(bars[0])
+    ax.set_yticks(rows, [str(name) for name in tests], **LITERAL)
+    ax.set(xlabel=_CAPTIONS[show], xlim=(0, longest), ylim=(len(tests) - 0.5, -0.5))
+    legend(ax, handles, ["win", "draw", "loss"], **ABOVE)
     return ax
+
+
+def _bar_parts(test: SignTest, show: str) -> tuple[float, ...]:
+    """The widths for a win, a draw and a loss."""
+    if show == "counts":
+        return test.counts
+    if show == "expected":
+        return test.expected
+    return (test.left, test.rope, test.right)

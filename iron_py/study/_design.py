@@ -16,10 +16,16 @@ from .._relevance.fit import phi_control
 from ..learn import RelevanceStratifiedKFold
 from ._tasks import Split
 
-_FOLDS, _REPEATS, _TEST_SHARE = 5, 2, 0.3
+#: The paper repeats 5-fold cross-validation twice, and tests optimisation on 30% of the rows.
+_FOLDS = 5
+_REPEATS = 2
+_TEST_SHARE = 0.3
 
 
 class Design(NamedTuple):
+    """All that decides how one data set is split."""
+
+    #: What messages call the data set.
     label: str
     y: Floats
     groups: Codes | None
@@ -29,35 +35,16 @@ class Design(NamedTuple):
     cv: Any
     seed: int
 
-    def relevance(self, rows: NDArray[np.intp]) -> Function:
-        # `run_study` has already warned about the whole data set, so its parts do not repeat that.
-        with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
-            return self.ph or phi_control(self.y[rows], **self.fit_options)
-
     def folds(self, within: Split | None = None) -> list[Split]:
-        """Folds of all rows, each with its own relevance; or of a split's training rows."""
-        rows = np.arange(len(self.y)) if within is None else within.train
-        groups = None if self.groups is None else self.groups[rows]
-        with warnings.catch_warnings():
-            # A splitter that ignores the groups warns. If it does divide one, that is raised below.
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            splitter = self._splitter()
-            try:
-                positions = splitter.split(rows[:, None], self.y[rows], groups)
-                pairs = [(rows[train], rows[test]) for train, test in positions]
-            except (ValueError, IndexError) as error:
-                part = "all" if within is None else "the 70% that optimisation trains on"
-                raise ValueError(
-                    f"cv cannot split {part} of {self.label} ({error}). Pass fewer or smaller "
-                    "folds, or optimise=False."
-                ) from error
-        codes = self.groups
-        if codes is not None and any(np.isin(codes[b], codes[a]).any() for a, b in pairs):
-            raise ValueError(
-                f"cv puts a group of {self.label} in both a training and a test fold. Pass folds "
-                "that keep groups whole, such as GroupKFold(), or no groups."
-            )
-        return [Split(a, b, within.ph if within else self.relevance(a)) for a, b in pairs]
+        """Folds of all rows, each with a relevance function fitted on its training rows.
+
+        With `within`, they are folds of that split's training rows, and share its relevance.
+        """
+        if within is None:
+            pairs = self._divide(np.arange(len(self.y)), part="all")
+            return [Split(train, test, self._relevance(train)) for train, test in pairs]
+        pairs = self._divide(within.train, part="the 70% that optimisation trains on")
+        return [Split(train, test, within.ph) for train, test in pairs]
 
     def holdout(self, folds: list[Split]) -> Split:
         """A 70/30 split that keeps what the folds keep: time order with its gap, and groups."""
@@ -68,26 +55,65 @@ class Design(NamedTuple):
             train, test = train_test_split(rows, test_size=_TEST_SHARE, shuffle=False)
             train = train[train <= test[0] - step]
             if self.groups is not None:
-                train = train[~np.isin(self.groups[train], self.groups[test])]
+                in_tested_group = np.isin(self.groups[train], self.groups[test])
+                train = train[~in_tested_group]
         elif self.groups is not None:
-            splitter = GroupShuffleSplit(1, test_size=_TEST_SHARE, random_state=self.seed)
+            splitter = GroupShuffleSplit(n_splits=1, test_size=_TEST_SHARE, random_state=self.seed)
             train, test = next(splitter.split(rows, groups=self.groups))
         else:
             train, test = train_test_split(rows, test_size=_TEST_SHARE, random_state=self.seed)
-        return Split(train, test, self.relevance(train))
+        return Split(train, test, self._relevance(train))
+
+    def _relevance(self, rows: NDArray[np.intp]) -> Function:
+        if self.ph is not None:
+            return self.ph
+        # `run_study` has already warned about the whole data set, so its parts do not repeat that.
+        with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
+            return phi_control(self.y[rows], **self.fit_options)
+
+    def _divide(self, rows: NDArray[np.intp], part: str) -> list[tuple[Any, Any]]:
+        """Each fold's training and test rows among `rows`, which messages call `part`."""
+        groups = None if self.groups is None else self.groups[rows]
+        with warnings.catch_warnings():
+            # A splitter that ignores the groups warns. If it does divide one, that is raised below.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            splitter = self._splitter()
+            try:
+                positions = splitter.split(rows[:, None], self.y[rows], groups)
+                pairs = [(rows[train], rows[test]) for train, test in positions]
+            except (ValueError, IndexError) as error:
+                raise ValueError(
+                    f"cv cannot split {part} of {self.label} ({error}). Pass fewer or smaller "
+                    "folds, or optimise=False."
+                ) from error
+        for train, test in pairs:
+            self._refuse_divided_group(train, test)
+        return pairs
+
+    def _refuse_divided_group(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> None:
+        if self.groups is None:
+            return
+        if np.isin(self.groups[test], self.groups[train]).any():
+            raise ValueError(
+                f"cv puts a group of {self.label} in both a training and a test fold. Pass folds "
+                "that keep groups whole, such as GroupKFold(), or no groups."
+            )
 
     def _splitter(self) -> Any:
         if hasattr(self.cv, "get_n_splits"):
             return self.cv
-        count, repeats = (_FOLDS, _REPEATS) if self.cv is None else (self.cv, 1)
-        if not isinstance(count, int | np.integer):
+        if self.cv is None:
+            count = _FOLDS
+            repeats = _REPEATS
+        elif isinstance(self.cv, int | np.integer):
+            count = int(self.cv)
+            repeats = 1
+        else:
             raise ValueError(
                 "cv must be a number or a splitter such as TimeSeriesSplit(), which can also "
                 f"split the training part, not a {type(self.cv).__name__}."
             )
         if self.groups is None:
             return RepeatedKFold(n_splits=count, n_repeats=repeats, random_state=self.seed)
-        ph = self.relevance(np.arange(len(self.y)))
-        return RelevanceStratifiedKFold(
-            int(count), ph=ph, n_repeats=repeats, random_state=self.seed
-        )
+        ph = self._relevance(np.arange(len(self.y)))
+        return RelevanceStratifiedKFold(count, ph=ph, n_repeats=repeats, random_state=self.seed)

@@ -21,6 +21,12 @@ from .._base.options import whole_number
 from .._base.types import Data, Features, Floats
 
 ONE_METRIC = "scoring must be one metric, which decides who advances. Choose one."
+#: By default the first rung gets the rows divided by `_WIDEST_RATIO`. That is raised toward
+#: `_ENOUGH_ROWS`, but not above the rows divided by `_NARROWEST_RATIO`.
+_WIDEST_RATIO = 81
+_NARROWEST_RATIO = 9
+_ENOUGH_ROWS = 30
+_SEED_LIMIT = 2**31 - 1
 
 
 def hyperband_schedule(
@@ -59,16 +65,31 @@ def hyperband_schedule(
     >>> [bracket[0] for bracket in hyperband_schedule(81)]
     [(81, 1), (34, 3), (15, 9), (8, 27), (5, 81)]
     """
-    eta, least = whole_number(eta, "eta", 2), whole_number(min_resources, "min_resources", 1)
-    most, s_max = whole_number(max_resources, "max_resources", least), 0
+    eta = whole_number(eta, "eta", 2)
+    least = whole_number(min_resources, "min_resources", 1)
+    most = whole_number(max_resources, "max_resources", least)
+    s_max = 0
     while least * eta ** (s_max + 1) <= most:
         s_max += 1
-    sizes = {s: ceil(Fraction(s_max + 1, s + 1) * eta**s) for s in range(s_max, -1, -1)}
-    return [[(n // eta**i, most // eta ** (s - i)) for i in range(s + 1)] for s, n in sizes.items()]
+    brackets = []
+    for s in range(s_max, -1, -1):
+        n = ceil(Fraction(s_max + 1, s + 1) * eta**s)
+        rungs = [(n // eta**i, most // eta ** (s - i)) for i in range(s + 1)]
+        brackets.append(rungs)
+    return brackets
 
 
-class _NoWinner(Exception):
-    """No last rung gave a score. Its argument is a candidate that reached one."""
+class _NoWinnerError(Exception):
+    """No last rung gave a score."""
+
+    def __init__(self, finalist: dict[str, Any]) -> None:
+        super().__init__(finalist)
+        #: The parameters of a candidate that reached a last rung.
+        self.finalist = finalist
+
+
+class _AllFitsFailedError(Exception):
+    """No fit of a rung worked. The message quotes the learner's errors."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +148,10 @@ class HyperbandSearchCV(RandomizedSearchCV):
     """
 
     # scikit-learn's search reads these four settings, which this class does not offer.
-    verbose, pre_dispatch, return_train_score, multimetric_ = 0, "2*n_jobs", False, False
+    verbose = 0
+    pre_dispatch = "2*n_jobs"
+    return_train_score = False
+    multimetric_ = False
 
     estimator: Any
     param_distributions: Any
@@ -153,88 +177,134 @@ class HyperbandSearchCV(RandomizedSearchCV):
         if isinstance(self.cv, Iterator):
             # An iterator can be read only once, but the base class reads the folds again.
             self.cv = list(self.cv)
+        X, y = indexable(X, y)
+        rng = check_random_state(self.random_state)
+        folds = self._shuffled_folds(X, y, params, seed=rng.randint(_SEED_LIMIT))
+        fewest_rows = min(len(train) for train, _ in folds)
+        self.schedule_ = self._schedule(fewest_rows)
+        # The base class calls `_run_search` without the data, so the folds are left here for it.
+        self._plan = (folds, rng)
+        try:
+            return super().fit(X, y, **params)
+        except _NoWinnerError as error:
+            finalist = error.finalist
+        finally:
+            del self._plan
+        # The search turned the learner's error into NaN. Trying one candidate again shows it.
+        grid = {name: [value] for name, value in finalist.items()}
+        retry = GridSearchCV(
+            self.estimator, grid, scoring=self.scoring, cv=self.cv, refit=False, error_score="raise"
+        )
+        retry.fit(X, y, **params)
+        raise ValueError("No candidate got a score. Pass error_score='raise' to see why.")
+
+    def _shuffled_folds(
+        self, X: Features, y: Data | None, params: dict[str, Any], seed: int
+    ) -> list[tuple[Any, Any]]:
+        """The folds of `cv`, each with its training rows in random order.
+
+        They are shuffled once, so that a rung's rows include those of the rung before. A separate
+        generator does it, so the candidates do not depend on the folds.
+        """
         if get_config()["enable_metadata_routing"]:
             split_params = process_routing(self, "fit", **params)["splitter"]["split"]
         else:
             split_params = {"groups": params.get("groups")}
-        X, y = indexable(X, y)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        rng = check_random_state(self.random_state)
-        # Each fold's training rows are shuffled once, so that a rung's rows include those of the
-        # rung before. A separate generator does it, so the candidates do not depend on the folds.
-        shuffler = check_random_state(rng.randint(2**31 - 1))
-        folds = [(shuffler.permutation(a), b) for a, b in splitter.split(X, y, **split_params)]
-        self.schedule_ = self._schedule(min(len(train) for train, _ in folds))
-        # The base class calls `_run_search` without the data, so the folds are left here for it.
-        self._plan = folds, rng
-        try:
-            return super().fit(X, y, **params)
-        except _NoWinner as error:
-            grid = {name: [value] for name, value in error.args[0].items()}
-        finally:
-            del self._plan
-        # The search turned the learner's error into NaN. Trying one candidate again shows it.
-        options = {"scoring": self.scoring, "cv": self.cv, "refit": False, "error_score": "raise"}
-        GridSearchCV(self.estimator, grid, **options).fit(X, y, **params)
-        raise ValueError("No candidate got a score. Pass error_score='raise' to see why.")
+        shuffler = check_random_state(seed)
+        folds = []
+        for train, test in splitter.split(X, y, **split_params):
+            folds.append((shuffler.permutation(train), test))
+        return folds
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        """Run every bracket. `evaluate_candidates` returns the results of all its calls so far."""
         folds, rng = self._plan
-        most, results, failure = self.schedule_[0][-1][1], None, None
+        results = None
+        failure = None
         for bracket, rungs in enumerate(self.schedule_):
-            # The sampler warns if the grid is smaller than the bracket, which is harmless here.
-            with warnings.catch_warnings(action="ignore"):
-                sampler = ParameterSampler(self.param_distributions, rungs[0][0], random_state=rng)
-                candidates = list(sampler)
-            for rung, (keep, amount) in enumerate(rungs):
-                candidates, limit = candidates[:keep], None
-                if self.resource != "n_samples":
-                    candidates = [params | {self.resource: amount} for params in candidates]
-                elif amount < most or self.max_resources is not None:
-                    limit = amount
+            n_starters, _ = rungs[0]
+            candidates = self._draw(n_starters, rng)
+            for rung, (n_kept, amount) in enumerate(rungs):
+                candidates = [self._with_resource(params, amount) for params in candidates[:n_kept]]
+                cv = _Folds(folds, self._row_limit(amount))
                 place = {"bracket": bracket, "rung": rung, "n_resources": amount}
-                columns = {name: [value] * len(candidates) for name, value in place.items()}
                 try:
-                    results = evaluate_candidates(
-                        candidates, cv=_Folds(folds, limit), more_results=columns
-                    )
-                except ValueError as error:
-                    if self.error_score == "raise" or "fits failed" not in str(error):
-                        raise
-                    # All fits may have failed for lack of rows, so the next rung is still tried.
-                    warnings.warn(str(error), FitFailedWarning, stacklevel=2)
+                    results = self._evaluate_rung(evaluate_candidates, candidates, cv, place)
+                except _AllFitsFailedError as error:
+                    # The fits may have failed for lack of rows, so the next rung is still tried.
                     failure = str(error)
+                    warnings.warn(failure, FitFailedWarning, stacklevel=2)
                     continue
-                order = _losses(results)[-len(candidates) :].argsort(kind="stable")
-                candidates = [candidates[position] for position in order]
-
-        if results is None:  # every fit failed, and the message quotes the learner's errors
+                rung_losses = _losses(results)[-len(candidates) :]
+                best_first = rung_losses.argsort(kind="stable")
+                candidates = [candidates[position] for position in best_first]
+        if results is None:
             raise ValueError(failure)
-        may_win = (self.resource != "n_samples") | (results["n_resources"] == most)
-        losses = np.where(may_win, _losses(results), np.inf)
+        self._rank(results, finalist=candidates[0])
+
+    def _draw(self, count: int, rng: np.random.RandomState) -> list[dict[str, Any]]:
+        # The sampler warns if the grid is smaller than the bracket, which is harmless here.
+        with warnings.catch_warnings(action="ignore"):
+            return list(ParameterSampler(self.param_distributions, count, random_state=rng))
+
+    def _with_resource(self, params: dict[str, Any], amount: int) -> dict[str, Any]:
+        if self.resource == "n_samples":
+            return params
+        return params | {self.resource: amount}
+
+    def _last_amount(self) -> int:
+        """The resource of a last rung, which is the same in every bracket."""
+        _, amount = self.schedule_[0][-1]
+        return amount
+
+    def _row_limit(self, amount: int) -> int | None:
+        """How many training rows a rung may use, or None for all."""
+        if self.resource != "n_samples":
+            return None
+        # The schedule follows the smallest fold, but by default a last rung uses each fold whole.
+        if self.max_resources is None and amount == self._last_amount():
+            return None
+        return amount
+
+    def _evaluate_rung(
+        self,
+        evaluate_candidates: Callable[..., dict[str, Any]],
+        candidates: list[dict[str, Any]],
+        cv: _Folds,
+        place: dict[str, int],
+    ) -> dict[str, Any]:
+        """Score the candidates, and record the rung's `place` beside each in `cv_results_`."""
+        columns = {name: [value] * len(candidates) for name, value in place.items()}
+        try:
+            return evaluate_candidates(candidates, cv=cv, more_results=columns)
+        except ValueError as error:
+            # scikit-learn has no type for this error. Only its text tells it from a wrong
+            # parameter name or a faulty scorer, which must stop the search.
+            if self.error_score != "raise" and "fits failed" in str(error):
+                raise _AllFitsFailedError(str(error)) from error
+            raise
+
+    def _rank(self, results: dict[str, Any], finalist: dict[str, Any]) -> None:
+        """Rewrite the ranks in `results`, by which the base class picks the winner."""
+        losses = _losses(results)
+        if self.resource == "n_samples":
+            in_last_rung = results["n_resources"] == self._last_amount()
+            losses = np.where(in_last_rung, losses, np.inf)
         if losses.min() == np.inf:
-            raise _NoWinner(candidates[0])
-        # The base class picks the winner from this same dict, so new ranks change its choice.
+            raise _NoWinnerError(finalist)
         results["rank_test_score"] = rankdata(losses, method="min")
 
     def _schedule(self, rows: int) -> list[list[tuple[int, int]]]:
-        most, least = self.max_resources, self.min_resources
-        spaces = self.param_distributions
         if self.resource == "n_samples":
-            most = rows if most is None else whole_number(most, "max_resources", 1)
-            if most > rows:
-                raise ValueError(f"max_resources={most} exceeds a training fold's {rows} rows.")
-            if least is None:
-                least = max(1, most // 81, min(30, most // 9))
-        elif self.resource not in self.estimator.get_params():
-            raise ValueError(
-                f"resource must be 'n_samples' or a parameter of estimator, not {self.resource!r}."
-            )
-        elif any(self.resource in s for s in (spaces if isinstance(spaces, list) else [spaces])):
-            raise ValueError(f"resource {self.resource!r} is in param_distributions. Take it out.")
-        elif most is None:
-            raise ValueError(f"Pass max_resources, the largest {self.resource} to try.")
-        schedule = hyperband_schedule(most, self.eta, 1 if least is None else least)
+            most = self._most_rows(rows)
+            enough = min(_ENOUGH_ROWS, most // _NARROWEST_RATIO)
+            default_least = max(1, most // _WIDEST_RATIO, enough)
+        else:
+            most = self._most_of_parameter()
+            default_least = 1
+        least = default_least if self.min_resources is None else self.min_resources
+        schedule = hyperband_schedule(most, self.eta, least)
         if len(schedule) == 1:
             raise ValueError(
                 f"max_resources ({most}) is less than eta times min_resources, so Hyperband would "
@@ -242,10 +312,34 @@ class HyperbandSearchCV(RandomizedSearchCV):
             )
         return schedule
 
+    def _most_rows(self, rows: int) -> int:
+        if self.max_resources is None:
+            return rows
+        most = whole_number(self.max_resources, "max_resources", 1)
+        if most > rows:
+            raise ValueError(f"max_resources={most} exceeds a training fold's {rows} rows.")
+        return most
+
+    def _most_of_parameter(self) -> int:
+        """`max_resources`, after checking that the parameter can serve as the resource."""
+        if self.resource not in self.estimator.get_params():
+            raise ValueError(
+                f"resource must be 'n_samples' or a parameter of estimator, not {self.resource!r}."
+            )
+        spaces = self.param_distributions
+        if not isinstance(spaces, list):
+            spaces = [spaces]
+        if any(self.resource in space for space in spaces):
+            raise ValueError(f"resource {self.resource!r} is in param_distributions. Take it out.")
+        if self.max_resources is None:
+            raise ValueError(f"Pass max_resources, the largest {self.resource} to try.")
+        return self.max_resources
+
 
 def _losses(results: dict[str, Any]) -> Floats:
-    """Lower is better, and a candidate that failed comes last."""
-    if "mean_test_score" not in results:  # a callable gave several scores
+    """Each evaluation's score, negated so that lower is better. A failure's is infinite."""
+    # The column has another name if a callable `scoring` gave several scores.
+    if "mean_test_score" not in results:
         raise ValueError(ONE_METRIC)
     scores = results["mean_test_score"]
     return np.where(np.isnan(scores), np.inf, -scores)

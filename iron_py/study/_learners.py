@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from ._mars import Mars  # stored pickles also look for it in this module
+from ._mars import Mars  # Pickles of release 0.1.0 look for it in this module.
 from ._prepare import Prepare
 from ._trees import Bagging, Forest, Tree
 
@@ -73,14 +73,18 @@ def default_learners(*, quick: bool = False) -> dict[str, Learner]:
     }
 
 
-def _prepared(model: Any, grid: dict[str, Any], *, ordered: bool) -> Learner:
+def _prepared(model: Any, model_grid: dict[str, Any], *, ordered: bool) -> Learner:
+    """`model` in a pipeline that prepares its features and standardises its target."""
     scaled = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
-    grid = {f"model__regressor__{name}": values for name, values in grid.items()}
+    pipeline = Pipeline([("prepare", Prepare(ordered=ordered)), ("model", scaled)])
+    grid = {f"model__regressor__{name}": values for name, values in model_grid.items()}
     space = {name: _across(values) for name, values in grid.items()}
-    steps = [("prepare", Prepare(ordered=ordered)), ("model", scaled)]
-    return Learner(Pipeline(steps), grid, space)
+    return Learner(pipeline, grid, space)
 
 
 def _across(values: list[Any]) -> list[Any]:
+    """Round numbers in equal ratios, from the first of `values` to the last."""
     spread = np.geomspace(values[0], values[-1], _SPACE_SIZE)
-    return sorted({round(v) if isinstance(values[0], int) else float(f"{v:.3g}") for v in spread})
+    if isinstance(values[0], int):
+        return sorted({round(value) for value in spread})
+    return sorted({float(f"{value:.3g}") for value in spread})

@@ -14,8 +14,39 @@ from .._reports.options import DEFAULT_STEP, cutoffs
 from ._bayes import SignTest, bayes_sign_test, percent_difference
 from ._tasks import describe
 
+_SCORE_COLUMNS = ["dataset", "learner", "params", "mse", "sera"]
+_CURVE_COLUMNS = ["dataset", "selected_by", "threshold", "ser"]
+
+
+class _SelectionRow(NamedTuple):
+    dataset: str
+    mse_model: str
+    sera_model: str
+    differ: bool
+    sera_change: float
+    dominance: str
+
+
+class OptimisationRow(NamedTuple):
+    dataset: str
+    method: str
+    learner: str
+    params: str
+    mse: float
+    sera: float
+
+
+class FailureRow(NamedTuple):
+    dataset: str
+    learner: str
+    params: str
+    stage: str
+    error: str
+
 
 class Candidate(NamedTuple):
+    """A learner with one choice of parameters, and its mean cross-validated scores."""
+
     learner: str
     #: Its position in the learner's grid.
     place: int
@@ -77,12 +108,16 @@ class Study:
             `plot.ser_curves` draws it.
         """
         choice(dataset, "dataset", self.selection["dataset"].tolist())
-        groups = self.curves[self.curves["dataset"] == dataset].groupby("selected_by")["ser"]
+        curves = self.curves[self.curves["dataset"] == dataset]
         scores = self.scores[self.scores["dataset"] == dataset]
-        return _compare(
-            {f"selected by {metric.upper()}": ser for metric, ser in groups},
-            [scores["sera"][scores[metric].idxmin()] for metric, _ in groups],
-        )
+        sers = {}
+        seras = {}
+        for metric, curve in curves.groupby("selected_by"):
+            name = f"selected by {metric.upper()}"
+            selected = scores[metric].idxmin()
+            sers[name] = curve["ser"]
+            seras[name] = scores["sera"][selected]
+        return _compare(sers, seras)
 
     def sign_tests(self, rope: float = 1.0) -> dict[str, SignTest]:
         """Test each search for SERA against each baseline, on the data sets that both scored.
@@ -101,7 +136,8 @@ class Study:
         tests = {}
         for baseline in ("selected_sera", "selected_mse", "grid_mse"):
             for method in ("grid", "hyperband"):
-                if len(both := sera.reindex(columns=[method, baseline]).dropna()):
+                both = sera.reindex(columns=[method, baseline]).dropna()
+                if not both.empty:
                     differences = percent_difference(both[method], both[baseline])
                     tests[f"{method} vs {baseline}"] = bayes_sign_test(differences, rope)
         return tests
@@ -115,62 +151,81 @@ class Study:
         pandas.DataFrame
             For each comparison: counts, chances of being the most likely, and expected shares.
         """
-        rows = [
-            (name, *test.counts, test.left, test.rope, test.right, *test.expected)
-            for name, test in self.sign_tests(rope).items()
-        ]
-        outcomes = "wins draws losses p_win p_draw p_loss share_win share_draw share_loss"
-        return _frame(rows, f"comparison {outcomes}")
+        rows = []
+        for name, test in self.sign_tests(rope).items():
+            rows.append((name, *test.counts, test.left, test.rope, test.right, *test.expected))
+        counts = ["wins", "draws", "losses"]
+        chances = ["p_win", "p_draw", "p_loss"]
+        shares = ["share_win", "share_draw", "share_loss"]
+        return pd.DataFrame(rows, columns=["comparison", *counts, *chances, *shares])
 
     def __repr__(self) -> str:
         differ = self.selection["differ"]
         lines = [
             f"MSE and SERA select different models on {differ.sum()} of {len(differ)} data sets."
         ]
-        if len(tests := self.sign_test_table()):
+        tests = self.sign_test_table()
+        if not tests.empty:
             lines.append(tests.round(3).to_string(index=False))
-        if len(self.failures):
-            failed = self.failures[["learner", "dataset"]].drop_duplicates().itertuples(index=False)
-            lines.append(f"See `failures` for: {', '.join(f'{a} on {b}' for a, b in failed)}.")
+        if not self.failures.empty:
+            failed = self.failures[["learner", "dataset"]].drop_duplicates()
+            places = [f"{row.learner} on {row.dataset}" for row in failed.itertuples()]
+            lines.append(f"See `failures` for: {', '.join(places)}.")
         return "\n".join(lines)
 
 
 def study_of(
-    validated: dict[str, list[Candidate]], tested: list[Any], failures: list[Any]
+    validated: dict[str, list[Candidate]], tested: list[OptimisationRow], failures: list[FailureRow]
 ) -> Study:
     """The tables, from each data set's candidates, the test scores and the failures."""
-    scores, selection, curves = [], [], []
-    for name, candidates in validated.items():
+    scores = []
+    selection = []
+    curves = []
+    for dataset, candidates in validated.items():
         if not candidates:
             continue
-        scores += [(name, c.learner, describe(c.params), c.scores) for c in candidates]
-        by_mse, by_sera = select(candidates, "mse"), select(candidates, "sera")
-        sers = {"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]}
-        found = _compare(sers, [by_mse.scores["sera"], by_sera.scores["sera"]])
-        verdict = found.pairs[0][0] if found.pairs else "tie" if found.ties else "cross"
-        change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"]).item()
-        differ = by_mse is not by_sera
-        selection.append((name, str(by_mse), str(by_sera), differ, change, verdict))
-        for metric, ser in sers.items():
-            curves += [(name, metric, *at) for at in zip(found.curves.thrs, ser, strict=True)]
+        for candidate in candidates:
+            names = (dataset, candidate.learner, describe(candidate.params))
+            scores.append((*names, candidate.scores["mse"], candidate.scores["sera"]))
+        selected = {metric: select(candidates, metric) for metric in ("mse", "sera")}
+        selection.append(_selection_row(dataset, selected["mse"], selected["sera"]))
+        for metric, candidate in selected.items():
+            for threshold, ser in zip(cutoffs(DEFAULT_STEP), candidate.scores["ser"], strict=True):
+                curves.append((dataset, metric, threshold, ser))
     return Study(
-        _with_scores(scores, "dataset learner params"),
-        _frame(selection, "dataset mse_model sera_model differ sera_change dominance"),
-        _frame(curves, "dataset selected_by threshold ser"),
-        _with_scores(tested, "dataset method learner params"),
-        _frame(failures, "dataset learner params stage error"),
+        scores=pd.DataFrame(scores, columns=_SCORE_COLUMNS),
+        selection=pd.DataFrame(selection, columns=_SelectionRow._fields),
+        curves=pd.DataFrame(curves, columns=_CURVE_COLUMNS),
+        optimisation=pd.DataFrame(tested, columns=OptimisationRow._fields),
+        failures=pd.DataFrame(failures, columns=FailureRow._fields),
     )
 
 
-def _frame(rows: list[Any], columns: str) -> Any:
-    return pd.DataFrame(rows, columns=columns.split())
+def _selection_row(dataset: str, by_mse: Candidate, by_sera: Candidate) -> _SelectionRow:
+    dominance = _compare(
+        sers={"mse": by_mse.scores["ser"], "sera": by_sera.scores["ser"]},
+        seras={"mse": by_mse.scores["sera"], "sera": by_sera.scores["sera"]},
+    )
+    change = percent_difference(by_sera.scores["sera"], by_mse.scores["sera"])
+    return _SelectionRow(
+        dataset=dataset,
+        mse_model=str(by_mse),
+        sera_model=str(by_sera),
+        differ=by_mse is not by_sera,
+        sera_change=change.item(),
+        dominance=_verdict(dominance),
+    )
 
 
-def _with_scores(rows: list[Any], keys: str) -> Any:
-    flat = [(*key, scores["mse"], scores["sera"]) for *key, scores in rows]
-    return _frame(flat, f"{keys} mse sera")
+def _verdict(dominance: Dominance) -> str:
+    """The name of the one of two curves that dominates, or else "tie" or "cross"."""
+    if dominance.pairs:
+        winner, _ = dominance.pairs[0]
+        return winner
+    return "tie" if dominance.ties else "cross"
 
 
-def _compare(curves: dict[str, Any], seras: list[float]) -> Dominance:
-    scores, errors = dict(zip(curves, seras, strict=True)), np.array(list(curves.values()))
-    return compare_curves(SeraResult(scores, errors, cutoffs(DEFAULT_STEP), DEFAULT_STEP))
+def _compare(sers: dict[str, Any], seras: dict[str, float]) -> Dominance:
+    """Compare models by their SER curves and their SERA, both given by name."""
+    errors = np.array([sers[name] for name in seras])
+    return compare_curves(SeraResult(seras, errors, cutoffs(DEFAULT_STEP), DEFAULT_STEP))

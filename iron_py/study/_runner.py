@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -25,48 +25,81 @@ class Failure(str):
     """Why a task or a candidate gave no result."""
 
 
+class _Saved(NamedTuple):
+    """What the file of a finished task holds."""
+
+    probe: list[float]
+    result: Any
+
+
+class _Attempt(NamedTuple):
+    """What a worker sends back."""
+
+    key: Any
+    result: Any
+    #: None if there is nothing to save, because the task failed or its saved result still holds.
+    new_probe: list[float] | None = None
+
+
 def run_tasks(
     tasks: Mapping[Any, Task], folder: Path | None, n_jobs: int | None, label: str | None
 ) -> dict[Any, Any]:
-    """Each task's result, or a `Failure`, which is not kept."""
-    paths, results = {}, {}
+    """Each task's result or `Failure`, in the order of `tasks`.
+
+    Results are saved in `folder`, but failures are not. A `label` turns on the progress bar.
+    """
+    paths = {}
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
-        paths = {key: folder / f"{fingerprint([key, task])}.json" for key, task in tasks.items()}
-    pending = (joblib.delayed(_attempt)(k, task, _saved(paths.get(k))) for k, task in tasks.items())
+        for key, task in tasks.items():
+            paths[key] = folder / f"{fingerprint([key, task])}.json"
+
+    attempt_later = joblib.delayed(_attempt)
+    pending = (attempt_later(key, task, _load(paths.get(key))) for key, task in tasks.items())
     # joblib returns a batch only when all of it is done, so an interruption would lose its finished
     # tasks. Batches of one task avoid that.
-    done = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(pending)
-    for key, result, new_probe in tqdm(done, desc=label, total=len(tasks), disable=label is None):
-        results[key] = result
-        if folder is not None and new_probe is not None:
-            # This process saves the result, because a worker may be on another machine. The file
-            # gets its real name last, so that an interruption cannot leave half a result.
-            with NamedTemporaryFile("w", dir=folder, suffix=".part", delete=False) as file:
-                json.dump({"probe": new_probe, "result": result}, file)
-            os.replace(file.name, paths[key])
+    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    results = {}
+    for attempt in tqdm(parallel(pending), desc=label, total=len(tasks), disable=label is None):
+        results[attempt.key] = attempt.result
+        # This process saves the result, because a worker may be on another machine.
+        if folder is not None and attempt.new_probe is not None:
+            _save(paths[attempt.key], _Saved(attempt.new_probe, attempt.result))
     return {key: results[key] for key in tasks}
 
 
-def _saved(path: Path | None) -> tuple[list[float], Any] | None:
+def _save(path: Path, saved: _Saved) -> None:
+    # The file gets its real name last, so that an interruption cannot leave half a result.
+    with NamedTemporaryFile("w", dir=path.parent, suffix=".part", delete=False) as file:
+        json.dump({"probe": saved.probe, "result": saved.result}, file)
+    os.replace(file.name, path)
+
+
+def _load(path: Path | None) -> _Saved | None:
+    """The saved result, or None if the task is not done yet or its file has been damaged."""
+    if path is None:
+        return None
     try:
-        saved = json.loads(path.read_bytes()) if path else {}
-        return saved["probe"], saved["result"]
-    except (FileNotFoundError, ValueError, TypeError, KeyError):  # not done yet, or damaged since
+        content = json.loads(path.read_bytes())
+        return _Saved(content["probe"], content["result"])
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
         return None
 
 
-def _attempt(key: Any, task: Task, saved: tuple[list[float], Any] | None) -> tuple[Any, Any, Any]:
-    """The key, the result and, if that result is a new one to keep, its probe."""
+def _attempt(key: Any, task: Task, saved: _Saved | None) -> _Attempt:
+    """Run a task's probe, and then the rest of it unless the saved result still holds."""
     try:
         steps = task()
         probe = next(steps)
-        if saved and _alike(probe, saved[0]):
-            return key, saved[1], None
-        return key, next(steps), probe
+        if saved is not None and _same_probe(probe, saved.probe):
+            return _Attempt(key, saved.result)
+        return _Attempt(key, next(steps), new_probe=probe)
     except Exception as error:
-        return key, Failure(f"{type(error).__name__}: {error}".strip()), None
+        reason = f"{type(error).__name__}: {error}".strip()
+        return _Attempt(key, Failure(reason))
 
 
-def _alike(a: list[float], b: list[float]) -> bool:
-    return len(a) == len(b) and np.allclose(a, b, rtol=_ROUNDING, atol=0, equal_nan=True)
+def _same_probe(new: list[float], saved: list[float]) -> bool:
+    if len(new) != len(saved):
+        return False
+    return np.allclose(new, saved, rtol=_ROUNDING, atol=0, equal_nan=True)

@@ -21,7 +21,7 @@ _NODE_SIZE = 5
 
 
 class _Trees(RegressorMixin, BaseEstimator):
-    """The mean of some trees. The rows are checked only once, as checks would take most time."""
+    """The mean of some trees. A subclass says which tree to grow, and on which rows."""
 
     random_state: Any
 
@@ -29,22 +29,22 @@ class _Trees(RegressorMixin, BaseEstimator):
         """The tree to grow on these rows."""
         raise NotImplementedError
 
-    def samples(self, n: int, random: np.random.RandomState) -> Any:
+    def samples(self, n_rows: int, random: np.random.RandomState) -> Any:
         """For each tree, the rows that it is grown on."""
         # R counts a row as often as it is drawn. scikit-learn's ensembles weight it instead, and
         # count it once toward a node's size, so they stop splitting earlier.
         count = whole_number(self.n_estimators, "n_estimators", 1)
-        return (random.randint(n, size=n) for _ in range(count))
+        return (random.randint(n_rows, size=n_rows) for _ in range(count))
 
     def fit(self, X: Features, y: Data) -> Self:
         features, target = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
         random = check_random_state(self.random_state)
         self.trees_ = []
         for rows in self.samples(len(target), random):
-            sample = features[rows], target[rows]
-            tree = self.unfitted(*sample)
+            tree = self.unfitted(features[rows], target[rows])
             tree.random_state = random
-            self.trees_.append(tree.fit(*sample, check_input=False))
+            tree.fit(features[rows], target[rows])
+            self.trees_.append(tree)
         return self
 
     def predict(self, X: Features) -> Floats:
@@ -52,7 +52,7 @@ class _Trees(RegressorMixin, BaseEstimator):
         features = validate_data(self, X, dtype=np.float32, reset=False)
         total = np.zeros(len(features))
         for tree in self.trees_:
-            total += tree.predict(features, check_input=False)
+            total += tree.predict(features)
         return total / len(self.trees_)
 
 
@@ -64,8 +64,8 @@ class Tree(_Trees):
     ccp_alpha: float = 0.01
     random_state: Any = None
 
-    def samples(self, n: int, random: np.random.RandomState) -> Any:
-        return [np.arange(n)]
+    def samples(self, n_rows: int, random: np.random.RandomState) -> Any:
+        return [np.arange(n_rows)]
 
     def unfitted(self, X: Any, y: Floats) -> Any:
         minsplit = whole_number(self.min_samples_split, "min_samples_split", 2)
@@ -73,7 +73,7 @@ class Tree(_Trees):
             min_samples_split=minsplit,
             min_samples_leaf=round(minsplit / _SPLIT_PER_LEAF),
             max_depth=_MAX_DEPTH,
-            ccp_alpha=self.ccp_alpha * y.var(),  # cp is a share of the root's error
+            ccp_alpha=self.ccp_alpha * y.var(),  # rpart's cp is a share of the root's error.
         )
 
 
