@@ -119,7 +119,7 @@ def test_distributions_catch_a_changed_option(identifier, changed):
 @pytest.mark.parametrize(
     ("right", "wrong", "identifier"),
     [
-        ("rng.random(len(seeds)),", "rng.random(len(seeds)) ** 3,", "rows/options/SmoteRegress"),
+        ("rng.random(len(seeds))", "rng.random(len(seeds)) ** 3", "rows/options/SmoteRegress"),
         ("t[:, None] *", "rng.random(start.shape) *", "rows/numeric/SmoteRegress"),
         ("+ share *", "+ (1 - share) *", "rows/numeric/SmoteRegress"),
         ("np.where(crossed,", "np.where(crossed & False,", "rows/mixed/SmoteRegress"),
@@ -183,10 +183,10 @@ MUTATIONS = [
         "sera/on-thr",
     ),
     ("_scores/score.py", "relevance >= t", "relevance > t", "ser/"),
-    ("_robust/boxplot.py", "stop=(n + 1) // 2", "stop=max(1, n // 2)", "boxplot.stats/"),
+    ("_robust/boxplot.py", "x[: (n + 1) // 2]", "x[: max(1, n // 2)]", "boxplot.stats/"),
     ("_robust/medcouple.py", "(q + ties) - 1) // 2", "(q + ties)) // 2", "mc/"),
-    ("_robust/medcouple.py", "len(x) <= 100", "len(x) < 100", "mc/"),
-    ("_robust/order.py", "x.item((ends - 1) // 2)", "x.item(ends // 2)", "boxplot.stats/"),
+    ("_robust/medcouple.py", "<= _MOST_REFLECTED", "< _MOST_REFLECTED", "mc/"),
+    ("_robust/order.py", ".item((n - 1) // 2)", ".item(n // 2)", "boxplot.stats/"),
     (
         "_scores/bumps.py",
         "count_reached(self.edges[1:-1], y)",
@@ -195,7 +195,7 @@ MUTATIONS = [
     ),
     ("_scores/bumps.py", "pieces[2, 1:] == 0", "pieces[2, 1:] < 9", "util/sloped"),
     (
-        "resample/_bumps.py",
+        "resample/_sizes.py",
         "round(sum(sizes) / len(sizes))",
         "sum(sizes) // len(sizes)",
         "sizes/",

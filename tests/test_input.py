@@ -12,7 +12,7 @@ import xarray as xr
 from sklearn.linear_model import Ridge
 
 import iron_py as ip
-from iron_py.resample._columns import take_apart
+from iron_py.resample._tables import take_apart
 
 Y = [1, 2, 3, 4, 5, 7, 30]
 PH = ip.phi_control(Y)

@@ -19,7 +19,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import iron_py as ip
 from iron_py import resample
-from iron_py.resample import _neighbours
+from iron_py.resample import _search, _space
 
 COPYING = [resample.RandUnderRegress, resample.RandOverRegress, resample.WERCSRegress]
 MAKING = [resample.GaussNoiseRegress, resample.SmoteRegress, resample.SMOGNRegress]
@@ -176,7 +176,7 @@ def test_a_target_without_outliers_or_of_another_length_is_refused(data):
 @pytest.mark.parametrize("tree", [True, False])
 @pytest.mark.parametrize("dist", ["Manhattan", "Chebyshev", "p-norm", "Overlap", "HEOM"])
 def test_neighbours_are_the_first_of_the_nearest(dist, tree, rng, monkeypatch):
-    monkeypatch.setattr(_neighbours, "_MAX_LEVELS", 256 if tree else -1)
+    monkeypatch.setattr(_space, "_MAX_LEVELS", 256 if tree else -1)
     numbers, codes = rng.integers(0, 5, (2, 1500, 2))
     mismatches = 2 * cdist(codes, codes, "hamming")
     if dist == "Overlap":
@@ -188,10 +188,10 @@ def test_neighbours_are_the_first_of_the_nearest(dist, tree, rng, monkeypatch):
     else:
         power = {"Manhattan": 1, "Chebyshev": np.inf, "p-norm": 3}[dist]
         codes, literal = codes[:, :0], cdist(numbers, numbers, "minkowski", p=power)
-    space, rows = _neighbours.Space(numbers.astype(float), codes, dist, p=3), np.arange(1500)
+    space, rows = _space.Space(numbers.astype(float), codes, dist, p=3), np.arange(1500)
     assert np.allclose(space.median_distances(rows, rng), np.median(literal, axis=1))
     np.fill_diagonal(literal, np.inf)
-    found, distances = space.neighbours(rows, k=70)
+    found, distances = _search.nearest_others(space, rows, k=70)
     assert np.array_equal(found, literal.argsort(kind="stable")[:, :70])
     assert np.allclose(distances, np.sort(literal)[:, :70])
 
@@ -200,8 +200,8 @@ def test_smogn_keeps_its_distribution_when_the_median_is_sampled(rng, monkeypatc
     # In 14 dimensions, many neighbours lie near half the median distance.
     X, y = rng.normal(size=(8200, 14)), np.r_[np.zeros(200), rng.uniform(6, 10, 8000)]
     sampler, steps = resample.SMOGNRegress(RAMP, c_perc=[1, 2], random_state=0), []
-    for size in (_neighbours.MEDIAN_SAMPLE, 8000):
-        monkeypatch.setattr(_neighbours, "MEDIAN_SAMPLE", size)
+    for size in (_space.MEDIAN_SAMPLE, 8000):
+        monkeypatch.setattr(_space, "MEDIAN_SAMPLE", size)
         made = np.column_stack(sampler.fit_resample(X, y)) - np.c_[X, y][sampler.sample_indices_]
         steps.append(np.linalg.norm(made[sampler.is_new_], axis=1))
     noisy = [np.mean(step < 0.1) for step in steps]

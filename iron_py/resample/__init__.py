@@ -5,6 +5,13 @@ shrinks or grows each bump. `fit_resample(X, y)` returns the rows that are kept,
 followed by the new ones. In imbalanced-learn's `Pipeline`, only training folds are resampled.
 """
 
+# Read _resampler.py first: `fit_resample` there takes the steps that all resamplers share.
+# _bumps.py finds the bumps, _sizes.py says how each changes, _draws.py draws its rows, and _rows.py
+# makes new ones. _samplers.py has the six public classes, which choose among those steps.
+# _columns.py and _tables.py take a table apart and put it together, and _carry.py reads `carry`.
+# _space.py measures distances, _search.py finds neighbours, and _neighbours.py makes both public.
+# _tree.py and _screen.py only make the search faster.
+
 from .._base.extras import needs
 
 with needs("learn"):

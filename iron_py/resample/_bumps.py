@@ -1,23 +1,22 @@
-"""Bumps, and how many rows each is to have. The arithmetic is in UBL's order, to get its sizes."""
+"""Splitting the sorted target into bumps, whose cases are all rare or all normal."""
 
-import math
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import pairwise
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.input import as_vector
-from .._base.options import choice, number
-from .._base.types import Data, Floats
+from .._base.options import number
+from .._base.types import Floats, Numbers
+from .._relevance.control import Function
+from .._relevance.phi import phi
 from .._robust.order import argsort_with_ties
 
+#: Positions of rows, which count from 0.
 Rows: TypeAlias = NDArray[np.intp]
-#: A rule, or the factors by which bumps change, in ascending order of the target.
-CPerc: TypeAlias = Literal["balance", "extreme"] | float | Sequence[float]
-_RULES = ("balance", "extreme")
 
 
+# Stored resamplers name this class and this module, so neither can be renamed.
 class Bump(NamedTuple):
     """A run of the sorted target on which cases are all rare or all normal.
 
@@ -38,66 +37,59 @@ class Bump(NamedTuple):
     after: int
 
 
-def rows_of(y: Floats, bump: Bump) -> Rows:
-    """A bump's rows, in ascending order of the target."""
-    rows = np.flatnonzero((bump.low <= y) & (y <= bump.high))
-    return rows[argsort_with_ties(y[rows], ties=np.arange(len(rows)))]
+class FoundBump(NamedTuple):
+    """A bump as it is in the input, before a resampler has said what becomes of it."""
+
+    low: float
+    high: float
+    rare: bool
+    #: The relevance of its cases, in ascending order of the target.
+    relevance: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.relevance)
+
+    def rows(self, y: Numbers) -> Rows:
+        """The bump's rows, in ascending order of the target, and the earlier of equals first."""
+        y = y.astype(np.float64, copy=False)
+        rows = np.flatnonzero((self.low <= y) & (y <= self.high))
+        order = argsort_with_ties(y[rows], ties=np.arange(len(rows)))
+        return rows[order]
+
+    def resized(self, after: int) -> Bump:
+        return Bump(low=self.low, high=self.high, rare=self.rare, before=self.size, after=after)
 
 
-def ratios_of_all(c_perc: CPerc, sizes: list[int], digits: int) -> list[float]:
-    """The ratio of each bump, for the methods that both shrink and grow."""
-    if not isinstance(c_perc, str):
-        return _given(c_perc, sizes, "bump", low=0)
-    share = round(sum(sizes) / len(sizes))
-    if choice(c_perc, "c_perc", _RULES) == "balance":
-        return [share / n for n in sizes]
-    inverse = [share * share / n for n in sizes]
-    scale = len(sizes) * share / math.fsum(inverse)
-    exact = [_round(wanted * scale, 2) / n for wanted, n in zip(inverse, sizes, strict=True)]
-    # A ratio that rounds to 0 is left unrounded, because UBL would delete that whole bump.
-    return [_round(ratio, digits) or ratio for ratio in exact]
+def find_bumps(y: Numbers, ph: Function, thr_rel: float) -> list[FoundBump]:
+    """The bumps in ascending order of the target. There must be a rare one and a normal one."""
+    # Sorting values is far quicker than sorting rows, which only bumps that change need.
+    ascending = np.sort(y)
+    relevance = phi(ascending, ph)
+    is_rare = relevance >= number(thr_rel, "thr_rel", 0, 1)
+    if is_rare.all():
+        refuse_missing_kind("normal", relevance)
+    if not is_rare.any():
+        refuse_missing_kind("rare", relevance)
 
-
-def ratios_of_one_kind(
-    c_perc: CPerc, sizes: list[int], rare: list[bool], of_rare: bool
-) -> list[float | None]:
-    """The ratio of each rare or each normal bump, and None for the others."""
-    own = [n for n, kind in zip(sizes, rare, strict=True) if kind == of_rare]
-    others, rest = len(sizes) - len(own), sum(sizes) - sum(own)
-    if not isinstance(c_perc, str):
-        given = as_vector(c_perc, "c_perc").tolist()
-        given *= len(own) if len(given) == 1 else 1
-        if of_rare:
-            ratios = _given(given, own, "rare bump", low=1)
-        else:
-            ratios = _given(given, own, "normal bump", low=0, high=1)
-    elif choice(c_perc, "c_perc", _RULES) == "balance":
-        ratios = [_round(rest / len(own) / n, 5) for n in own]
-    else:
-        ratios = [_round((rest / others) ** 2 / n / n, 5) for n in own]
-    return [ratios.pop(0) if kind == of_rare else None for kind in rare]
-
-
-def new_rows(ratio: float, size: int) -> int:
-    """Each row seeds the same whole number of new ones, and some rows seed one more."""
-    whole = int(ratio - 1)
-    return size * whole + int(size * (ratio - 1 - whole))
-
-
-def _given(
-    c_perc: Data, sizes: list[int], kind: str, low: float, high: float = math.inf
-) -> list[float]:
-    ratios = as_vector(c_perc, "c_perc").tolist()
-    if len(ratios) != len(sizes):
-        raise ValueError(
-            f"c_perc needs a number for each {kind}, in ascending order of y. It has "
-            f"{len(ratios)}, and y has {len(sizes)}, of {sizes} rows. Mend it, or pass 'balance'."
+    changes_of_kind = np.flatnonzero(is_rare[1:] != is_rare[:-1]) + 1
+    edges = [0, *changes_of_kind.tolist(), len(y)]
+    bumps = []
+    for start, stop in pairwise(edges):
+        bump = FoundBump(
+            low=float(ascending[start]),
+            high=float(ascending[stop - 1]),
+            rare=bool(is_rare[start]),
+            relevance=relevance[start:stop],
         )
-    return [number(ratio, "Each number in c_perc", low, high) for ratio in ratios]
+        bumps.append(bump)
+    return bumps
 
 
-def _round(x: float, digits: int) -> float:
-    """R's rounding: the nearer neighbour as float64 measures it, and on a tie the even one."""
-    scale = 10**digits
-    neighbours = math.floor(x * scale), math.ceil(x * scale)
-    return min(neighbours, key=lambda k: (abs(k / scale - x), k % 2)) / scale
+def refuse_missing_kind(kind: str, relevance: Floats) -> NoReturn:
+    """Refuse a target that has no "rare" or no "normal" bump."""
+    raise ValueError(
+        f"y has no {kind} bump, as its relevance runs from "
+        f"{relevance.min():.3g} to {relevance.max():.3g}. Move thr_rel, or pass another rel, "
+        "such as phi_control(y, coef=1) or your own points."
+    )

@@ -1,51 +1,35 @@
 """What all resamplers do: find the bumps, draw rows from each, and put the table together."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, cast
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 
 from .._base.alignment import refuse_reordered
 from .._base.input import finite_target
-from .._base.options import choice, flag, number, whole_number
+from .._base.options import choice, flag, whole_number
 from .._base.types import Data, Features, Floats, Numbers
 from .._base.warning import warn
 from .._relevance.control import Function, Relevance, as_relevance
 from .._relevance.fit import phi_control
-from .._relevance.phi import phi
 from .._relevance.points import phi_range
-from ._bumps import Bump, CPerc, Rows, rows_of
-from ._columns import Carry, Columns, take_apart
-from ._rows import NewRows, Sample
+from ._bumps import FoundBump, Rows, find_bumps
+from ._carry import Carry
+from ._columns import SourceTable
+from ._draws import Draw, draw_from_bumps
+from ._rows import Maker, NewRows, make_rows
+from ._sizes import Change, CPerc
+from ._tables import take_apart
 
 #: A control or a function, rows of control points, or None for UBL's own.
 Rel: TypeAlias = Relevance | Data | Literal["auto"] | None
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
-#: Makes a row for each of a bump's seeds.
-Maker: TypeAlias = Callable[[Sample, Rows, np.random.Generator], NewRows]
-#: Which rows are kept, the repeats, each growing bump's rows with its seeds, and the bumps.
-Drawn: TypeAlias = tuple[NDArray[np.bool_], Rows, list[tuple[Rows, Rows]], list[Bump]]
 
-#: The most cells that resampling may add: 4 GB of float64.
-MAX_NEW_CELLS = 500_000_000
-
-
-class Change(NamedTuple):
-    """What becomes of a bump."""
-
-    #: Whether its rows stay. The drawn rows are added to them, or take their place.
-    stays: bool = True
-    drawn: int = 0
-    replace: bool = True
-    #: Whether the chance of being drawn is in proportion to relevance.
-    by_relevance: bool = False
-    #: Whether the drawn rows are seeds for new ones, spread evenly over the bump.
-    seeds: bool = False
+#: A `RandomState` gives a seed below this, which is the most that it can draw on every system.
+_MAX_SEED = 2**31 - 1
 
 
 @dataclass(eq=False, repr=False)
@@ -99,10 +83,12 @@ class Resampler(OneToOneFeatureMixin, BaseEstimator):
         # Resamplers that were stored before there was a choice go on making UBL's rows.
         super().__setstate__({"carry": None, "as_ubl": True} | state)
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
+        """What becomes of each bump. Every resampler has its own answer."""
         raise NotImplementedError
 
-    def _maker(self, X: Columns) -> Maker | None:
+    def _maker(self, X: SourceTable) -> Maker | None:
+        """The function that makes new rows, or None for a resampler that only copies."""
         return None
 
     def fit(self, X: Features, y: Data) -> Self:
@@ -139,144 +125,118 @@ class Resampler(OneToOneFeatureMixin, BaseEstimator):
         """
         refuse_reordered(X=X, y=y)
         target = finite_target(y, "y")
-        rng, as_ubl = _generator(self.random_state), flag(self.as_ubl, "as_ubl")
-        # In an array of objects, each cell of a list keeps its own type.
-        X_listed, y_listed = (isinstance(given, list) and not as_ubl for given in (X, y))
-        features = take_apart(np.array(X, object) if X_listed else X, "X", self.carry)
-        column = take_apart(np.array(y, object) if y_listed else y, "y")
-        if features.rows != len(target) or not features.names:
-            raise ValueError(
-                f"X has {features.rows} rows of {len(features.names)} features, and y has "
-                f"{len(target)} rows. Pass a row of features for each target."
-            )
-        make, ph = self._maker(features), _control(self.rel, target)
-        kept, repeats, seeded, bumps = self._draw(target, ph, features.cells, rng)
-        sources = np.concatenate([np.flatnonzero(kept), repeats, *(b[s] for b, s in seeded)])
-        if make:
-            if column.labels:
-                raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
-            numbers, donors, made = _make(make, features, target, seeded, rng, as_ubl)
-            X_new = features.made(sources, numbers, donors, as_ubl)
-            y_new = column.made(sources, made[:, None], donors[:, :0], as_ubl)
+        rng = _generator(self.random_state)
+        as_ubl = flag(self.as_ubl, "as_ubl")
+        # A list is resampled as an array of objects, in which each cell keeps its own type.
+        X_stays_list = isinstance(X, list) and not as_ubl
+        y_stays_list = isinstance(y, list) and not as_ubl
+        X_table = take_apart(np.array(X, object) if X_stays_list else X, "X", self.carry)
+        y_table = take_apart(np.array(y, object) if y_stays_list else y, "y")
+        _refuse_shapes(X_table, len(target))
+
+        X_new, y_new = self._resample(X_table, y_table, target, rng, as_ubl=as_ubl)
+        if X_stays_list:
+            X_new = X_new.tolist()
+        if y_stays_list:
+            y_new = y_new.tolist()
+        return X_new, y_new
+
+    def _resample(
+        self,
+        X: SourceTable,
+        y: SourceTable,
+        target: Numbers,
+        rng: np.random.Generator,
+        *,
+        as_ubl: bool,
+    ) -> tuple[Any, Any]:
+        """The new features and the new target. `target` holds the values of `y` as numbers."""
+        maker = self._maker(X)
+        ph = _relevance_function(self.rel, target)
+        draw = self._draw(target, ph, rng, cells_per_row=X.cells_per_row)
+        sources = draw.sources()
+        if maker is None:
+            resampled = (X.copied(sources), y.copied(sources))
         else:
-            X_new, y_new = features.copied(sources), column.copied(sources)
-        self.ph_, self.bumps_, self.sample_indices_ = ph, bumps, sources
+            if y.labels:
+                raise ValueError("y holds flags, between which no row can be made. Pass numbers.")
+            new = make_rows(maker, X, target, draw.growths, rng, as_ubl=as_ubl)
+            resampled = _with_new_rows(X, y, sources, new, as_ubl=as_ubl)
+        self._set_attributes(ph, draw, sources, X.names)
+        return resampled
+
+    def _draw(
+        self, y: Numbers, ph: Function, rng: np.random.Generator, *, cells_per_row: int
+    ) -> Draw:
+        """Choose the rows that are kept, repeated, or made the seeds of new ones."""
+        bumps = find_bumps(y, ph, self.thr_rel)
+        changes = self._changes(bumps)
+        return draw_from_bumps(y, bumps, changes, rng, cells_per_row=cells_per_row)
+
+    def _set_attributes(self, ph: Function, draw: Draw, sources: Rows, names: list[Any]) -> None:
+        self.ph_ = ph
+        self.bumps_ = draw.bumps
+        self.sample_indices_ = sources
         self.is_new_ = np.ones(len(sources), bool)
-        self.is_new_[: np.count_nonzero(kept)] = False
-        self.n_features_in_ = len(features.names)
-        self.__dict__.pop("feature_names_in_", None)
-        if all(isinstance(name, str) for name in features.names):
-            self.feature_names_in_ = np.array(features.names, dtype=object)
-        return X_new.tolist() if X_listed else X_new, y_new.tolist() if y_listed else y_new
-
-    def _draw(self, y: Numbers, ph: Function, features: int, rng: np.random.Generator) -> Drawn:
-        # Sorting values is far quicker than sorting rows, which only bumps that change need.
-        ascending = np.sort(y)
-        relevance, wide = phi(ascending, ph), y.astype(np.float64, copy=False)
-        is_rare = relevance >= number(self.thr_rel, "thr_rel", 0, 1)
-        refuse_one_kind(is_rare, relevance)
-        edges = [0, *(np.flatnonzero(is_rare[1:] != is_rare[:-1]) + 1).tolist(), len(y)]
-        changes = self._changes([b - a for a, b in pairwise(edges)], is_rare[edges[:-1]].tolist())
-
-        bumps = []
-        for (start, stop), change in zip(pairwise(edges), changes, strict=True):
-            low, high, size = float(ascending[start]), float(ascending[stop - 1]), stop - start
-            after = change.stays * size + change.drawn
-            bumps.append(Bump(low, high, is_rare.item(start), size, after))
-        refuse_size(len(y), sum(bump.after for bump in bumps), features)
-
-        kept, repeats, seeded = np.ones(len(y), bool), [np.empty(0, np.intp)], []
-        for bump, start, change in zip(bumps, edges, changes, strict=False):
-            if change.stays and not change.drawn:
-                continue
-            rows, own = rows_of(wide, bump), relevance[start : start + bump.before]
-            if change.seeds and len(rows) > 1:
-                each, rest = divmod(change.drawn, len(rows))
-                more = rng.choice(len(rows), rest, replace=False)
-                seeded.append((rows, np.r_[np.arange(len(rows)).repeat(each), more]))
-                continue
-            if change.seeds:
-                warn(f"The bump at y = {bump.low:g} has one row, which is copied and not varied.")
-            chances = shares(own) if change.by_relevance and own.max() > 0 else None
-            drawn = rng.choice(rows, change.drawn, replace=change.replace, p=chances)
-            kept[rows] = change.stays
-            repeats.append(drawn if change.stays else keep_first(drawn, kept))
-        narrow = np.int32 if len(y) < 2**31 else np.intp  # Narrow integers sort twice as fast.
-        return kept, np.sort(np.concatenate(repeats, dtype=narrow)), seeded, bumps
+        self.is_new_[: np.count_nonzero(draw.kept)] = False
+        self.n_features_in_ = len(names)
+        if all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            # These names are left from an earlier fit.
+            del self.feature_names_in_
 
 
-def keep_first(drawn: Rows, kept: NDArray[np.bool_]) -> Rows:
-    """Mark the drawn rows as kept, and return the draws that repeat a kept row."""
-    drawn = np.sort(drawn)
-    repeat = kept[drawn] | (np.diff(drawn, prepend=-1) == 0)
-    kept[drawn] = True
-    return drawn[repeat]
-
-
-def _make(
-    make: Maker,
-    X: Columns,
-    y: Numbers,
-    seeded: list[tuple[Rows, Rows]],
-    rng: np.random.Generator,
-    as_ubl: bool,
-) -> NewRows:
-    """The new rows of all bumps, with their donors as rows of `X`."""
-    donors = np.empty((0, len(X.labels)), np.intp)
-    parts = [NewRows(np.empty((0, len(X.numeric))), donors, np.empty(0))]
-    varies = np.ones(len(X.numeric), bool) if as_ubl else X.can_vary()
-    for rows, seeds in seeded:
-        bump = Sample(
-            numbers=X.numbers(rows),
-            codes=X.codes(rows),
-            y=y[rows].astype(float),
-            varies=varies,
-            as_ubl=as_ubl,
+def _refuse_shapes(X: SourceTable, targets: int) -> None:
+    if X.size != targets or not X.names:
+        raise ValueError(
+            f"X has {X.size} rows of {len(X.names)} features, and y has {targets} rows. "
+            "Pass a row of features for each target."
         )
-        new = make(bump, seeds, rng)
-        parts.append(new._replace(donors=rows[new.donors]))
-    return NewRows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _control(rel: Rel, y: Floats) -> Function:
-    if rel is None or (isinstance(rel, str) and choice(rel, "rel", [None, "auto"])):
-        with warnings.catch_warnings():
-            # A target without outliers has no rare bump, so it gets an error of its own later.
-            warnings.filterwarnings("ignore", "y has no outliers")
-            return phi_control(y, asym=False)
+def _with_new_rows(
+    X: SourceTable, y: SourceTable, sources: Rows, new: NewRows, *, as_ubl: bool
+) -> tuple[Any, Any]:
+    """The features and the target of the rows `sources`, of which the last become the `new`."""
+    targets = new.y[:, None]
+    if as_ubl:
+        no_donors = np.empty((len(targets), 0), np.intp)
+        X_new = X.with_new_rows_as_ubl(sources, new.numbers, new.donors)
+        y_new = y.with_new_rows_as_ubl(sources, targets, no_donors)
+    else:
+        X_new = X.with_new_rows(sources, new.numbers)
+        y_new = y.with_new_rows(sources, targets)
+    return X_new, y_new
+
+
+def _relevance_function(rel: Rel, y: Floats) -> Function:
+    """The relevance function that the argument `rel` stands for."""
+    if isinstance(rel, str):
+        choice(rel, "rel", [None, "auto"])
+        return _ubls_control(y)
+    if rel is None:
+        return _ubls_control(y)
     if callable(rel) or isinstance(rel, Mapping):
         return as_relevance(rel, "rel")
-    return phi_range(None, cast(Data, rel))
+    return phi_range(None, rel)
 
 
-def _generator(seed: Seed) -> np.random.Generator:
-    if isinstance(seed, np.random.RandomState):
-        seed = seed.randint(2**31 - 1)
-    elif not isinstance(seed, np.random.Generator | None):
-        seed = whole_number(seed, "random_state", 0)
-    return np.random.default_rng(seed)
+def _ubls_control(y: Floats) -> Function:
+    """The control that UBL fits by default."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        control = phi_control(y, asym=False)
+    # A target without outliers has no rare bump. It gets an error later, so it needs no warning.
+    relevances = control.points[:, 1]
+    if relevances.any():
+        for warning in caught or ():
+            warn(str(warning.message))
+    return control
 
 
-def shares(weights: Floats) -> Floats:
-    weights = weights.clip(0, None)  # With as_iron=True, relevance may lie outside [0, 1].
-    return weights / weights.sum()
-
-
-def refuse_one_kind(is_rare: NDArray[np.bool_], relevance: Floats) -> None:
-    if is_rare.all() or not is_rare.any():
-        raise ValueError(
-            f"y has no {'normal' if is_rare.any() else 'rare'} bump, as its relevance runs from "
-            f"{relevance.min():.3g} to {relevance.max():.3g}. Move thr_rel, or pass another rel, "
-            "such as phi_control(y, coef=1) or your own points."
-        )
-
-
-def refuse_size(before: int, after: int, features: int) -> None:
-    if not after:
-        raise ValueError("c_perc leaves no rows. Raise it.")
-    # Each row takes two cells beside its features: its target and its entry in `sample_indices_`.
-    if (after - before) * (features + 2) > MAX_NEW_CELLS:
-        raise ValueError(
-            f"Resampling would give {after:,} rows of {features} features, and may add at most "
-            f"{MAX_NEW_CELLS:,} cells. Ask for fewer, as with c_perc='balance'."
-        )
+def _generator(random_state: Seed) -> np.random.Generator:
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(_MAX_SEED))
+    return np.random.default_rng(whole_number(random_state, "random_state", 0))

@@ -1,4 +1,7 @@
-"""The six resamplers, with UBL's arguments."""
+"""The six resamplers, with UBL's arguments.
+
+Stored resamplers name this module, its classes and their fields, so none of those can be renamed.
+"""
 
 from dataclasses import dataclass
 
@@ -10,23 +13,27 @@ from .._base.types import Numbers
 from .._base.warning import warn
 from .._relevance.control import Function
 from .._relevance.phi import phi
-from ._bumps import Rows, new_rows, ratios_of_all, ratios_of_one_kind
-from ._columns import Columns
-from ._neighbours import Distance, Space, checked_distance
-from ._resampler import (
-    Change,
-    Drawn,
+from ._bumps import FoundBump, Rows, refuse_missing_kind
+from ._columns import SourceTable
+from ._draws import Draw, draw_by_relevance
+from ._resampler import Resampler
+from ._rows import (
+    BumpRows,
     Maker,
-    Resampler,
-    keep_first,
-    refuse_one_kind,
-    refuse_size,
-    shares,
+    NewRows,
+    draw_neighbours,
+    interpolated,
+    interpolated_or_noisy,
+    noisy,
 )
-from ._rows import NewRows, Sample, draw_neighbours, interpolated, interpolated_or_noisy, noisy
+from ._sizes import Change, ratios_of_all, ratios_of_one_kind, refuse_size, shrunk, shrunk_or_grown
+from ._space import Distance, Space, checked_distance, checked_power
 
 #: The largest `u` allowed. With ten draws per row, WERCS drops nearly every row that it can drop.
 _MAX_U = 10
+#: The decimals to which UBL rounds the ratios of "extreme": for Gaussian noise, and for the rest.
+_NOISE_DIGITS = 4
+_USUAL_DIGITS = 1
 
 
 @shares_docs(Resampler)
@@ -55,13 +62,14 @@ class RandUnderRegress(Resampler):
 
     repl: bool = False
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
         repl = flag(self.repl, "repl")
-        ratios = ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=False)
-        return [
-            Change() if ratio is None or (ratio >= 1 and not repl) else _shrunk(ratio, n, repl)
-            for ratio, n in zip(ratios, sizes, strict=True)
-        ]
+        changes = [Change()] * len(bumps)
+        for position, ratio in ratios_of_one_kind(self.c_perc, bumps, rare=False).items():
+            # Without replacement, a bump cannot give more rows than it has, and so keeps them all.
+            if repl or ratio < 1:
+                changes[position] = shrunk(ratio, bumps[position].size, repl=repl)
+        return changes
 
 
 @shares_docs(Resampler)
@@ -93,13 +101,18 @@ class RandOverRegress(Resampler):
 
     repl: bool = True
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
         repl = flag(self.repl, "repl")
-        ratios = ratios_of_one_kind(self.c_perc, sizes, rare, of_rare=True)
-        added = [int((ratio or 0) * n) for ratio, n in zip(ratios, sizes, strict=True)]
-        if not repl and any(more > n for more, n in zip(added, sizes, strict=True)):
-            raise ValueError("c_perc asks for more copies than a bump has rows. Pass repl=True.")
-        return [Change(drawn=more, replace=repl) for more in added]
+        changes = [Change()] * len(bumps)
+        for position, ratio in ratios_of_one_kind(self.c_perc, bumps, rare=True).items():
+            size = bumps[position].size
+            copies = int(ratio * size)
+            if copies > size and not repl:
+                raise ValueError(
+                    "c_perc asks for more copies than a bump has rows. Pass repl=True."
+                )
+            changes[position] = Change(drawn=copies, replace=repl)
+        return changes
 
 
 @shares_docs(Resampler)
@@ -132,12 +145,17 @@ class GaussNoiseRegress(Resampler):
     pert: float = 0.1
     repl: bool = False
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
-        return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=4), sizes, self.repl)
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
+        ratios = ratios_of_all(self.c_perc, bumps, digits=_NOISE_DIGITS)
+        return shrunk_or_grown(ratios, bumps, repl=self.repl)
 
-    def _maker(self, X: Columns) -> Maker:
+    def _maker(self, X: SourceTable) -> Maker:
         pert = number(self.pert, "pert", 0)
-        return lambda bump, seeds, rng: noisy(bump, seeds, pert, rng)
+
+        def make(bump: BumpRows, seeds: Rows, rng: np.random.Generator) -> NewRows:
+            return noisy(bump, seeds, rng, pert=pert)
+
+        return make
 
 
 @shares_docs(Resampler)
@@ -182,24 +200,31 @@ class SmoteRegress(Resampler):
     dist: Distance | None = None
     p: float = 2
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
-        return _shrunk_or_grown(ratios_of_all(self.c_perc, sizes, digits=1), sizes, self.repl)
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
+        ratios = ratios_of_all(self.c_perc, bumps, digits=_USUAL_DIGITS)
+        return shrunk_or_grown(ratios, bumps, repl=self.repl)
 
-    def _maker(self, X: Columns) -> Maker:
+    def _maker(self, X: SourceTable) -> Maker:
         k = whole_number(self.k, "k", 1)
         if not self.as_ubl and self.dist in (None, "HEOM", "Overlap"):
             # As a number, a flag would count for little beside wider columns. A row's neighbours
             # would often have the other flag, and would pull its target toward theirs.
             X.count_flags_as_labels()
-        dist, p = checked_distance(self.dist, self.p, X)
-        return lambda bump, seeds, rng: self._new_rows(
-            bump, seeds, Space(bump.numbers, bump.codes, dist, p), k, rng
-        )
+        dist = checked_distance(self.dist, X)
+        p = checked_power(self.p, dist)
+
+        def make(bump: BumpRows, seeds: Rows, rng: np.random.Generator) -> NewRows:
+            space = Space(bump.numbers, bump.codes, dist, p)
+            return self._new_rows(bump, seeds, space, rng, k=k)
+
+        return make
 
     def _new_rows(
-        self, bump: Sample, seeds: Rows, space: Space, k: int, rng: np.random.Generator
+        self, bump: BumpRows, seeds: Rows, space: Space, rng: np.random.Generator, *, k: int
     ) -> NewRows:
-        return interpolated(bump, seeds, draw_neighbours(space, seeds, k, rng)[0], rng)
+        """Make a row for each seed. This is the one step in which SMOGN differs."""
+        neighbours = draw_neighbours(space, seeds, rng, k=k)
+        return interpolated(bump, seeds, neighbours.rows, rng)
 
 
 @shares_docs(SmoteRegress)
@@ -236,9 +261,10 @@ class SMOGNRegress(SmoteRegress):
     pert: float = 0.02
 
     def _new_rows(
-        self, bump: Sample, seeds: Rows, space: Space, k: int, rng: np.random.Generator
+        self, bump: BumpRows, seeds: Rows, space: Space, rng: np.random.Generator, *, k: int
     ) -> NewRows:
-        return interpolated_or_noisy(bump, seeds, space, k, number(self.pert, "pert", 0), rng)
+        pert = number(self.pert, "pert", 0)
+        return interpolated_or_noisy(bump, seeds, space, rng, k=k, pert=pert)
 
 
 @shares_docs(Resampler)
@@ -277,41 +303,37 @@ class WERCSRegress(Resampler):
     o: float = 0.5
     u: float = 0.5
 
-    def _changes(self, sizes: list[int], rare: list[bool]) -> list[Change]:
-        ratios = ratios_of_all(self.c_perc, sizes, digits=1)
-        return [
-            Change() if ratio == 1 else Change(stays=False, drawn=int(ratio * n), by_relevance=True)
-            for ratio, n in zip(ratios, sizes, strict=True)
-        ]
+    def _changes(self, bumps: list[FoundBump]) -> list[Change]:
+        ratios = ratios_of_all(self.c_perc, bumps, digits=_USUAL_DIGITS)
+        changes = []
+        for ratio, bump in zip(ratios, bumps, strict=True):
+            if ratio == 1:
+                changes.append(Change())
+            else:
+                changes.append(Change(stays=False, drawn=int(ratio * bump.size), by_relevance=True))
+        return changes
 
-    def _draw(self, y: Numbers, ph: Function, features: int, rng: np.random.Generator) -> Drawn:
+    def _draw(
+        self, y: Numbers, ph: Function, rng: np.random.Generator, *, cells_per_row: int
+    ) -> Draw:
+        self._warn_of_unused_options()
         if self.thr_rel is not None:
-            if (self.o, self.u) != (WERCSRegress.o, WERCSRegress.u):
-                warn("o and u have no effect with thr_rel. Use c_perc, or leave thr_rel out.")
-            return super()._draw(y, ph, features, rng)
-        if not np.array_equal(self.c_perc, WERCSRegress.c_perc):
-            warn("c_perc has no effect without thr_rel. Pass that too, or use o and u.")
-        n, relevance = len(y), phi(y, ph)
-        if relevance.max() <= 0 or relevance.min() >= 1:
-            refuse_one_kind(relevance > 0, relevance)
-        added, draws = int(number(self.o, "o", 0) * n), int(number(self.u, "u", 0, _MAX_U) * n)
-        refuse_size(n, n + added, features)
-        stays = np.ones(n, bool)
-        stays[rng.choice(n, draws, p=shares(1 - relevance))] = False
-        return stays, keep_first(rng.choice(n, added, p=shares(relevance)), stays), [], []
+            return super()._draw(y, ph, rng, cells_per_row=cells_per_row)
 
+        relevance = phi(y, ph)
+        if relevance.max() <= 0:
+            refuse_missing_kind("rare", relevance)
+        if relevance.min() >= 1:
+            refuse_missing_kind("normal", relevance)
+        copies = int(number(self.o, "o", 0) * len(y))
+        drops = int(number(self.u, "u", 0, _MAX_U) * len(y))
+        refuse_size(before=len(y), after=len(y) + copies, cells_per_row=cells_per_row)
+        return draw_by_relevance(relevance, rng, copies=copies, drops=drops)
 
-def _shrunk(ratio: float, size: int, repl: bool) -> Change:
-    return Change(stays=False, drawn=int(ratio * size), replace=repl)
-
-
-def _shrunk_or_grown(ratios: list[float], sizes: list[int], repl: bool) -> list[Change]:
-    """Shrink each bump whose ratio is below 1, and grow the others, even if they are not rare."""
-    repl, changes = flag(repl, "repl"), []
-    for ratio, n in zip(ratios, sizes, strict=True):
-        if ratio < 1:
-            changes.append(_shrunk(ratio, n, repl))
-        else:
-            more = new_rows(ratio, n)
-            changes.append(Change(drawn=more, seeds=more > 0))
-    return changes
+    def _warn_of_unused_options(self) -> None:
+        # The class's own attributes are the defaults.
+        if self.thr_rel is None:
+            if not np.array_equal(self.c_perc, WERCSRegress.c_perc):
+                warn("c_perc has no effect without thr_rel. Pass that too, or use o and u.")
+        elif self.o != WERCSRegress.o or self.u != WERCSRegress.u:
+            warn("o and u have no effect with thr_rel. Use c_perc, or leave thr_rel out.")
