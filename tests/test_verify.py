@@ -14,10 +14,11 @@ from iron_py._relevance import hermite
 from iron_py._scores import sera as definition
 from iron_py._scores import utility
 from iron_py.cli import main
-from iron_py.resample import _samplers
-from iron_py.verify import _report, _stages, verify
-from iron_py.verify._stages import r
-from iron_py.verify.r import _server
+from iron_py.resample import _sizes
+from iron_py.verify import _iron, _report, verify
+from iron_py.verify._ledger import Answers, Ledger
+from iron_py.verify._rscript import _server
+from iron_py.verify.r import r
 
 Y = np.array([1, 2, 3, 4, 5, 7, 30.0])
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
@@ -51,9 +52,9 @@ def test_it_says_what_to_install(monkeypatch, capsys):
     ],
 )
 def test_one_unexplained_difference_fails_the_verdict(theirs, excuse, as_r, ok):
-    done = _stages._Comparison(fused=False)
+    done = Ledger(fused=False)
     done.add("before", "sera", 2.0, 2.0)
-    done.add("in doubt", "sera", theirs, 0.5, excuse=excuse, again=as_r and (theirs, as_r))
+    done.add("in doubt", "sera", theirs, 0.5, excuse=excuse, again=as_r and Answers(theirs, as_r))
     done.add("after", "sera", 3.0, 3.0)
     found = _report.Verification(done.stages, {}, [])
     assert found.ok is ok
@@ -95,7 +96,7 @@ def test_r_dying_between_requests_is_an_error_that_says_so(capsys):
 )
 def test_a_profile_may_print_or_divert_output(profile, tmp_path):
     (tmp_path / "profile").write_text(f"{profile}; two <- 2\n")
-    script = "from iron_py.verify._stages import r; print(r.run('sink(tempfile()); two'))"
+    script = "from iron_py.verify.r import r; print(r.run('sink(tempfile()); two'))"
     env = os.environ | {"R_PROFILE_USER": str(tmp_path / "profile")}
     printed = subprocess.check_output([sys.executable, "-c", script], env=env, timeout=60)
     assert printed.split() == [b"[2.]"]
@@ -116,8 +117,8 @@ def test_a_profile_may_print_or_divert_output(profile, tmp_path):
     ],
 )
 def test_a_sum_that_cancels_is_allowed_its_rounding_and_no_more(metric, theirs, ours, verdict):
-    done = _stages._Comparison(fused=False)
-    done.metric("model", metric, theirs, ours, Y, Y[::-1])
+    done = Ledger(fused=False)
+    done.add_metric("model", metric, theirs, ours, Y, Y[::-1])
     assert done.stages[0].verdict == verdict
 
 
@@ -135,7 +136,7 @@ def test_a_listed_difference_hides_no_fault(iron, monkeypatch):
     found = verify(y)
     assert "medcouple-rounding: R's medcouple" in repr(found)
     assert found.to_dict()["iron_py"][5] == "1 0 1"
-    monkeypatch.setattr(_stages, "medcouple", lambda x: ip.medcouple(x) + 1e-9)
+    monkeypatch.setattr(_iron, "medcouple", lambda x: ip.medcouple(x) + 1e-9)
     assert not verify(y).ok
 
 
@@ -199,7 +200,7 @@ def test_utility_and_sizes_are_verified(iron, skewed, monkeypatch):
         pytest.skip("R's uba or UBL is absent")
     y, preds, _ = skewed
     assert verify(-y, -preds, fit_options={"extr_type": "low"}).listed == ["low-side-utility"]
-    monkeypatch.setattr(_samplers, "new_rows", lambda ratio, size: size)
+    monkeypatch.setattr(_sizes, "new_rows", lambda ratio, size: size)
     monkeypatch.setattr(utility, "share", lambda part, whole: part / (whole + 1e-9))
     table = verify(y, preds).to_pandas()
     assert table["stage"][table["verdict"] == "DIFFER"].str[:9].tolist() == [

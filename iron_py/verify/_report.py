@@ -10,7 +10,13 @@ import numpy as np
 from .. import __version__
 from .._base.table import Part, Tabular
 
-AGREE, DIFFER, LISTED = "agree", "DIFFER", "listed: "
+AGREE = "agree"
+DIFFER = "DIFFER"
+#: A verdict that starts with this goes on to name the listed differences that explain the stage.
+LISTED = "listed: "
+NAME_SEPARATOR = ", "
+
+_HEADER = ("stage", "R", "iron_py", "largest difference", "verdict", "tolerance", "rechecked")
 _AS_IRON = "Rechecked with as_iron=True, which makes iron_py imitate IRon."
 _AS_UBA = "Rechecked with as_uba=True, which makes iron_py imitate uba."
 _MEANINGS = {
@@ -25,6 +31,8 @@ _MEANINGS = {
 
 
 class Stage(NamedTuple):
+    """One line of the report, as it is printed. `Verification.stages` describes the fields."""
+
     stage: str
     r: str
     iron_py: str
@@ -61,9 +69,11 @@ class Verification(Tabular):
     @property
     def listed(self) -> list[str]:
         """The names of the listed differences that apply."""
-        verdicts = {stage.verdict for stage in self.stages}
-        names = (v.removeprefix(LISTED).split(", ") for v in verdicts if v.startswith(LISTED))
-        return sorted(set().union(*names))
+        names = set()
+        for stage in self.stages:
+            if stage.verdict.startswith(LISTED):
+                names.update(stage.verdict.removeprefix(LISTED).split(NAME_SEPARATOR))
+        return sorted(names)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """The stages as columns.
@@ -91,19 +101,22 @@ class Verification(Tabular):
             print(self.to_text(), file=file)
 
     def _parts(self, rows: int | None) -> list[Part | str]:
-        versions = ", ".join(f"{name} {own or 'absent'}" for name, own in self.versions.items())
-        others = sum(stage.verdict == DIFFER for stage in self.stages)
+        versions = [f"{name} {version or 'absent'}" for name, version in self.versions.items()]
+        meanings = [f"{name}: {_MEANINGS[name]}" for name in self.listed]
+        listed = ", ".join(self.listed) or "none"
+        unexplained = sum(stage.verdict == DIFFER for stage in self.stages)
         return [
-            f"Versions: {versions}.",
+            f"Versions: {', '.join(versions)}.",
             *self.notes,
-            Part(["stage", "R", "iron_py", "largest difference", *Stage._fields[4:]], self.stages),
-            *(f"{name}: {_MEANINGS[name]}" for name in self.listed),
-            f"Listed differences that apply: {', '.join(self.listed) or 'none'}.\n"
-            f"Other differences: {others or 'none'}.",
+            Part(_HEADER, self.stages),
+            *meanings,
+            f"Listed differences that apply: {listed}.\n"
+            f"Other differences: {unexplained or 'none'}.",
         ]
 
 
 def own_versions() -> dict[str, str]:
+    """The versions of everything on Python's side."""
     return {
         "iron_py": __version__,
         "NumPy": np.__version__,
