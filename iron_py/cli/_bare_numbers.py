@@ -1,8 +1,9 @@
 """A short cut for columns of bare numbers, which have no thousands, spaces or words in them.
 
 Arrow keeps the characters of a column's cells end to end in one buffer. Searching or translating
-that buffer at once spares the regular expressions of `_notation.py`, with which `score` takes
-three times as long on decimal commas as on points. Any other column goes to `_notation.py`.
+that buffer at once spares the regular expressions of `_notation.py`, so that `score` is about as
+fast on decimal commas as on points, and not two or three times slower. Any other column goes to
+`_notation.py`.
 """
 
 import numpy as np

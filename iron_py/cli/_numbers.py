@@ -109,7 +109,7 @@ def _decimal_mark(sheet: Sheet, column: int) -> str:
 def _mark_of_first_rows(sheet: Sheet, column: int) -> str | None:
     """The mark that the first rows make certain, if the other mark is nowhere in the column.
 
-    Matching every cell instead would more than double the time of `score`.
+    This is the first half of the short cut in `_bare_numbers.py`. It spares matching every cell.
     """
     marks = _notation.decimal_marks(sheet.text(column, FIRST_ROWS))
     for mark in marks.certain:

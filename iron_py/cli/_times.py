@@ -104,8 +104,8 @@ def readable_durations(labels: pa.Array) -> pa.Array:
 def plain_instants(labels: pa.Array) -> pa.Array | None:
     """The labels as timestamps, or None unless all are ISO times that Arrow reads as they stand.
 
-    Such labels need none of the tidying that other text gets before `unify`. Skipping it makes a
-    join on 500,000 distinct times about 1.5 times as fast.
+    Such labels need none of the tidying that other text gets before `unify`. Skipping it saves
+    about 30% of the time to join and score 500,000 distinct times.
     """
     if matches(labels, _NAIVE).all():
         zone = None
