@@ -38,7 +38,7 @@ class Report:
         ours = port.call(function, args, as_iron=True)
         gap = distance(function, args, ours, iron)
         self.cases[function] += 1
-        if gap > limit(function, r.is_fused()):
+        if gap > limit(function, fused=r.is_fused()):
             if function in ubl.PACKAGES:
                 listed = random_ubl.listed_difference(function, args, ours, iron)
             else:

@@ -25,7 +25,10 @@ def distance(function: str, args: Outcome, found: Outcome, wanted: Outcome) -> f
 def agree(
     function: str, args: Outcome, found: Outcome, wanted: Outcome, fused: bool = False
 ) -> bool:
-    limit = TOLERANCES["rows"].limit if function == "rows" else tolerances.limit(function, fused)
+    if function == "rows":
+        limit = TOLERANCES["rows"].limit
+    else:
+        limit = tolerances.limit(function, fused=fused)
     return distance(function, args, found, wanted) <= limit
 
 
