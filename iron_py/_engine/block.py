@@ -103,7 +103,8 @@ class Block:
         if self.grouping is None:
             plain = values - centre
         else:
-            plain = values - centre.take(self.grouping.codes, mode="clip")
+            # Every code is in bounds, and "wrap" is the mode that does not check that.
+            plain = values - centre.take(self.grouping.codes, mode="wrap")
         weighted = plain if weights is None else weights * plain
         return Deviations(weight, centre, self.add(weighted), plain, weighted)
 

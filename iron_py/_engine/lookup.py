@@ -19,6 +19,8 @@ from .._scores.score import Staircase
 
 #: A table has up to this many cells. It has at least half as many, as widths are powers of two.
 _CELLS = 2**18
+#: These cells are set aside for the two tails, and for rounding outward at both ends.
+_SPARE_CELLS = 6
 #: Building a table costs about as much as it saves on this many rows.
 _ROWS_THAT_PAY = 4 * _CELLS
 #: Shorter calls gain nothing: a few cases still need the definition, and calling it is the cost.
@@ -74,16 +76,18 @@ class Lookup:
     width: float
     first: int
     last: int
-    #: The result for each cell from `first` to `last`, or NaN where the definition must be asked.
+    #: Cell `i` is at `i % _CELLS`, with its result, or NaN where the definition must be asked.
     values: Floats
 
     def __call__(self, y: Floats) -> Floats:
         """The result for each value. A missing one gets any, as callers refuse those later."""
-        cell = y.clip(self.first * self.width, self.last * self.width)
-        cell *= 1 / self.width
-        np.floor(cell, out=cell)
-        cell -= self.first
-        result = self.values.take(cell.astype(np.intp), mode="clip")
+        position = y.clip(self.first * self.width, self.last * self.width)
+        position *= 1 / self.width
+        cell = np.floor(position, out=position).astype(np.intp)
+        # For a power of two, this is a quick `cell % _CELLS`. It leaves no index out of bounds, so
+        # NumPy need not check any, and "wrap" is the mode that does not.
+        cell &= _CELLS - 1
+        result = self.values.take(cell, mode="wrap")
         uncertain = np.flatnonzero(np.isnan(result))
         result[uncertain] = self.staircase(relevance(y[uncertain], self.curve), self.step)
         return result
@@ -97,7 +101,7 @@ class Lookup:
             return None
         start = x[sloped[0]]
         stop = x[sloped[-1] + 1]
-        width = 2.0 ** math.ceil(math.log2((stop - start) / _CELLS))
+        width = 2.0 ** math.ceil(math.log2((stop - start) / (_CELLS - _SPARE_CELLS)))
         if max(-start, stop) > _FURTHEST_CELL * width:
             return None
         # The outermost cells lie wholly on the flat ends, clear of the points where those begin.
@@ -107,7 +111,9 @@ class Lookup:
 
         values = _certain_values(staircase, curve, step, edges)
         values[_cells_at_joints(curve, edges)] = np.nan
-        return cls(staircase, curve, step, width, first, last, values)
+        table = np.zeros(_CELLS)
+        table[np.arange(first, last + 1) % _CELLS] = values
+        return cls(staircase, curve, step, width, first, last, table)
 
 
 def _is_flat(curve: Curve) -> np.ndarray:
