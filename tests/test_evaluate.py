@@ -11,6 +11,9 @@ import pytest
 
 import iron_py as ip
 from iron_py._engine import values
+from iron_py._engine.cases import read_cases
+from iron_py._engine.plan import Plan
+from iron_py._scores import score as words
 from iron_py.cli import main
 from tools import coverage
 
@@ -238,6 +241,12 @@ def test_own_scores_are_weighted_means_in_each_group(skewed, rng):
     ]:
         with pytest.raises(ValueError, match=message):
             ip.evaluate(y, preds, ph, scores=bad)
+
+
+def test_an_undefined_term_is_not_taken_for_0():
+    cases = read_cases([0, 2], [0, 3], [0.5, 1], "raise")
+    relative = words.mean(lambda case: case[words.error] / case.true.value, weight=words.target)
+    assert np.isnan(Plan({"relative": relative}).run(cases)["relative"]).all()
 
 
 def test_one_calling_convention(skewed, rng):

@@ -31,7 +31,7 @@ class Tally:
     width = 1
 
     def of_block(self, block: Block, *, has_infinity: bool) -> Sequence[Array]:
-        """`has_infinity` says that some prediction may be infinite."""
+        """`has_infinity` asks for the slower product that allows for infinite predictions."""
         raise NotImplementedError
 
     def merge(self, parts: list[Floats]) -> Floats:
@@ -59,7 +59,7 @@ class SumTally(Tally):
         terms: Array = block.product(self.total.factors, weighted=self.total.weighted)
         if has_infinity and len(self.total.factors) > 1:
             # An infinite error times a weight of 0 is NaN, but such a case does not count.
-            terms = np.where(np.isnan(terms), 0, terms)
+            terms = np.where(np.isnan(terms) & np.isinf(block.pred.value), 0, terms)
         return self._slots(block, terms)
 
     def _slots(self, block: Block, terms: Array) -> Sequence[Array]:

@@ -178,7 +178,7 @@ def compare(
     ph = as_relevance(ph, "ph")
     resampling = Resampling.checked(confidence_level, n_resamples, random_state)
     found = all_scores(ph, scores, step=step, threshold=threshold)
-    summed = {name: score for name, score in found.items() if score.summed}
+    summed = {name: score for name, score in found.items() if score.per_case}
     cases = _pair(trues, first, second, ph, groups, block, nan_policy, sample_weight)
     values = _run_pair(cases, summed)
     gaps = {name: gap_in(score, cases, resampling) for name, score in summed.items()}

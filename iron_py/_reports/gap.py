@@ -8,7 +8,7 @@ import numpy as np
 from .._base.types import Array, Floats
 from .._engine.cases import Cases
 from .._engine.plan import each_case
-from .._scores.score import Case, Score, Sum, Term
+from .._scores.score import Case, PerCase, Score, Term
 from .interval import Resampling, Units, margin_of_count, margin_of_sum
 
 #: A count can differ by many cases in one group. Fewer groups than this do not show by how many.
@@ -27,19 +27,20 @@ class Gap(NamedTuple):
 
 def gap_in(score: Score, pair: Cases, resampling: Resampling) -> Gap:
     """The gap in a score that is a sum or a mean of one term for each case."""
-    *weighing, term = cast(Sum, score.totals[0]).factors
-    weights = _of_target(pair, *weighing)
-    divisor = weights.sum() if score.is_mean else 1
+    term, weight, is_mean, out_of = cast(PerCase, score.per_case)
+    weights = _of_target(pair, weight)
     first, second = each_case(pair._replace(own=None), term)
     # Each case gives one term for both models, so the models are resampled in pairs.
-    terms = weights * np.subtract(first, second, dtype=float) / divisor
-    difference = float(terms.sum())
+    with np.errstate(all="ignore"):  # A term may be undefined.
+        divisor = weights.sum() if is_mean else 1
+        terms = weights * np.subtract(first, second, dtype=float) / divisor
+        difference = float(terms.sum())
     if not np.isfinite(terms).all():
         return Gap(difference, why_unknown="some terms are not finite")
 
     units = Units(pair.codes, len(terms))
     if first.dtype == bool:
-        countable = weights if score.out_of is None else _of_target(pair, score.out_of)
+        countable = weights if out_of is None else _of_target(pair, out_of)
         return _gap_in_count(terms, weights / divisor, countable / divisor, units, resampling)
     same_predictions = np.array_equal(pair.models.columns[0], pair.models.columns[1])
     if not terms.any() and not same_predictions:
@@ -65,10 +66,11 @@ def _gap_in_count(
     return Gap(difference, max(difference - margin, -most), min(difference + margin, most))
 
 
-def _of_target(pair: Cases, *factors: Term) -> Floats:
-    """Each case's own weight, times factors that are the same for both models."""
+def _of_target(pair: Cases, factor: Term | None) -> Floats:
+    """Each case's own weight, times a factor that is the same for both models."""
+    factors = (_one,) if factor is None else (_one, factor)
     one_model = pair.models._replace(columns=pair.models.columns[:1])
-    (product,) = each_case(pair._replace(models=one_model), _one, *factors)
+    (product,) = each_case(pair._replace(models=one_model), *factors)
     return product
 
 

@@ -2,7 +2,7 @@
 
 from .._base.types import Array
 from .._relevance.control import PhiControl, middle_of
-from .score import UNDEFINED, Case, OfRelevance, Score, Sum, reaches, total
+from .score import UNDEFINED, Case, OfRelevance, Score, reaches, total
 
 
 def columns(control: PhiControl | None, threshold: float) -> dict[str, Score]:
@@ -30,7 +30,7 @@ def columns(control: PhiControl | None, threshold: float) -> dict[str, Score]:
         return case[alarm] & ~case[hit]
 
     return {
-        "hits": Score((Sum((hit,)),), summed=True, out_of=rare),
-        "misses": Score((Sum((miss,)),), summed=True, out_of=rare),
+        "hits": total(hit, out_of=rare),
+        "misses": total(miss, out_of=rare),
         "false_alarms": total(false_alarm),
     }

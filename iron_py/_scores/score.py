@@ -5,6 +5,7 @@
 - A `Score` is some totals, and a *rule* that makes them one number.
 
 So MSE is `Score((Sum((squared_error,)), SIZE), np.divide)`, or `mean(squared_error)` for short.
+A term that is NaN for some case, as 0 / 0 is, makes its score NaN, even under a weight of 0.
 """
 
 from collections.abc import Callable
@@ -96,17 +97,25 @@ class Cumulative(NamedTuple):
 Total: TypeAlias = Sum | Comoment | Cumulative
 
 
+class PerCase(NamedTuple):
+    """How a sum or a mean is made of one term for each case, which `compare` needs to know."""
+
+    term: Term
+    #: What multiplies the term. It must depend on the target alone, so that all models share it.
+    weight: Term | None
+    #: Whether the sum is divided by the sum of the weights.
+    is_mean: bool
+    #: For a count that only some cases can add to, the term that is true of those cases.
+    out_of: Term | None = None
+
+
 class Score(NamedTuple):
     """`rule` gets the value of each of `totals`, in their order."""
 
     totals: tuple[Total, ...]
     rule: Callable[..., Array] = np.asarray
-    #: Whether it is its first total, times a number that all models share. `compare` takes those.
-    summed: bool = False
-    #: Whether that number makes it a mean, by dividing by the sum of the terms' weights.
-    is_mean: bool = False
-    #: For a count that only some cases can add to, the term that is true of those cases.
-    out_of: Term | None = None
+    #: `total` and `mean` fill this in. Only scores that have it are rows of `compare`.
+    per_case: PerCase | None = None
 
 
 #: The number of cases, or the sum of their own weights.
@@ -115,14 +124,18 @@ SIZE = Sum()
 UNDEFINED = Score((SIZE,), lambda size: size * np.nan)
 
 
-def total(*factors: Term) -> Score:
-    """The weighted sum of the product of `factors`."""
-    return Score((Sum(factors),), summed=True)
+def total(term: Term, *, weight: Term | None = None, out_of: Term | None = None) -> Score:
+    """The sum of a term, times a `weight` that depends on the target alone."""
+    weights = () if weight is None else (weight,)
+    per_case = PerCase(term, weight, is_mean=False, out_of=out_of)
+    return Score((Sum((*weights, term)),), per_case=per_case)
 
 
-def mean(term: Term) -> Score:
-    """The weighted mean of a term."""
-    return Score((Sum((term,)), SIZE), np.divide, summed=True, is_mean=True)
+def mean(term: Term, *, weight: Term | None = None, cancels: bool = False) -> Score:
+    """The mean of a term, under a `weight` that depends on the target alone."""
+    weights = () if weight is None else (weight,)
+    totals = (Sum((*weights, term), cancels=cancels), Sum(weights))
+    return Score(totals, np.divide, PerCase(term, weight, is_mean=True))
 
 
 def share(part: Array, whole: Array) -> Array:

@@ -14,6 +14,7 @@ from .score import (
     Score,
     Sum,
     absolute_error,
+    mean,
     reaches,
     share,
     squared_error,
@@ -27,7 +28,7 @@ def ser(t: float) -> Score:
 
     $$\mathrm{SER}_t = \sum_i [\phi(y_i) \ge t] \, (\hat y_i - y_i)^2$$
     """
-    return total(OfRelevance(reaches, t), squared_error)
+    return total(squared_error, weight=OfRelevance(reaches, t))
 
 
 def sera(step: float | None) -> Score:
@@ -35,17 +36,17 @@ def sera(step: float | None) -> Score:
 
     $$\mathrm{SERA} = \int_0^1 \mathrm{SER}_t \, dt = \sum_i w_i \, (\hat y_i - y_i)^2.$$
     """
-    area = Sum((OfRelevance(weight, step), squared_error))
+    area = total(squared_error, weight=OfRelevance(weight, step))
     if step is None:
-        return Score((area, Sum((squared_error,))), _limit_of_grids, summed=True)
-    return Score((area,), summed=True)
+        return area._replace(totals=(*area.totals, Sum((squared_error,))), rule=_limit_of_grids)
+    return area
 
 
 def sera_and_curve(step: float) -> dict[str, Score]:
     """SERA, and SER at each of IRon's cut-offs. Both follow from each case's highest cut-off."""
     level = OfRelevance(highest_cutoff, step)
     return {
-        "sera": total(lambda case: trapezoids(case[level], step), squared_error),
+        "sera": total(squared_error, weight=lambda case: trapezoids(case[level], step)),
         "curve": Score((Cumulative(squared_error, level, length=last_cutoff(step) + 1),)),
     }
 
@@ -107,9 +108,7 @@ def columns(step: float | None) -> dict[str, Score]:
             lambda area, constant: 1 - area / np.where(constant, constant, np.nan),
         ),
         "weighted_rmse": Score((area, weights), lambda area, weights: np.sqrt(area / weights)),
-        "weighted_mae": Score(
-            (Sum((w, absolute_error)), weights), np.divide, summed=True, is_mean=True
-        ),
+        "weighted_mae": mean(absolute_error, weight=w),
         "zero_share": Score((Sum((irrelevant, w, squared_error)), area), share),
         "exact_sera": sera(None),
     }

@@ -40,5 +40,5 @@ def columns() -> dict[str, Score]:
         "corr": Score((Comoment(target, prediction), of_trues, of_preds), _correlation),
         "bias": Score((errors, SIZE), lambda errors, n: (errors / n) ** 2),
         "variance": Score((of_preds, SIZE), np.divide),
-        "mean_error": Score((errors, SIZE), np.divide, summed=True, is_mean=True),
+        "mean_error": mean(error, cancels=True),
     }
