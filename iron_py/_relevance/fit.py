@@ -92,6 +92,7 @@ def phi_control(
     """
     choice(method, "method", [*METHODS, "quantiles"])
     if method == "range":
+        # As in R, the boxplot's options are ignored here, and ported scripts may pass them.
         return phi_range(y, control_pts, as_iron=as_iron)
 
     if method == "quantiles":

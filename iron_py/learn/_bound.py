@@ -1,8 +1,9 @@
 """Choosing the shift that `max_mse_rise` allows.
 
-First the predictions are centred, so that they estimate the mean. The MSE that they then have, plus
-the allowed rise, is the limit. Then a search finds the shift that leans furthest within the limit.
-That shift replaces the centring one, and is not added to it. If no lean fits, the centring stays.
+First the predictions are centred, so that they estimate the mean. The MSE that they then have, or
+the learner's own if that is lower, plus the allowed rise, is the limit. Then a search finds the
+shift that leans furthest within the limit. That shift replaces the centring one, and is not added
+to it. If no lean fits, the centring stays.
 """
 
 from typing import Literal
@@ -158,6 +159,7 @@ def _furthest_lean(
     """The shift that leans furthest and keeps the `limits`, or None if no shift tried keeps them.
 
     A blend of 0 leans fully and a blend of 1 not at all, so this bisects for the least blend.
+    It never tries 0 itself, so only `max_mse_rise=None` leans fully.
     """
     furthest = None
     low = 0.0

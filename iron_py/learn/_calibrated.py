@@ -59,8 +59,10 @@ class SeraCalibratedRegressor(Wrapper):
 
     $w$ is blended with as little uniform weight as keeps MSE within `max_mse_rise`. If no lean
     fits within it, the predictions are centred: their out-of-fold total is made the target's, and
-    spread that only adds error is taken out. **Unless `max_mse_rise` is 0, the predictions may
-    lean toward the rare values on purpose, and then do not estimate the mean.**
+    spread that only adds error is taken out. A weighted learner is always centred, and so is any
+    learner under `max_mse_rise=0`, except in time order, where an early bias may have ended.
+    Otherwise the held-out cases must show the need. **Unless `max_mse_rise` is 0, the predictions
+    may lean toward the rare values on purpose, and then do not estimate the mean.**
 
     Parameters
     ----------
@@ -69,10 +71,10 @@ class SeraCalibratedRegressor(Wrapper):
         been trained on. A `RelevanceWeightedRegressor` with no relevance of its own gets this one.
     max_mse_rise
         The share by which leaning may raise the out-of-fold MSE, in time order also that of the
-        latest cases. It counts from the learner calibrated to the mean, so a learner's own lean
-        uses it up too. "auto" allows a tenth, but at most half of what the learner gains over
-        predicting the mean, with that gain taken less one standard error. 0 calibrates to the mean,
-        so that the predictions can be added up. None sets no bound.
+        latest cases. It counts from the better of the learner's own and its centred predictions, so
+        a learner's own lean uses it up too. "auto" allows a tenth, but at most half of what the
+        learner gains over predicting the mean, with that gain taken less one standard error. 0
+        calibrates to the mean, so that the predictions can be added up. None sets no bound.
     cv
         The folds that give the residuals and try the shift: a splitter, or a number of shuffled
         folds, which keep any `groups` whole. For a time series, pass `TimeSeriesSplit()`, also
