@@ -31,7 +31,7 @@ from ._reports.utility import UtilityScores, loss_control, utility, utility_scor
 from ._robust.boxplot import BoxStats, adjbox_stats, boxplot_stats
 from ._robust.medcouple import medcouple
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Alarms",
