@@ -1,8 +1,10 @@
+import doctest
 import inspect
 import re
 import shutil
 import zipfile
 from importlib import import_module
+from itertools import pairwise
 
 import pytest
 
@@ -17,14 +19,15 @@ PYTHON = ("python", "pycon", "console")
 RECIPES = dict.fromkeys(
     ["sklearn", "FrozenEstimator", "xgboost", "lightgbm", "optuna"], "recipes.md"
 )
-RECIPES |= dict.fromkeys(["torch", "jax"], "tensors.md")
-RUNNABLE = [
-    page for page in PAGES if examples.blocks(page, *PYTHON) and page.name not in RECIPES.values()
-]
+RECIPES |= dict.fromkeys(["torch", "jax"], "large-data.md")
+RUNNABLE = [page for page in PAGES if examples.blocks(page, *PYTHON)]
 
 #: The guides and recipes that take a second or more.
-SLOW = {"command-line.md", "forecast.md", "resampling.md", "study.md", "tutorial.md", "verify.md"}
+SLOW = {"command-line.md", "forecast.md", "from-r.md", "large-data.md", "recipes.md"}
+SLOW |= {"resampling.md", "study.md", "tutorial.md"}
 SLOW |= {"FrozenEstimator", "jax", "optuna", "torch"}
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def named(value, name):
@@ -47,21 +50,74 @@ def use_real_data(page, request):
 
 @pytest.mark.parametrize("page", [named(page, page.name) for page in RUNNABLE])
 def test_examples(page, request):
-    if page.name == "verify.md" and not has_iron():
-        pytest.skip("R with IRon is absent")
     use_real_data(page, request)
-    examples.run(examples.blocks(page, *PYTHON))
+    blocks = examples.blocks(page, *PYTHON)
+    examples.run([(language, code) for language, code in blocks if not examples.lacking(code)])
+    if absent := {examples.lacking(code) for _, code in blocks} - {None}:
+        pytest.skip(f"the page passed, apart from the blocks that need {', '.join(sorted(absent))}")
 
 
-def run_recipe(library, change="pass"):
-    """Run a page's first block, with `change` made to its data, and then the library's block."""
+def scripts(page):
+    return [examples.copied(*block) for block in examples.blocks(page, "python", "pycon")]
+
+
+@each_page
+def test_copied_examples_compile_at_the_prompt_and_as_a_script(page):
+    for script in scripts(page):
+        examples.type_at_prompt(script)
+        compile(script, page.name, "exec")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for x in y:\n    f(x)\ng()\n",
+        "def f():\n    g()\n\n    h()\n\n",
+        "for x in y:\n    f(x)\n",
+    ],
+)
+def test_the_prompt_needs_an_empty_line_after_a_compound_statement_and_none_inside(script):
+    examples.type_at_prompt(script.replace("\n\n", "\n").replace("\ng()", "") + "\n")
+    with pytest.raises(SyntaxError):
+        examples.type_at_prompt(script)
+
+
+def test_what_is_copied_has_no_prompt_and_no_output():
+    session = ">>> for x in y:\n...     print(x)\n...\n1\n...\n9\n>>> z = 1\n"
+    assert examples.copied("pycon", session) == "for x in y:\n    print(x)\n\nz = 1\n"
+
+
+@each_page
+def test_shown_output_is_checked_and_a_script_prints_it_too(page):
+    assert not examples.blocks(page, "text"), "Show output in a pycon or console block."
+    for _, session in examples.blocks(page, "pycon"):
+        for example in doctest.DocTestParser().get_examples(session):
+            if example.want and not example.exc_msg:
+                assert re.search(r"^ *print\(", example.source, flags=re.M), example.source
+
+
+@each_page
+def test_shell_blocks_have_no_comments(page):
+    """At its prompt, zsh takes a comment as further arguments."""
+    for language, code in examples.blocks(page, "sh", "bash", "shell", "console"):
+        commands = re.findall(r"^\$ (.*)" if language == "console" else r".+", code, flags=re.M)
+        assert not [command for command in commands if re.search(r"(^|\s)#", command)]
+
+
+def recipe_blocks(library, change):
+    """A page's first block, with `change` made to its data, and then the library's blocks."""
     pytest.importorskip("sklearn" if library == "FrozenEstimator" else library)
-    (_, setup), *recipes = examples.blocks(DOCS / RECIPES[library], "python")
-    recipe = "".join(code for _, code in recipes if f"import {library}" in code)
+    first, *others = examples.blocks(DOCS / RECIPES[library], "python", "pycon")
+    setup = examples.copied(*first)
     assert setup.count("\nX_train, ") == 1
-    names = {}
-    exec(setup.replace("\nX_train, ", f"\n{change}\nX_train, ") + recipe, names)
-    return names
+    changed = setup.replace("\nX_train, ", f"\n{change}\nX_train, ")
+    return [("python", changed), *(block for block in others if f"import {library}" in block[1])]
+
+
+def run_recipe(library, change):
+    """Run a recipe as a script, since other data need not give the output that is shown."""
+    script = "".join(examples.copied(*block) for block in recipe_blocks(library, change))
+    return examples.run([("python", script)])
 
 
 @pytest.mark.parametrize("library", [named(library, library) for library in RECIPES])
@@ -70,16 +126,15 @@ def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
         names = run_recipe(library, f"y = {scale} * y")
         assert iron_py.sera_r2(names["y_valid"], names["preds"], ph=names["ph"]) > 0.5
     with pytest.raises(AssertionError):
-        run_recipe(library, "X = 0 * X")
+        examples.run(recipe_blocks(library, "X = 0 * X"))
 
 
 @pytest.mark.slow
 def test_the_recipes_run_in_order_and_the_claims_model_has_the_right_total(capsys):
-    names = {}
-    for _, code in examples.blocks(DOCS / "recipes.md", "python"):
-        # The boosters and Optuna are optional, and have their own test above.
-        if not re.search(r"import (xgboost|lightgbm|optuna)", code):
-            exec(code, names)
+    # The boosters and Optuna are optional, and have their own test above.
+    optional = re.compile(r"import (xgboost|lightgbm|optuna)")
+    wanted = [script for script in scripts(DOCS / "recipes.md") if not optional.search(script)]
+    names = examples.run([("python", script) for script in wanted])
     assert "told apart" in " ".join(capsys.readouterr().out.split())
     assert names["expected"].sum() == pytest.approx(names["coming"].sum(), rel=0.05)
 
@@ -93,7 +148,8 @@ def test_the_torch_recipe_keeps_its_weights_for_column_targets():
 def test_controls_move_to_r_and_back():
     if not has_iron():
         pytest.skip("R with IRon and jsonlite is absent")
-    exchange = [b for b in examples.blocks(DOCS / "from-r.md", "python", "r") if ".json" in b[1]]
+    blocks = examples.blocks(DOCS / "from-r.md", "python", "pycon", "r")
+    exchange = [block for block in blocks if "control.json" in block[1]]
     saved = 'json.loads(Path("control.json").read_text())'
     back = f"assert ip.PhiControl.from_dict({saved}) == ip.phi_control(y)"
     examples.run(
@@ -102,9 +158,10 @@ def test_controls_move_to_r_and_back():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("place", "package"), [(0, "IRon"), (2, "uba")])
-def test_r_examples_give_the_numbers_that_python_does(place, package):
-    r, (_, python) = examples.blocks(DOCS / "from-r.md", "r", "pycon")[place : place + 2]
+@pytest.mark.parametrize("package", ["IRon", "uba"])
+def test_r_examples_give_the_numbers_that_python_does(package):
+    pairs = pairwise(examples.blocks(DOCS / "from-r.md", "r", "pycon"))
+    r, (_, python) = next(pair for pair in pairs if pair[0][0] == "r" and package in pair[0][1])
     assert f"== {python.split()[-1]})" in r[1]
     if not has_iron(package):
         pytest.skip(f"R with {package} and jsonlite is absent")
@@ -117,11 +174,24 @@ def test_each_module_has_a_reference_page(name):
     assert f".. automodule:: {name}\n" in page.read_text("utf-8")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """The anchors that GitHub and the site give to a page's headings."""
+    prose = re.sub(r"^```.*?^```$", "", page.read_text("utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, flags=re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, DOCS / "api" / "index.md", DOCS.parent / "CHANGELOG.md"],
+    ids=lambda page: page.relative_to(DOCS.parent).as_posix(),
+)
 def test_links_and_measured_sections_are_there(page):
     text = page.read_text("utf-8")
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists()
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
     assert not re.search(r"<!-- (?!end)\w+ -->\s*<!-- end", text)
 
 

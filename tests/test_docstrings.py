@@ -7,6 +7,8 @@ from importlib import import_module
 
 import pytest
 
+from tools import examples
+
 MODULES = ["", ".dask", ".datasets", ".learn", ".plot", ".resample", ".study", ".verify"]
 
 
@@ -43,3 +45,11 @@ def test_docstring_is_complete(item, is_method):
     example = doctest.DocTestParser().get_doctest(sections.get("Examples", ""), {}, "", None, 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     assert not runner.run(example, out=print).failed
+
+
+@pytest.mark.parametrize(("item", "is_method"), list(public()))
+def test_copied_examples_compile_at_the_prompt_and_as_a_script(item, is_method):
+    for paragraph in inspect.getdoc(item).split("\n\n"):
+        script = examples.copied("pycon", f"{paragraph}\n")
+        examples.type_at_prompt(script)
+        compile(script, item.__name__, "exec")
