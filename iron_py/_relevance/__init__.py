@@ -2,6 +2,7 @@
 
 Read `hermite.py` first: it defines the curve through the control points. `control.py` wraps a curve
 as the `PhiControl` that users hold. `fit.py` makes one, by calling the file of the chosen method,
-such as `extremes.py`, `points.py` or `quantiles.py`. `phi.py` gives the relevance of values, with
-`apply.py` for their shapes and types. `pieces.py` and `integral.py` integrate a curve.
+which is `extremes.py`, `points.py`, `quantiles.py` or `density.py`. The last two get their slopes
+from `slopes.py`. `phi.py` gives the relevance of values, with `apply.py` for their shapes and
+types. `pieces.py` and `integral.py` integrate a curve.
 """

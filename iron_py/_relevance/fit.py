@@ -10,6 +10,7 @@ from .._base.options import choice
 from .._base.types import Data
 from .._base.warning import warn
 from .control import METHODS, Control, ExtrType, Method, PhiControl, as_control, unboxed
+from .density import phi_density
 from .extremes import phi_extremes
 from .fit_docs import FIT_DOCS
 from .points import phi_range
@@ -46,7 +47,7 @@ def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Argu
 def phi_control(
     y: Data | None = None,
     phi_parms: Control | None = None,
-    method: Method | Literal["quantiles"] = "extremes",
+    method: Method | Literal["quantiles", "density"] = "extremes",
     extr_type: ExtrType | Literal["auto"] | None = None,
     control_pts: Data | Control | None = None,
     asym: bool = PhiControl.asym,  # noqa: FBT001 (R's order)
@@ -54,7 +55,7 @@ def phi_control(
     coef: float = PhiControl.coef,
     as_iron: bool = PhiControl.as_iron,
 ) -> PhiControl:
-    """Make a relevance function, from a target's boxplot or quantiles, or from given points.
+    """Make a relevance function, from a target's boxplot, quantiles or density, or from points.
 
     `phi_extremes` and `phi_range` say where R's two methods put the points, and `phi` gives the
     curve through them. Also spelled `phi.control`. The defaults are IRon's; the `phi.control` of
@@ -71,6 +72,9 @@ def phi_control(
         rows of (quantile of `y`, relevance). That gives a "range" control, whose values are then
         fixed, and whose curve never overshoots a point. Quantiles interpolate, as NumPy's and R's
         do by default; those that fall on one value must have one relevance.
+        "density" gives a "range" control too: 1 less the kernel density of `y` over its highest
+        value, as in DenseWeight (Steininger et al., 2021). With it, an `extr_type` of "high" or
+        "low" keeps that side of the highest peak, and there is no "auto".
 
     Returns
     -------
@@ -89,8 +93,11 @@ def phi_control(
     >>> phi_control(range(201), method="quantiles", control_pts=[[0.5, 0], [0.95, 1]]).points
     array([[100.,   0.,   0.],
            [190.,   1.,   0.]])
+    >>> ph = phi_control([1, 2, 3, 4, 5, 7, 30], method="density", extr_type="high")
+    >>> ph([1, 10, 30]).round(1).tolist()
+    [0.0, 0.3, 0.8]
     """
-    choice(method, "method", [*METHODS, "quantiles"])
+    choice(method, "method", [*METHODS, "quantiles", "density"])
     if method == "range":
         # As in R, the boxplot's options are ignored here, and ported scripts may pass them.
         return phi_range(y, control_pts, as_iron=as_iron)
@@ -104,6 +111,12 @@ def phi_control(
         raise ValueError("control_pts is only used with method='range' or 'quantiles'. Pass one.")
     if extr_type is None:
         extr_type = PhiControl.extr_type
+
+    if method == "density":
+        if asym != PhiControl.asym or coef != PhiControl.coef:
+            raise ValueError("asym and coef have no effect on the density. Drop them.")
+        return phi_density(y, extr_type, as_iron=as_iron)
+
     return phi_extremes(y, extr_type=extr_type, coef=coef, asym=asym, as_iron=as_iron)
 
 

@@ -6,6 +6,7 @@ from .._base.arrays import widened
 from .._base.input import as_column, as_floats, sorted_sample
 from .._base.types import Data, Floats
 from .control import Control, PhiControl
+from .slopes import with_safe_slopes
 
 
 def phi_quantiles(
@@ -29,8 +30,7 @@ def phi_quantiles(
     # This sorts the points, and makes one of those that share both their value and their relevance.
     points = np.unique(np.column_stack([values, relevances]), axis=0)
     _refuse_repeated_values(points[:, 0], sample)
-    points = np.column_stack([points, _slopes_without_overshoot(points)])
-    return PhiControl("range", points, as_iron=as_iron)
+    return PhiControl("range", with_safe_slopes(points), as_iron=as_iron)
 
 
 def _refuse_repeated_values(values: Floats, sample: Floats) -> None:
@@ -44,18 +44,3 @@ def _refuse_repeated_values(values: Floats, sample: Floats) -> None:
         f"{np.mean(sample <= value):.4g}. Keep only one of them in that span, or give values "
         "with method='range'."
     )
-
-
-def _slopes_without_overshoot(points: Floats) -> Floats:
-    """Slopes that keep each piece of the curve between the relevances at its ends.
-
-    A point gets the harmonic mean of the secants on its two sides. At an end, at a turn and beside
-    a level stretch, it gets 0.
-    """
-    widths, rises = np.diff(points, axis=0).T
-    slopes = np.zeros(len(points))
-    for point in range(1, len(points) - 1):
-        before = point - 1
-        if rises[before] * rises[point] > 0:
-            slopes[point] = 2 / (widths[before] / rises[before] + widths[point] / rises[point])
-    return slopes

@@ -104,6 +104,7 @@ class FitOptions:
     """How to fit relevance to a target."""
 
     quantiles: str | None
+    density: bool
     extr_type: str | None
     coef: float | None
     standard_boxplot: bool
@@ -135,6 +136,9 @@ def add_relevance(parser: ArgumentParser, *, fit_only: bool = False) -> None:
         "--quantiles",
         metavar="Q:R,...",
         help="fit it through these quantile:relevance points, as in 0.5:0,0.95:1",
+    )
+    group.add_argument(
+        "--density", action="store_true", help="fit it as 1 less the scaled kernel density"
     )
     group.add_argument(
         "--extr-type", choices=[*SIDES, "auto"], help="the side to weigh (default: both)"

@@ -39,8 +39,8 @@ def relevance_recipe(
     is_given = options.control is not None or options.points is not None
     if is_given and arguments:
         raise OptionError(
-            "--quantiles, --extr-type, --coef and --standard-boxplot shape a fitted relevance, so "
-            "they have no effect with --control or --points. Drop them."
+            "--quantiles, --density, --extr-type, --coef and --standard-boxplot shape a fitted "
+            "relevance, so they have no effect with --control or --points. Drop them."
         )
     if options.control is not None:
         return RelevanceRecipe(f"the saved control {options.control}", {}, saved=options.control)
@@ -67,6 +67,9 @@ def fit_arguments(options: FitOptions) -> dict[str, Any]:
         arguments["coef"] = options.coef
     if options.standard_boxplot:
         arguments["asym"] = False
+    if options.density:
+        _refuse_clashes_with_density(options)
+        return {"method": "density", **arguments}
     if options.quantiles is None:
         return arguments
     if arguments:
@@ -75,7 +78,18 @@ def fit_arguments(options: FitOptions) -> dict[str, Any]:
     return {"method": "quantiles", "control_pts": points}
 
 
+def _refuse_clashes_with_density(options: FitOptions) -> None:
+    if options.quantiles is not None or options.coef is not None or options.standard_boxplot:
+        raise OptionError("--density replaces --quantiles, --coef and --standard-boxplot.")
+    if options.extr_type == "auto":
+        raise OptionError(
+            "--extr-type auto needs a boxplot. With --density, say high, low or both."
+        )
+
+
 def _method_in_words(options: FitOptions) -> str:
+    if options.density:
+        return "the density"
     if options.quantiles:
         return "the quantiles"
     if options.standard_boxplot:
