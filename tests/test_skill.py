@@ -151,6 +151,12 @@ def test_a_target_without_a_relevant_range_has_no_skill(y):
     assert table.cautions[0].startswith("There is no skill and no verdict")
 
 
+@pytest.mark.parametrize("call", [ip.skill, ip.evaluate])
+def test_no_cases_are_refused(call):
+    with pytest.raises(ValueError, match="The input is empty"):
+        call([1, 2], [1, 2], STEP, sample_weight=[0, 0])
+
+
 def test_the_scorer_is_skill_on_each_fold(skewed):
     y, preds, ph = skewed
     scorer = pickle.loads(pickle.dumps(ip.learn.skill_scorer(ph)))

@@ -56,7 +56,6 @@ def skill(
     """
     ph = as_relevance(ph, "ph")
     cases = read_cases(trues, preds, ph, nan_policy, sample_weight)
-    refuse_no_cases(len(cases.trues))
     cases.refuse_bad_values()
     skills = Skills(cases, ph)
     if skills.target is None:
@@ -83,6 +82,7 @@ class Skills:
     """
 
     def __init__(self, cases: Cases, ph: Function) -> None:
+        refuse_no_cases(len(cases.trues))
         self.cases = cases
         self.target = sorted_target(cases.trues, ph, cases.own)
         self.crps: list[definition.PotentialCrps] = []
