@@ -1,4 +1,4 @@
-"""Summaries of random rows, the same for R's and for ours. docs/porting.md defines them."""
+"""Summaries of random rows, the same for R's and for ours. docs/contributing.md defines them."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""UBL and uba as R expressions that give plain values. docs/porting.md describes each."""
+"""UBL and uba as R expressions that give plain values. docs/contributing.md describes each."""
 
 from importlib.resources import files
 

@@ -1,4 +1,4 @@
-"""R's values in JSON. docs/porting.md describes the encoding."""
+"""R's values in JSON. docs/contributing.md describes the encoding."""
 
 import math
 from collections.abc import Mapping

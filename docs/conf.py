@@ -6,11 +6,13 @@ import re
 import textwrap
 from itertools import groupby
 from pathlib import Path
+from pkgutil import resolve_name
 
 from docutils import nodes
 from latex2mathml.converter import convert
 from PIL import Image
 from sphinx import addnodes
+from sphinx.domains.python import PythonDomain
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.inspect import stringify_signature
 from sphinx.util.nodes import make_refnode
@@ -31,9 +33,8 @@ html_theme = "furo"
 html_title = f"iron_py {release}"
 html_show_copyright = False
 html_math_renderer = "mathml"
-html_static_path = ["site.css", "site.js"]
+html_static_path = ["site.css"]
 html_css_files = ["site.css"]
-html_js_files = ["site.js"]
 copybutton_exclude = ".gp, .go"  # the classes that Pygments gives to prompts and to output
 
 myst_enable_extensions = ["dollarmath"]
@@ -52,26 +53,26 @@ napoleon_custom_sections = [("Attributes", "params_style")]
 
 # The guide of each public name, or of a whole module. The API's summaries follow this order.
 GUIDES = {
-    "method": "phi_control phi sera ser tw_mse target_summary PhiControl SeraResult TargetSummary "
-    "RelevanceWarning phi_plot plot.relevance",
-    "evaluation": "evaluate skill compare sera_difference dominance alarms Evaluation Comparison "
-    "SeraDifference Dominance Alarms plot.ser_curves plot.alarms",
-    "utility": "utility_scores utility loss_control UtilityScores plot.utility_surface "
-    "learn.utility_scorer",
+    "concepts": "phi_control phi sera ser tw_mse target_summary PhiControl SeraResult "
+    "TargetSummary RelevanceWarning phi_plot plot.relevance",
+    "evaluation": "evaluate skill compare sera_difference dominance alarms utility_scores utility "
+    "loss_control Evaluation Comparison SeraDifference Dominance Alarms UtilityScores "
+    "plot.ser_curves plot.alarms plot.utility_surface learn.utility_scorer",
     "recipes": "sera_weights learn",
-    "tensors": "sera_loss",
-    "large-data": "SeraAccumulator dask",
-    "metrics": "sera_r2 mae mse rmse corr bias variance eval_stats",
-    "definitions": "phi_extremes phi_range adjbox_stats boxplot_stats medcouple BoxStats",
+    "large-data": "sera_loss SeraAccumulator dask",
+    "definitions": "sera_r2 mae mse rmse corr bias variance eval_stats phi_extremes phi_range "
+    "adjbox_stats boxplot_stats medcouple BoxStats",
     "resampling": "resample plot.resampling",
     "tutorial": "datasets plot.predictions",
     "study": "study",
-    "verify": "verify",
+    "from-r": "verify",
     "index": "citation",
 }
 GUIDE_OF = {f"iron_py.{name}": page for page, names in GUIDES.items() for name in names.split()}
 # A picture shrinks no further than this, which keeps its 10-point labels over 8 pixels high.
 LEAST_PIXELS_PER_INCH = 60
+# Sphinx's search puts the entries of this priority after the others.
+LOW_PRIORITY = 2
 
 
 def written_types(item):
@@ -188,6 +189,23 @@ def find_source(app, module):
     return source.code, {name.lstrip("_"): tag for name, tag in source.tags.items()} | source.tags
 
 
+def find_inherited_source(app, tree):
+    """Sphinx seeks a method in its entry's class, so name the class that defines it."""
+    for head in tree.findall(addnodes.desc_signature):
+        if head.parent["objtype"] == "method":
+            method = resolve_name(f"{head['module']}:{head['fullname']}")
+            head["module"] = method.__module__
+            head["fullname"] = method.__qualname__
+
+
+class DaskLast(PythonDomain):
+    """Let a search give `iron_py.sera` before `iron_py.dask.sera`. Ties go by the alphabet."""
+
+    def get_objects(self):
+        for name, *details, priority in super().get_objects():
+            yield name, *details, LOW_PRIORITY if name.startswith("iron_py.dask.") else priority
+
+
 def drop_back_links(app, page, template, context, tree):
     """Sphinx's links from source to entry break where one file serves two public modules."""
     if page.startswith("_modules/"):
@@ -224,5 +242,7 @@ def setup(app):
     app.connect("doctree-resolved", link_names)
     app.connect("doctree-resolved", keep_pictures_legible)
     app.connect("viewcode-find-source", find_source)
+    app.connect("doctree-read", find_inherited_source, priority=400)  # before viewcode
+    app.add_domain(DaskLast, override=True)
     app.connect("html-page-context", drop_back_links)
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))

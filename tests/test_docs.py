@@ -219,8 +219,8 @@ def example(code):
     return f'<div class="highlight-pycon"><pre><span class="gp">>>> </span>{code}</pre></div>'
 
 
-def entry(body, source='<span class="viewcode-link"></span>'):
-    return f'<dl class="py function"><dt id="f">{source}</dt><dd>{body}</dd></dl>'
+def entry(body, source='<span class="viewcode-link"></span>', kind="function"):
+    return f'<dl class="py {kind}"><dt id="f">{source}</dt><dd>{body}</dd></dl>'
 
 
 @pytest.mark.parametrize(
@@ -235,7 +235,9 @@ def entry(body, source='<span class="viewcode-link"></span>'):
         (example('x = 1\n<span class="go">a b</span>') + example("x"), None),
         (example("x = 1\na b"), "SyntaxError"),
         (example("x = 1") + entry(example("x")), "NameError"),
+        (example("if 1:\n    x = 1\nx = 2\n"), "SyntaxError"),
         (entry("", source=""), "source"),
+        (entry(entry("", source="", kind="method"), kind="class"), "source"),
     ],
 )
 def test_the_site_check_finds_each_kind_of_fault(check_site, tmp_path, body, fault):

@@ -14,18 +14,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from copy import copy
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import matplotlib.pyplot as plt
 from bs4 import BeautifulSoup, Tag
 
-from .examples import has_iron
+from . import examples
 
 NOT_COPIED = ".gp, .go"  # as copybutton_exclude in docs/conf.py
 EXAMPLES = ".highlight-python, .highlight-pycon, .doctest, .highlight-console"
-ENTRIES = "dl.py.function, dl.py.class, dl.py.exception"
+ENTRIES = "dl.py.function, dl.py.class, dl.py.exception, dl.py.method"
 RAW_LATEX = re.compile(r"\\[A-Za-z]+|\$\$|\$[^\s$][^$\n]*\$|:math:")
 
 
@@ -47,36 +46,28 @@ def broken_links(path: Path, html: str, anchors: dict[Path, set[str]]) -> Iterat
             yield f"the link to {address} is broken"
 
 
-def lacking(code: str) -> str | None:
-    """What an example needs that this machine may rightly lack."""
-    if "import torch" in code and not find_spec("torch"):
-        return "PyTorch"
-    if re.search(r"iron-py verify|\bverify\(", code) and not has_iron():
-        return "R with IRon"
-    if "load_dataset(" in code and not os.environ.get("IRON_PY_DATA"):
-        return "the real data"
-    return None
-
-
 def failed_examples(path: Path, page: Tag) -> Iterator[str]:
     """Run a guide's examples in order, and those of each API entry on their own."""
     sessions: dict[str, dict[str, object]] = {}
-    skipped, unread = set(), io.StringIO()
+    without_data = set()
+    unread = io.StringIO()
     for block in page.select(EXAMPLES):
         entry = block.find_parent("dl", class_="py")
         owner = entry.dt["id"] if entry else path.name
         names = sessions.setdefault(owner, {"__name__": "__main__"})
         code = text_without(block.pre, NOT_COPIED)
-        if need := lacking(code):
-            print(f"{owner}: skipped an example that needs {need}, and those after it")
-            skipped.add(owner)
-        if owner in skipped:
+        if "load_dataset(" in code and not os.environ.get("IRON_PY_DATA"):
+            without_data.add(owner)  # The examples that follow use the same data.
+        need = "the real data" if owner in without_data else examples.lacking(code)
+        if need:
+            print(f"{owner}: skipped an example that needs {need}")
             continue
         try:
             if "highlight-console" in block["class"]:
                 command = f'iron-py() {{ {shlex.quote(sys.executable)} -m iron_py "$@"; }}\n'
                 subprocess.run(["bash", "-ec", command + code], check=True, capture_output=True)
             else:
+                examples.type_at_prompt(code)
                 with contextlib.redirect_stdout(unread), contextlib.redirect_stderr(unread):
                     exec(code, names)
         except Exception as error:

@@ -14,6 +14,7 @@ class RelevanceWarning(UserWarning):
     >>> from iron_py import RelevanceWarning, sera
     >>> with warnings.catch_warnings(action="ignore", category=RelevanceWarning):
     ...     sera([1, 2], [1, 2], phi_trues=[0, 0])  # no case is relevant
+    ...
     0.0
     """
 

@@ -87,7 +87,7 @@ def _refuse_unless_missing(sheet: Sheet, column: int, unread: Flags, mark: str, 
 
 
 def _decimal_mark(sheet: Sheet, column: int) -> str:
-    """The decimal mark of a column of text, by the rules in docs/files.md."""
+    """The decimal mark of a column of text, by the rules in docs/command-line.md."""
     if sheet.cells.separator == "," and not sheet.cells.quotes:
         return "."  # No cell can hold a comma.
     evident = _mark_of_first_rows(sheet, column)
