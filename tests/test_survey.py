@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from conformance.real_data import survey_results
-from tools import survey
+from tools import pages, survey
 
 #: The survey's sets of under 1,100 rows.
 SMALL_SETS = [
@@ -35,7 +35,34 @@ def test_every_printed_digit_counts(printed, inside, outside):
     assert not survey.as_printed(outside, printed)
 
 
-def test_mse_is_compared_with_the_strategy_whose_sera_is_best():
+@pytest.fixture
+def page(tmp_path, monkeypatch):
+    """A copy of the page for the tools to write to. Their CSV files go beside it."""
+    copy = tmp_path / pages.PAGE.name
+    copy.write_bytes(pages.PAGE.read_bytes())
+    monkeypatch.setattr(pages, "PAGE", copy)
+    monkeypatch.setattr(pages, "TABLES", tmp_path)
+    return copy
+
+
+def test_a_figure_that_differs_is_not_counted_as_reproduced(page):
+    theirs = pd.Series({("sera", "set", "none"): "7.89e+3", ("f1", "set", "none"): "0.140"})
+    ours = pd.DataFrame({"sera": [7886.883], "f1": [0.1394]}, index=["plain"])
+    survey.write_reproduction({"set": ours}, theirs)
+    assert "SERA on 1 of the 1 sets, and its F on 0" in page.read_text(encoding="utf-8")
+    row = page.with_name("survey-svr.csv").read_text().splitlines()[-1]
+    assert row == "set,7.89e+3,7886.883,0.140,0.1394"
+
+
+def test_a_section_whose_name_stands_twice_is_refused(page):
+    text = "<!-- twice -->\nold\n<!-- end -->\n" * 2
+    page.write_text(text)
+    with pytest.raises(ValueError, match="one section 'twice', but has 2"):
+        pages.fill(twice="new")
+    assert page.read_text() == text
+
+
+def test_mse_is_compared_with_the_strategy_whose_sera_is_best(page):
     printed = {"sera": {"none": "20", "over": "9", "under": "10"}}
     printed["rmse"] = {"none": "1", "over": "2", "under": "4"}
     theirs = pd.Series({(m, "set", s): x for m in printed for s, x in printed[m].items()})
@@ -43,8 +70,9 @@ def test_mse_is_compared_with_the_strategy_whose_sera_is_best():
         {"sera": [22, 18, 4.5], "rmse": [1, 3, 4], "tw_mse": [5, 6, 7]},
         index=["plain", "bounded", "unbounded"],
     )
-    row = survey.comparison({"set": ours}, theirs)["xgboost_sets"].splitlines()[-1]
-    assert row == "| set | over | 1.10 | 2.00 | 2.25 | 1.20 | 0.50 | 4.00 | 1.40 |"
+    survey.write_comparison({"set": ours}, theirs)
+    row = page.with_name("survey-xgboost.csv").read_text().splitlines()[-1]
+    assert row == "set,over,1.10,2.00,2.25,1.20,0.50,4.00,1.40"
 
 
 def test_shared_fits_predict_as_xgboost_does(skewed):

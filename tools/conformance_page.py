@@ -1,4 +1,4 @@
-"""Replay the fixtures, run random cases on live R, and write docs/conformance.md."""
+"""Replay the fixtures, run random cases on live R, and write docs/evidence.md's figures."""
 
 from collections import Counter, defaultdict
 
@@ -43,9 +43,8 @@ def main() -> None:
     )
     print(summary, real, *random.failures, *others.failures, sep="\n")
     fill(
-        "conformance.md",
-        summary=summary,
-        functions=markdown_table(
+        conformance_summary=summary,
+        conformance_functions=markdown_table(
             ["R function", "tolerance", "stored cases", "worst", "random cases", "worst"],
             [
                 (
@@ -58,8 +57,8 @@ def main() -> None:
                 for name, t in TOLERANCES.items()
             ],
         ),
-        real=real,
-        differences=f"Stored cases for each: {_named(differences)}.",
+        conformance_real=real,
+        conformance_differences=f"Stored cases of each listed difference: {_named(differences)}.",
     )
 
 

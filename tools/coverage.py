@@ -1,4 +1,4 @@
-"""Measure how often `sera_difference`'s 95% interval holds the truth, for docs/definitions.md."""
+"""Measure how often `sera_difference`'s 95% interval holds the truth, for docs/evidence.md."""
 
 import warnings
 from collections import defaultdict
@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 import iron_py as ip
 from conformance.real_data import BENCHMARK_SETS, PUBLISHED_MODELS, published
 
-from .pages import fill, markdown_table
+from .pages import fill, markdown_table, write_csv
 
 ROWS, RESAMPLES = 100, 999
 SERIES, MEMORY, BLOCK, STATIONS = 2000, 0.95, 100, 20
@@ -26,6 +26,14 @@ LAYOUTS = {
     "5 equal": np.ones(5),
     "one of 5 has 80%": np.r_[80, np.full(4, 5)],
 }
+#: The page shows these layouts. unequal-groups.csv has all.
+SHOWN_LAYOUTS = (
+    "20 equal",
+    "one of 20 has 50%",
+    "one of 20 has 95%",
+    "20, each 0.7 of the last",
+    "5 equal",
+)
 
 
 def on_dependent_errors(samples: int) -> dict[tuple[str, str], float]:
@@ -75,16 +83,26 @@ def on_unequal_stations(
     return np.mean(miss <= margin), np.median(margin) / np.quantile(miss, 0.95), told.mean()
 
 
-def unequal_table(samples: int) -> str:
+def on_layout(layout: str, samples: int) -> list[float]:
+    """The coverage in each setting, and then the first setting's width and power."""
+    found = [on_unequal_stations(layout, way, samples) for way in WAYS]
+    found += [on_unequal_stations(layout, "rows", samples, **less) for less in LESS_SHARED]
+    _, width, power = found[0]
+    return [*(coverage for coverage, *_ in found), width, power]
+
+
+def write_layouts(found: dict[str, list[float]]) -> None:
+    settings = [*(f"by_{way}" for way in WAYS), "partly_shared", "not_shared"]
+    write_csv(
+        "unequal-groups.csv",
+        ["stations", *(f"coverage_{setting}" for setting in settings), "width", "power"],
+        [(layout, *figures) for layout, figures in found.items()],
+    )
     rows = []
-    for layout in LAYOUTS:
-        found = [on_unequal_stations(layout, way, samples) for way in WAYS]
-        found += [on_unequal_stations(layout, "rows", samples, **less) for less in LESS_SHARED]
-        _, width, power = found[0]
-        held = [f"{coverage:.1%}" for coverage, *_ in found]
-        rows.append([layout, *held, f"{width:.1f}", f"{power:.0%}"])
-    header = ["stations", *(f"by {way}" for way in WAYS), "partly shared", "not shared"]
-    return markdown_table([*header, "width", "power"], rows)
+    for layout in SHOWN_LAYOUTS:
+        *held, width, power = found[layout]
+        rows.append([layout, f"{min(held):.1%} to {max(held):.1%}", f"{width:.1f}", f"{power:.0%}"])
+    fill(coverage_unequal=markdown_table(["stations", "coverage", "width", "power"], rows))
 
 
 def on_published(samples: int) -> dict[str, float]:
@@ -120,6 +138,6 @@ if __name__ == "__main__":
         f"{STATIONS} stations, it does in {held['stations', 'mended']:.1%} with `groups`, and in "
         f"{held['stations', 'plain']:.1%} without."
     )
-    table = unequal_table(samples=1000)
-    print(text, table, sep="\n\n")
-    fill("definitions.md", coverage=text, unequal=table)
+    print(text)
+    fill(coverage_sera=text)
+    write_layouts({layout: on_layout(layout, samples=1000) for layout in LAYOUTS})

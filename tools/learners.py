@@ -1,4 +1,4 @@
-"""Compare the study's default learners with R's on equal folds, and write docs/study.md's table."""
+"""Compare the study's default learners with R's on equal folds, for docs/evidence.md."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from conformance.real_data import dataset
 from conformance.values import encode
 from iron_py import phi_control, sera, study
 
-from .pages import fill, markdown_table
+from .pages import fill, markdown_table, write_csv
 
 SETS = [
     *("a7", "abalone", "acceleration", "autoPrice", "availablePower", "fuelConsumption", "wages"),
@@ -30,7 +30,7 @@ _BOUNDED = """{
 }"""
 _RPART = "control = rpart.control(minsplit = 20, cp = 0.01, xval = 0)"
 _EARTH = "earth(y ~ ., train, nk = 17, thresh = 0.001, degree = {})"
-#: By column of the table: our learner and its parameters, and R's model and its prediction.
+#: By row of the table: our learner and its parameters, and R's model and its prediction.
 PAIRS: dict[str, tuple[str, dict[str, Any], str, str]] = {
     "tree": ("tree", {}, f"rpart(y ~ ., train, {_RPART})", _PREDICT),
     "bagging": (
@@ -88,17 +88,22 @@ def _for_r(column: Any) -> Any:
     return {"factor": encode(column.factorize(sort=True)[0])}
 
 
+def write(found: dict[str, list[float]], versions: str) -> None:
+    write_csv("learners.csv", ["set", *PAIRS], [(name, *row) for name, row in found.items()])
+    rows = [
+        (pair, *(f"{summary(by_set):#.3g}" for summary in (gmean, min, max)))
+        for pair, by_set in zip(PAIRS, np.transpose(list(found.values())), strict=True)
+    ]
+    table = markdown_table(["learner", "our SERA over R's", "lowest set", "highest set"], rows)
+    print(table)
+    fill(learners=f"{table}\n\nMeasured against {versions}.")
+
+
 def main() -> None:
     if absent := [package for package in PACKAGES if r.version(package) is None]:
         raise SystemExit(f"Install these packages in R: {', '.join(absent)}.")
-    found = {name: ratios(name) for name in sorted(SETS)}
-    found["**geometric mean**"] = gmean(list(found.values())).tolist()
-    table = markdown_table(
-        ["set", *PAIRS], [(name, *(f"{r:#.3g}" for r in row)) for name, row in found.items()]
-    )
     versions = ", ".join(f"{package} {r.version(package)}" for package in PACKAGES)
-    print(table)
-    fill("study.md", learners=f"{table}\n\nMeasured against {versions}.")
+    write({name: ratios(name) for name in sorted(SETS)}, versions)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time `sera_loss` and its gradient against the MSE loss's, and write docs/performance.md."""
+"""Time `sera_loss` and its gradient against the MSE loss's, for docs/evidence.md."""
 
 from collections.abc import Callable
 from functools import partial
@@ -70,8 +70,8 @@ def main() -> None:
         cells = [compared(*(step(f, y[:n], preds[:n]) for f in (ours, mse))) for n in SIZES]
         rows.append([name, *cells])
         print(*rows[-1], sep="  ", flush=True)
-    table = markdown_table(["run as", *(f"{n:,}" for n in SIZES)], rows)
-    fill("performance.md", loss=f"{table}\n\nPyTorch {version('torch')}, JAX {version('jax')}.")
+    table = markdown_table(["times MSE's time", *(f"{n:,} values" for n in SIZES)], rows)
+    fill(speed_loss=f"{table}\n\nPyTorch {version('torch')}, JAX {version('jax')}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writing measured tables into the manual's pages."""
+"""Writing measured figures into docs/evidence.md and the CSV files beside it."""
 
 import csv
 import re
@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Any
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGE = DOCS / "evidence.md"
+TABLES = DOCS / "evidence"
+#: The significant digits of a float in a CSV file.
+DIGITS = 4
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -14,22 +18,30 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def fill(page: str, **sections: str) -> None:
-    """Replace what stands between `<!-- name -->` and `<!-- end -->` in a page under docs/."""
-    text = (DOCS / page).read_text(encoding="utf-8")
+def fill(**sections: str) -> None:
+    """Replace what stands between each `<!-- name -->` and the next `<!-- end -->` on the page."""
+    text = PAGE.read_text(encoding="utf-8")
     for name, content in sections.items():
-        found = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, flags=re.DOTALL)
-        if found is None:
-            raise ValueError(f"docs/{page} has no section {name!r}.")
-        text = f"{text[: found.start(1)]}\n{content}\n\n{text[found.end(1) :]}"
-    (DOCS / page).write_text(text, encoding="utf-8")
+        found = list(re.finditer(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, flags=re.DOTALL))
+        if len(found) != 1:
+            raise ValueError(f"{PAGE.name} must have one section {name!r}, but has {len(found)}.")
+        start, end = found[0].span(1)
+        text = f"{text[:start]}\n{content}\n\n{text[end:]}"
+    PAGE.write_text(text, encoding="utf-8")
+
+
+def write_csv(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with (TABLES / name).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        for row in rows:
+            writer.writerow(f"{x:.{DIGITS}g}" if isinstance(x, float) else x for x in row)
 
 
 def record(tool: str, figures: Iterable[Sequence[Any]]) -> None:
-    """Replace a tool's rows of docs/performance.csv with (input, call, against, rows, value)."""
-    path, header = DOCS / "performance.csv", ["tool", "input", "call", "against", "rows", "value"]
-    kept = list(csv.reader(path.read_text("utf-8").splitlines()))[1:] if path.exists() else []
-    rows = [row for row in kept if row[0] != tool]
-    rows += [[tool, *keys, f"{value:.4g}"] for *keys, value in figures]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *sorted(rows, key=lambda r: r[0])])
+    """Replace a tool's rows of performance.csv with (input, call, against, rows, value)."""
+    path = TABLES / "performance.csv"
+    header, *stored = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    rows = [row for row in stored if row[0] != tool]
+    rows += [[tool, *figure] for figure in figures]
+    write_csv(path.name, header, sorted(rows, key=lambda row: row[0]))

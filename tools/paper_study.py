@@ -1,4 +1,4 @@
-"""Run the paper's study on the 35 sets, and write docs/study-results.md. It resumes if stopped."""
+"""Run the paper's study on the 35 sets, for docs/evidence.md. It resumes if stopped."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +10,11 @@ from conformance.real_data import BENCHMARK_SETS, dataset
 from iron_py import plot, study
 from iron_py.datasets import Dataset
 
-from .pages import DOCS, fill, markdown_table
+from .pages import DOCS, fill, markdown_table, write_csv
 
 #: These keep the study under half an hour on two cores.
 MAX_ROWS, FOREST_TREES = 2000, 50
+SELECTION = "study-selection.csv"
 
 
 def run(sets: Mapping[str, Dataset], **options: Any) -> study.Study:
@@ -25,38 +26,28 @@ def run(sets: Mapping[str, Dataset], **options: Any) -> study.Study:
         return study.run_study(sets, learners, max_rows=MAX_ROWS, folder="results/study", **options)
 
 
-def main() -> None:
-    result = run({name: dataset(name) for name in BENCHMARK_SETS})
-    print(result)
+def write(result: study.Study) -> None:
     chosen = result.selection
     differing = chosen[chosen["differ"]]
     families = chosen[["mse_model", "sera_model"]].map(lambda model: model.partition("(")[0])
     verdicts = differing["dominance"].value_counts()
     test_sera = result.optimisation.pivot(index="dataset", columns="method", values="sera")
+    columns = ["dataset", "mse_model", "sera_model", "sera_change", "dominance"]
+    write_csv(
+        SELECTION,
+        ["set", "mse_model", "sera_model", "sera_change_percent", "curves"],
+        chosen[columns].itertuples(index=False),
+    )
+    write_csv("study-optimisation.csv", ["set", *test_sera.columns], test_sera.itertuples())
     fill(
-        "study-results.md",
-        headline=f"MSE and SERA select different models on **{len(differing)} of {len(chosen)}** "
+        study_headline="MSE and SERA select different models on "
+        f"**{len(differing)} of {len(chosen)}** "
         f"sets, and different learners on {(families.nunique(axis=1) > 1).sum()}. Where they "
         f"differ, the SER curves cross on {verdicts.get('cross', 0)}, SERA's choice dominates on "
         f"{verdicts.get('sera', 0)}, and the median change in SERA is "
         f"{differing['sera_change'].median():.1f}% on the folds that selected them. The study "
         f"recorded {len(result.failures)} failures.",
-        selection=markdown_table(
-            ["set", "selected by MSE", "selected by SERA", "SERA change", "curves"],
-            [
-                (
-                    row.dataset,
-                    row.mse_model,
-                    row.sera_model,
-                    f"{row.sera_change:.1f}%",
-                    row.dominance,
-                )
-                if row.differ
-                else (row.dataset, row.mse_model, "the same", "", "")
-                for row in chosen.itertuples()
-            ],
-        ),
-        tests=markdown_table(
+        study_tests=markdown_table(
             ["comparison", "wins / draws / losses", "most likely", "expected shares"],
             [
                 (
@@ -68,10 +59,6 @@ def main() -> None:
                 for name, test in result.sign_tests().items()
             ],
         ),
-        optimisation=markdown_table(
-            ["set", *test_sera.columns],
-            [(name, *(f"{sera:.4g}" for sera in row)) for name, row in test_sera.iterrows()],
-        ),
     )
     ax = study.plot_sign_tests(result.sign_tests())
     ax.figure.savefig(DOCS / "img/study-sign-tests.png", dpi=130)
@@ -82,4 +69,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    result = run({name: dataset(name) for name in BENCHMARK_SETS})
+    print(result)
+    write(result)

@@ -1,6 +1,6 @@
 """Ask whether the 2022 authors' models gained skill by training for SERA.
 
-It writes docs/published-skill.csv, and its section of docs/published-models.md.
+It writes published-skill.csv, and its section of docs/evidence.md.
 """
 
 import pandas as pd
@@ -9,10 +9,10 @@ from scipy.stats import gmean
 import iron_py as ip
 from conformance.real_data import BENCHMARK_SETS, published
 
-from .pages import DOCS, fill, markdown_table
+from .pages import TABLES, fill, markdown_table
 
 LEARNERS = ["LGBM", "XGBoost"]
-RESULTS = DOCS / "published-skill.csv"
+RESULTS = TABLES / "published-skill.csv"
 MORE = "measurably more"
 UNCLEAR = "cannot be told apart"
 LESS = "measurably less"
@@ -69,4 +69,4 @@ def table(results: pd.DataFrame) -> str:
 if __name__ == "__main__":
     results = pd.DataFrame([pair for name in BENCHMARK_SETS for pair in pairs(name)])
     results.to_csv(RESULTS, index=False, float_format="%.5g", lineterminator="\n")
-    fill("published-models.md", skill=table(results))
+    fill(published_skill=table(results))

@@ -1,4 +1,4 @@
-"""Compare the remedies for rare values, for docs/remedies.md and its CSV. It resumes if stopped."""
+"""Compare the remedies for rare values, for docs/evidence.md. It resumes if stopped."""
 
 import argparse
 import time
@@ -31,7 +31,7 @@ from iron_py.study._design import Design
 from iron_py.study._runner import Failure, run_tasks
 from iron_py.study._tasks import Split, StudyData
 
-from .pages import DOCS, fill, markdown_table
+from .pages import DOCS, TABLES, fill, markdown_table, write_csv
 
 SEED = 0
 MAX_ROWS = 3000
@@ -45,7 +45,7 @@ SKILL_TICKS = [-0.1, -0.05, 0, 0.05, 0.1]
 RATIO_TICKS = [0.5, 0.7, 1, 1.4, 2]
 #: Room beyond those ends, as a factor, so that no dot is cut.
 MARGIN = 1.05
-RESULTS = DOCS / "remedies.csv"
+RESULTS = TABLES / "remedies.csv"
 SAVED = Path("results/remedies")
 
 
@@ -283,43 +283,59 @@ def ratio(ratios: pd.Series) -> str:
     return marked(f"{gmean(ratios):.2f}", study.bayes_sign_test(100 * (ratios - 1)))
 
 
+def margin(gains: pd.Series) -> float:
+    """The half-width of the mean's 95% interval over the sets."""
+    return gains.sem() * student_t.ppf(0.975, gains.count() - 1)
+
+
 def gain(gains: pd.Series) -> str:
-    """The mean change with the half-width of its 95% interval over the sets."""
-    gains = gains.dropna()
-    margin = gains.sem() * student_t.ppf(0.975, len(gains) - 1)
-    return f"{gains.mean():+z.3f}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margin:.3f}"
+    return f"{gains.mean():+z.3f}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margin(gains):.3f}"
+
+
+def worst_total(sets: pd.DataFrame) -> float:
+    """The one that is off by the largest factor."""
+    return max(sets["total"].dropna(), key=lambda total: abs(np.log(total)))
 
 
 #: The columns that `cells` fills.
-COLUMNS = ["skill", "SERA", "MSE", "worst MSE", "TW", "total", "worst total"]
+COLUMNS = ["skill", "SERA", "MSE", "worst MSE", "`tw_mse`", "total", "worst total"]
 
 
 def cells(sets: pd.DataFrame) -> list[str]:
-    totals = sets["total"].dropna()
-    worst_total = max(totals, key=lambda total: abs(np.log(total)))
     return [
         gain(sets["skill"]),
         ratio(sets["sera"]),
         ratio(sets["mse"]),
         f"{sets['mse'].max():.1f}",
         ratio(sets["tw_mse"]),
-        f"{totals.median():.2f}",
-        f"{worst_total:.2f}",
+        f"{sets['total'].median():.2f}",
+        f"{worst_total(sets):.2f}",
     ]
+
+
+def write_summary(changes: pd.DataFrame) -> None:
+    """The page's columns as plain numbers, for every learner and remedy."""
+    rows = [
+        {
+            "learner": learner,
+            "remedy": remedy,
+            "skill_change": sets["skill"].mean(),
+            "skill_margin": margin(sets["skill"]),
+            "sera_ratio": gmean(sets["sera"]),
+            "mse_ratio": gmean(sets["mse"]),
+            "worst_mse_ratio": sets["mse"].max(),
+            "tw_mse_ratio": gmean(sets["tw_mse"]),
+            "total": sets["total"].median(),
+            "worst_total": worst_total(sets),
+        }
+        for (learner, remedy), sets in changes.groupby(["learner", "remedy"], sort=False)
+    ]
+    write_csv("remedies-summary.csv", list(rows[0]), [list(row.values()) for row in rows])
 
 
 def table(changes: pd.DataFrame, learner: str) -> str:
     rows = [(remedy, *cells(sets)) for remedy, sets in by_remedy(changes, learner).items()]
     return markdown_table(["remedy", *COLUMNS], rows)
-
-
-def blends(changes: pd.DataFrame) -> str:
-    rows = [
-        (learner, BLENDS[remedy], *cells(sets))
-        for (learner, remedy), sets in changes.groupby(["learner", "remedy"], sort=False)
-        if remedy in BLENDS
-    ]
-    return markdown_table(["learner", "`blend`", *COLUMNS], rows)
 
 
 def learners(results: pd.DataFrame) -> str:
@@ -343,7 +359,7 @@ def precision(changes: pd.DataFrame) -> str:
         }
     )
     return (
-        "In these three tables, the mean change in the average precision of `alarms` runs from "
+        "Over the three learners, the mean change in the average precision of `alarms` runs from "
         f"{means.min():+z.3f} ({means.idxmin()}) to {means.max():+z.3f} ({means.idxmax()})."
     )
 
@@ -429,15 +445,14 @@ def write() -> None:
     results = pd.read_csv(RESULTS, index_col=["learner", "remedy", "set"])
     changes = compare(results)
     fill(
-        "remedies.md",
-        **{learner: table(changes, learner) for learner in LEARNERS},
-        blends=blends(changes),
-        learners=learners(results),
-        precision=precision(changes),
-        other_sets=other_sets(changes),
-        times=times(changes),
-        counts=counts(results),
+        remedies_boosting=table(changes, "boosting"),
+        remedies_learners=learners(results),
+        remedies_precision=precision(changes),
+        remedies_other_sets=other_sets(changes),
+        remedies_times=times(changes),
+        remedies_counts=counts(results),
     )
+    write_summary(changes)
     picture(changes).savefig(DOCS / "img/remedies.png", dpi=150)
 
 

@@ -1,4 +1,4 @@
-"""Time the resamplers and utility beside UBL, uba, imbreg and resreg, for docs/performance.md."""
+"""Time the resamplers and utility beside UBL, uba, imbreg and resreg, for docs/evidence.md."""
 
 import time
 import warnings
@@ -23,7 +23,7 @@ from .pages import fill, markdown_table, record
 
 SIZES = (10**3, 10**4, 10**5)
 LARGEST = 10**6
-#: The page shows the speed-ups at this size. docs/performance.csv has all.
+#: The page shows the speed-ups at this size. performance.csv has all.
 SHOWN_ROWS = 10**4
 #: Seconds. A rival is left out at a size where its growth so far predicts a longer call.
 PATIENCE = 10
@@ -186,6 +186,10 @@ def main() -> None:
         for name in RESAMPLERS
     ]
     record("resampling_speed", figures)
+    write_table(figures)
+
+
+def write_table(figures: list[Figure]) -> None:
     shown = {figure[1:4]: figure[4] for figure in figures if figure[0] == MAIN_SETS[0]}
     lines = []
     for name in (*RESAMPLERS, UTILITY):
@@ -194,8 +198,9 @@ def main() -> None:
         lines.append([f"`{name}`", *cells, number(shown[name, "milliseconds", LARGEST])])
     packages = [f"{p} {r.version(p)}" for p in ("UBL", "uba")]
     packages += [f"{p} {version(p)}" for p in ("imbreg", "resreg")]
-    table = markdown_table(["call", "on R", "on Python", "ms for a million rows"], lines)
-    fill("performance.md", resampling=f"{table}\n\n{', '.join(packages)}.")
+    header = ["call", "times as fast as R", "times as fast as Python", "ms for a million rows"]
+    table = markdown_table(header, lines)
+    fill(speed_resampling=f"{table}\n\n{', '.join(packages)}.")
 
 
 if __name__ == "__main__":

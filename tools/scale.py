@@ -1,6 +1,6 @@
 """Measure a billion rows on Dask, a five-million-row file, and many groups, for the manual.
 
-`python -m tools.scale groups` measures only the last.
+Name the parts to run, as in `python -m tools.scale files`. Without a name, all run.
 """
 
 import json
@@ -24,7 +24,7 @@ import iron_py as ip
 from .pages import fill, markdown_table
 
 ROWS, CHUNK = 10**9, 4 * 10**6
-FILE_ROWS, REPEATS = 5 * 10**6, 5
+FILE_ROWS, REPEATS = 5 * 10**6, 3
 #: Tables by group are measured with each of these numbers of rows, groups and chunks.
 GROUPED = ((2 * 10**6, 50_000, 32), (2 * 10**6, 500_000, 32), (8 * 10**6, 200_000, 64))
 #: A child process prints its peak memory with this, as `getrusage` would include its parent's.
@@ -58,9 +58,10 @@ def billion_rows() -> dict[str, str]:
         [(f"{n:,}", f"{s:.2g}", f"{at:.3f}", f"{v / best - 1:+.2%}") for n, s, at, v, _ in fits],
     )
     return {
-        "billion": f"`dask.sera` took {took:.0f} s, which is {took / mse:.2f} times Dask's own MSE "
-        f"of the same generated rows. No worker's resident memory passed {peak:.0f} MB.",
-        "sample": f"Taking every 100th row took {sampling:.0f} s.\n\n{table}",
+        "scale_billion": f"`dask.sera` took {took:.0f} s, which is {took / mse:.2f} times "
+        "Dask's own MSE of the same generated rows. "
+        f"No worker's resident memory passed {peak:.0f} MB.",
+        "scale_sample": f"Taking every 100th row took {sampling:.0f} s.\n\n{table}",
     }
 
 
@@ -76,7 +77,7 @@ def measure(code: str) -> tuple[float, float, str]:
     return *np.median(runs, axis=0), done.stdout
 
 
-def large_files() -> str:
+def large_files() -> dict[str, str]:
     rng = np.random.default_rng(0)
     y = rng.lognormal(size=FILE_ROWS)
     table = pl.DataFrame({"y": y} | {name: y + rng.normal(size=len(y)) for name in "abc"})
@@ -99,8 +100,9 @@ def large_files() -> str:
             )
             figures = f"{took:.1f}", f"{took / base:.1f}", f"{peak:.0f}", f"{peak / base_peak:.1f}"
             rows.append((name, f"{Path(path).stat().st_size / 1e6:.0f}", *figures))
-    columns = ["file", "MB", "seconds", "times Polars'", "peak MB", "times Polars'"]
-    return markdown_table(columns, rows)
+    columns = ["file", "MB", "seconds", "times Polars' time", "peak MB", "times Polars' memory"]
+    shown = markdown_table(columns, rows)
+    return {"scale_files": f"{shown}\n\nEach figure is the median of {REPEATS} processes."}
 
 
 def memory_now(field: str) -> float:
@@ -131,7 +133,7 @@ def memory_of_evaluate(rows: int, groups: int, chunks: int | None) -> float:
     return memory_now("VmHWM") - before
 
 
-def many_groups() -> str:
+def many_groups() -> dict[str, str]:
     """The memory of `dask.evaluate` by group over the eager call's, each in a new process."""
     lines = []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
@@ -140,17 +142,24 @@ def many_groups() -> str:
             lazy = pool.submit(memory_of_evaluate, rows, groups, chunks).result()
             figures = f"{eager:,.0f}", f"{lazy:,.0f}", f"{lazy / eager:.1f}"
             lines.append((f"{rows:,}", f"{groups:,}", chunks, *figures))
-    return markdown_table(["rows", "groups", "chunks", "eager MB", "Dask MB", "ratio"], lines)
+    header = ["rows", "groups", "chunks", "eager MB", "Dask MB", "Dask over eager"]
+    return {"scale_groups": markdown_table(header, lines)}
+
+
+#: The billion come last, as Dask leaves limits on threads and the allocator in the environment.
+PARTS = {"groups": many_groups, "files": large_files, "billion": billion_rows}
+
+
+def main() -> None:
+    wanted = set(sys.argv[1:] or PARTS)
+    if not wanted.issubset(PARTS):
+        sys.exit("Usage: python -m tools.scale [groups] [files] [billion]")
+    for name, part in PARTS.items():
+        if name in wanted:
+            sections = part()
+            print(*sections.values(), sep="\n\n")
+            fill(**sections)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in ([], ["groups"]):
-        sys.exit("Usage: python -m tools.scale [groups]")
-    groups = many_groups()
-    print(groups)
-    fill("large-data.md", groups=groups)
-    if not sys.argv[1:]:
-        # Files first: Dask leaves limits on threads and on the allocator in the environment.
-        sections = {"files": large_files()} | billion_rows()
-        print(*sections.values(), sep="\n\n")
-        fill("performance.md", **sections)
+    main()

@@ -1,6 +1,6 @@
-"""Repeat the study's selection under a second seed, and write that part of docs/study-results.md.
+"""Repeat the study's selection under a second seed, for docs/evidence.md.
 
-The first seed's choices are read from the table that `paper_study` wrote on that page.
+The first seed's choices are read from the CSV file that `paper_study` wrote.
 """
 
 from typing import Any
@@ -9,21 +9,15 @@ import pandas as pd
 
 from conformance.real_data import BENCHMARK_SETS, dataset
 
-from .pages import DOCS, fill, markdown_table
-from .paper_study import MAX_ROWS, run
+from .pages import TABLES, fill, markdown_table, write_csv
+from .paper_study import MAX_ROWS, SELECTION, run
 
-PAGE = "study-results.md"
 SECOND_SEED = 1
 
 
 def first_choices() -> Any:
     """The models that MSE and SERA selected under the first seed, by set."""
-    text = (DOCS / PAGE).read_text(encoding="utf-8")
-    table = text.partition("<!-- selection -->")[2].partition("<!-- end -->")[0]
-    _header, _rule, *lines = table.strip().splitlines()
-    rows = (line.removeprefix("| ").split(" | ") for line in lines)
-    chosen = {name: (mse, mse if sera == "the same" else sera) for name, mse, sera, *_ in rows}
-    return pd.DataFrame.from_dict(chosen, orient="index", columns=["mse_model", "sera_model"])
+    return pd.read_csv(TABLES / SELECTION, index_col="set")[["mse_model", "sera_model"]]
 
 
 def disagreement(a: Any, b: Any) -> tuple[str, str]:
@@ -54,16 +48,17 @@ def main() -> None:
             if by_mse != by_sera
         }
     ).T
-    changes.loc["median"] = changes.median()
+    header = ["set", "sera_change_percent", "mse_change_percent"]
+    write_csv("study-noise.csv", header, (100 * changes).itertuples())
+    medians = changes.median()
     fill(
-        PAGE,
-        noise=markdown_table(
+        study_noise=markdown_table(
             ["selections compared", "different models", "different learners"],
             [(label, *disagreement(*pair)) for label, pair in pairs.items()],
         ),
-        rescored=markdown_table(
-            ["set", "SERA change", "MSE change"], changes.map("{:+.1%}".format).itertuples()
-        ),
+        study_rescored=f"On the {len(changes)} sets where the choices differ under seed 0, scored "
+        f"on seed {SECOND_SEED}'s folds, SERA's choice changes SERA by a median of "
+        f"{medians['sera']:+.1%} and MSE by {medians['mse']:+.1%}.",
     )
 
 

@@ -1,4 +1,4 @@
-"""Follow the survey of Avelino, Cavalcanti and Cruz (2024), for docs/published-models.md."""
+"""Follow the survey of Avelino, Cavalcanti and Cruz (2024), for docs/evidence.md."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +22,7 @@ from conformance.real_data import survey_results, survey_set
 from iron_py.learn import RelevanceWeightedRegressor, SeraCalibratedRegressor
 from iron_py.study._runner import run_tasks
 
-from .pages import fill, markdown_table
+from .pages import fill, markdown_table, write_csv
 
 FOLDS = RepeatedKFold(n_splits=10, n_repeats=2, random_state=42)
 #: From this relevance up, the survey's F counts a value as rare.
@@ -130,26 +130,25 @@ def as_printed(value: float, printed: str) -> bool:
     return Decimal(value).quantize(Decimal(printed)) == Decimal(printed)
 
 
-def reproduction(ours: dict[str, pd.DataFrame], theirs: pd.Series) -> dict[str, str]:
-    """The page's sections on the plain SVR."""
+def write_reproduction(ours: dict[str, pd.DataFrame], theirs: pd.Series) -> None:
+    """Write the page's sentence on the plain SVR, and each set's figures."""
     rows, matches = [], dict.fromkeys(["sera", "f1"], 0)
     for name, scores in ours.items():
-        rows.append(row := [name])
+        row = [name]
         for metric in matches:
             value, printed = scores.loc["plain", metric], theirs[metric, name, "none"]
             matches[metric] += as_printed(value, printed)
-            row += [printed, f"{value:.7g}" + ("" if as_printed(value, printed) else " (differs)")]
-    return {
-        "svr": (
-            f"iron_py gives their plain SVR's **SERA on {matches['sera']} of the {len(ours)} sets, "
-            f"and its F on {matches['f1']}**, to every printed digit."
-        ),
-        "svr_sets": markdown_table(["set", "their SERA", "ours", "their F", "ours"], rows),
-    }
+            row += [printed, f"{value:.7g}"]
+        rows.append(row)
+    write_csv("survey-svr.csv", ["set", "their_sera", "our_sera", "their_f", "our_f"], rows)
+    fill(
+        survey_svr=f"iron_py gives their plain SVR's **SERA on {matches['sera']} of the "
+        f"{len(ours)} sets, and its F on {matches['f1']}**, to every printed digit."
+    )
 
 
-def comparison(ours: dict[str, pd.DataFrame], theirs: pd.Series) -> dict[str, str]:
-    """The page's sections on XGBoost. Their best strategy is the one with the lowest SERA."""
+def write_comparison(ours: dict[str, pd.DataFrame], theirs: pd.Series) -> None:
+    """Write the tables on XGBoost. Their best strategy is the one with the lowest SERA."""
     sera, rmse = (theirs[metric].astype(float).unstack() for metric in ("sera", "rmse"))
     best = sera.idxmin(axis=1)
     plain, bounded, unbounded = (
@@ -187,24 +186,23 @@ def comparison(ours: dict[str, pd.DataFrame], theirs: pd.Series) -> dict[str, st
         )
         for label, r in pairs.items()
     ]
-    columns = {"plain SERA": ratios(plain, their_plain)["sera"]}
-    for label, scores in {"": bounded, ", no bound": unbounded}.items():
-        columns[f"SERA{label}"] = ratios(scores, their_best)["sera"]
-        columns[f"MSE{label}"] = ratios(scores, their_best)["mse"]
-        columns[f"`tw_mse`{label}"] = ratios(scores, plain)["tw_mse"]
+    header = ["ratio", "SERA", "median SERA", "MSE", "`tw_mse`"]
+    fill(survey_xgboost=markdown_table(header, summary))
+    columns = {"plain_sera_over_their_plain": ratios(plain, their_plain)["sera"]}
+    for label, scores in {"bounded": bounded, "unbounded": unbounded}.items():
+        columns[f"{label}_sera_over_their_best"] = ratios(scores, their_best)["sera"]
+        columns[f"{label}_mse_over_their_best"] = ratios(scores, their_best)["mse"]
+        columns[f"{label}_tw_mse_over_our_plain"] = ratios(scores, plain)["tw_mse"]
     rows = [(name, best[name], *(f"{c[name]:.2f}" for c in columns.values())) for name in ours]
-    return {
-        "xgboost": markdown_table(["ratio", "SERA", "median SERA", "MSE", "`tw_mse`"], summary),
-        "xgboost_sets": markdown_table(["set", "their best", *columns], rows),
-    }
+    write_csv("survey-xgboost.csv", ["set", "their_best", *columns], rows)
 
 
 def main() -> None:
     theirs = survey_results()
     sets = {name: arrays(name) for name in theirs.index.unique("set")}
-    for learner, make_models, sections in [
-        ("svr", svr_models, reproduction),
-        ("xgboost", xgboost_models, comparison),
+    for learner, make_models, write in [
+        ("svr", svr_models, write_reproduction),
+        ("xgboost", xgboost_models, write_comparison),
     ]:
         tasks = {name: partial(task, make_models, *data) for name, data in sets.items()}
         found = run_tasks(tasks, Path("results/survey"), n_jobs=-1, label=learner)
@@ -212,7 +210,7 @@ def main() -> None:
             if isinstance(folds, str):
                 raise SystemExit(f"{name}: {folds}")
         ours = {name: mean_scores(y, found[name]) for name, (_, y) in sets.items()}
-        fill("published-models.md", **sections(ours, theirs[learner]))
+        write(ours, theirs[learner])
 
 
 if __name__ == "__main__":

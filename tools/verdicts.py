@@ -150,7 +150,7 @@ def main(draws=300):
     }
     coverage_table = markdown_table(list(held), [[f"{share:.1%}" for share in held.values()]])
     print(verdict_table, coverage_table, sep="\n\n")
-    fill("definitions.md", verdicts=verdict_table, skillcoverage=coverage_table)
+    fill(verdicts=verdict_table, coverage_skill=coverage_table)
 
 
 if __name__ == "__main__":

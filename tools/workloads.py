@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import imbreg
+import isodistrreg
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -28,6 +29,8 @@ class Input:
         y = rng.lognormal(size=rows)
         if variant == "tied":
             y = rng.poisson(3, rows).astype(float)
+        elif variant == "normal":
+            y = rng.normal(size=rows)
         elif variant == "integers":
             y = (1000 * y).astype(np.int64)
         elif variant == "sorted":
@@ -51,7 +54,8 @@ class Input:
 
     def new_control(self) -> ip.PhiControl:
         """One that no call has seen. Making it is part of the time."""
-        self.shift += 1e-12
+        # The step grows with the values, or rounding would lose it on house prices.
+        self.shift += 1e-12 * abs(self.ph.points[-1, 0])
         return ip.PhiControl("extremes", self.ph.points + np.array([self.shift, 0, 0]))
 
     @cached_property
@@ -81,7 +85,6 @@ class Workload(NamedTuple):
     iron: str | None = None
     #: A Python package's call for the same job, by its name.
     peer: tuple[str, Callable[[Input], Any]] | None = None
-    max_rows: int = 10**7
 
     @property
     def comparable(self) -> bool:
@@ -181,6 +184,10 @@ WORKLOADS = {
         peer=("evaluate, ungrouped", lambda d: ip.evaluate(d.y, d.p, d.ph)),
     ),
     "skill": Workload(lambda d: ip.skill(d.y, d.p, d.ph)),
+    "skill, beside a full fit": Workload(
+        lambda d: ip.skill(d.y, d.p, d.ph),
+        peer=("isodistrreg", lambda d: isodistrreg.IDR(d.y, d.p)),
+    ),
     "tw_mse": Workload(lambda d: ip.tw_mse(d.y, d.p, d.ph), peer=("scores", _their_tw)),
     "alarms": Workload(
         lambda d: ip.alarms(d.y, d.p, d.ph),
@@ -209,24 +216,23 @@ WORKLOADS = {
         ),
     ),
     "phi_plot, rendered": Workload(
-        lambda d: _rendered(ip.phi_plot(d.y, d.ph)), "{phiPlot(y, ph); NULL}", max_rows=10**6
+        lambda d: _rendered(ip.phi_plot(d.y, d.ph)), "{phiPlot(y, ph); NULL}"
     ),
-    "plot.relevance, rendered": Workload(
-        lambda d: _rendered(plot.relevance(d.y, {"a": d.ph})), max_rows=10**6
-    ),
+    "plot.relevance, rendered": Workload(lambda d: _rendered(plot.relevance(d.y, {"a": d.ph}))),
     "plot.ser_curves, rendered": Workload(
-        lambda d: _rendered(plot.ser_curves(ip.dominance(d.y, d.pair, ph=d.ph))), max_rows=10**6
+        lambda d: _rendered(plot.ser_curves(ip.dominance(d.y, d.pair, ph=d.ph)))
     ),
-    "plot.predictions, rendered": Workload(
-        lambda d: _rendered(plot.predictions(d.y, d.p, d.ph)), max_rows=10**6
-    ),
+    "plot.predictions, rendered": Workload(lambda d: _rendered(plot.predictions(d.y, d.p, d.ph))),
 }
 
 _FITS = ("phi_control", "phi_control(asym=False)", "medcouple")
 #: The calls that each variant of the input can change. A variant differs in one way from "skewed",
 #: which is a lognormal target in NumPy, with one model and three control points.
 AFFECTED = {
-    **dict.fromkeys(["tied", "sorted", "real", "pandas", "Polars"], ("sera(ph=)", "phi", *_FITS)),
+    **dict.fromkeys(
+        ["tied", "real", "normal"], ("sera(ph=)", "sera(ph=), a new control", "phi", *_FITS)
+    ),
+    **dict.fromkeys(["sorted", "pandas", "Polars"], ("sera(ph=)", "phi", *_FITS)),
     **dict.fromkeys(["float32", "integers", "20 models", "20 models in a matrix"], ("sera(ph=)",)),
     "50 points": ("sera(ph=)", "phi", "tw_mse"),
 }
