@@ -22,6 +22,10 @@ _KERNEL_STEPS = 5 * _STEPS_PER_BANDWIDTH
 _MARGIN_STEPS = _KERNEL_STEPS + 2
 #: The control's curve is within this of the relevance at every value of the grid.
 _TOLERANCE = 0.001
+#: Between two equal kernels that are more bandwidths apart than this, the density dips.
+_DIPPING_GAP = 2
+#: In a rounded target, a gap of one unit is below this many least gaps, and one of two is above.
+_ONE_UNIT = 1.5
 
 
 def phi_density(y: Data | None, extr_type: str, *, as_iron: bool) -> PhiControl:
@@ -40,7 +44,9 @@ def phi_density(y: Data | None, extr_type: str, *, as_iron: bool) -> PhiControl:
     column = as_column(y, "y")
     sample = sorted_sample(widened(column), "y")
 
-    values, density = _kernel_density(sample)
+    bandwidth = _bandwidth(sample)
+    values, density = _kernel_density(sample, bandwidth)
+    values, density = _without_dips_from_rounding(values, density, sample, bandwidth)
     grid = np.column_stack([values, 1 - density / density.max()])
     peak = density.argmax()
     # A curve is level past its end points, so one that ends at the peak stays at 0 beyond it.
@@ -51,9 +57,9 @@ def phi_density(y: Data | None, extr_type: str, *, as_iron: bool) -> PhiControl:
     return PhiControl("range", _few_points(grid), as_iron=as_iron)
 
 
-def _kernel_density(sample: Floats) -> tuple[Floats, Floats]:
+def _kernel_density(sample: Floats, bandwidth: float) -> tuple[Floats, Floats]:
     """Evenly spaced values, and a multiple of the sorted sample's density at each of them."""
-    step = _bandwidth(sample) / _STEPS_PER_BANDWIDTH
+    step = bandwidth / _STEPS_PER_BANDWIDTH
     # Neighbouring values of the grid must stay apart when they are rounded.
     if step <= 2 * np.spacing(abs(sample[[0, -1]]).max()):
         raise ValueError(
@@ -88,6 +94,26 @@ def _shared_counts(positions: Floats, length: int) -> Floats:
     counts += np.bincount(below, weights=1 - share_above, minlength=length)
     counts += np.bincount(below + 1, weights=share_above, minlength=length)
     return counts
+
+
+def _without_dips_from_rounding(
+    values: Floats, density: Floats, sample: Floats, bandwidth: float
+) -> tuple[Floats, Floats]:
+    """The grid and its density, less the stretches between neighbours in a coarsely rounded target.
+
+    Under a narrow kernel, grades of 5 and 6 have almost no density at 5.5. A prediction there would
+    count as extreme, however common both grades are. The density at the cases stays as it is.
+    """
+    distinct = np.unique(sample)
+    gaps = np.diff(distinct)
+    if gaps.min() <= _DIPPING_GAP * bandwidth:
+        return values, density
+    # The stretches before the first case and after the last one are kept.
+    is_one_unit = np.r_[False, gaps < _ONE_UNIT * gaps.min(), False]
+    is_kept = ~is_one_unit[distinct.searchsorted(values)]
+    is_kept[density.argmax()] = True
+    kept = np.union1d(values[is_kept], distinct)
+    return kept, np.interp(kept, values, density)
 
 
 def _few_points(grid: Floats) -> Floats:

@@ -12,6 +12,12 @@ from ._errors import InputError, OptionError
 from ._input import Input, read_target
 from ._options import FitOptions, Reading, RelevanceOptions
 
+#: What the commands say where --density leaves no case rare, as it nearly always does.
+NONE_RARE_BY_DENSITY = (
+    "A case is rare at relevance 1, which --density gives only far from the values it was fitted "
+    "on.\nSERA still weighs every case by its relevance. To count rare cases, use --quantiles."
+)
+
 
 @dataclass(frozen=True)
 class RelevanceRecipe:

@@ -12,7 +12,7 @@ from .. import _options
 from .._input import Input, read_target
 from .._json import print_json, target_as_json
 from .._output import Saver, Writer, check_picture_name, new_panels
-from .._recipe import relevance_recipe
+from .._recipe import NONE_RARE_BY_DENSITY, relevance_recipe
 
 SUMMARY = "Summarise a target's rare cases, and save its relevance function."
 
@@ -70,6 +70,8 @@ def run(options: Options) -> int:
     print(data.describe())
     print(f"Relevance is from {recipe.source}.")
     print(f"\n{ph}\n\n{summary}")
+    if options.relevance.fit.density and summary.rare == 0:
+        print(NONE_RARE_BY_DENSITY)
     if writers:
         print(f"Saved {' and '.join(writers)}.")
     return 0

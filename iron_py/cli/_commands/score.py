@@ -16,7 +16,7 @@ from .._input import Input
 from .._json import print_json, target_as_json
 from .._layouts import read_models
 from .._output import Saver, Writer, check_picture_name, new_panels
-from .._recipe import relevance_recipe
+from .._recipe import NONE_RARE_BY_DENSITY, relevance_recipe
 
 SUMMARY = "Rank a file's prediction columns by SERA, and say which knows most about the extremes."
 
@@ -119,6 +119,8 @@ def run(options: Options) -> int:
         print_json(_as_json(found, has_bands=bool(options.bands)))
         return 0
     _print_scores(found, everything=options.all)
+    if options.relevance.fit.density and found.summary.rare == 0:
+        print(f"\n{NONE_RARE_BY_DENSITY}")
     _print_hints(data, has_key=bool(options.roles.key))
     if options.plot:
         print(f"\nSaved {options.plot}.")
