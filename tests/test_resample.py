@@ -159,11 +159,30 @@ def test_a_lone_row_is_copied_and_a_pair_is_interpolated():
         (resample.SmoteRegress(carry=range(7)), "nothing to compare"),
         (resample.SmoteRegress(as_ubl="no"), "as_ubl must be"),
         (resample.WERCSRegress(rel="mine"), "rel must be"),
+        (resample.WERCSRegress(rel=np.full(400, 0.5)), "rel is a vector of 400.*rel=lambda"),
+        (resample.SmoteRegress(rel=np.full((400, 1), 0.5)), "rel is a vector of 400"),
+        (resample.SmoteRegress(rel=np.zeros((2, 4))), "rel must be a control, a function, or"),
     ],
 )
 def test_refusals(sampler, message, frame):
     with pytest.raises(ValueError, match=message):
         sampler.fit_resample(*frame)
+
+
+def test_the_mend_for_a_vector_of_relevances_keeps_each_rows_relevance(data):
+    X = data[0]
+    y = np.asarray(data[1]).round(1)
+
+    def sigmoid(values):
+        return 1 / (1 + np.exp(np.quantile(y, 0.9) - values))
+
+    with pytest.raises(ValueError, match="rel is a vector") as refusal:
+        resample.WERCSRegress(rel=sigmoid(y)).fit_resample(X, y)
+    mend = str(refusal.value).rpartition("rel=")[2].removesuffix(".")
+    rows = eval(mend, {"np": np, "y": y, "relevance": sigmoid(y)})
+    found = resample.WERCSRegress(rel=rows, random_state=0).fit_resample(X, y)[1]
+    expected = resample.WERCSRegress(rel=sigmoid, random_state=0).fit_resample(X, y)[1]
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_a_target_without_outliers_or_of_another_length_is_refused(data):

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 
 from .._base.alignment import refuse_reordered
-from .._base.input import finite_target
+from .._base.input import as_floats, finite_target
 from .._base.options import choice, flag, whole_number
 from .._base.types import Data, Features, Floats, Numbers
 from .._base.warning import warn
@@ -39,8 +39,9 @@ class Resampler(OneToOneFeatureMixin, BaseEstimator):
     Parameters
     ----------
     rel
-        The relevance function: a control, or rows of (value, relevance). By default it is UBL's,
-        `phi_control(y, asym=False)`, fitted on the target that is being resampled.
+        The relevance function: a control, your own function of `y`, or rows of (value, relevance).
+        By default it is UBL's, `phi_control(y, asym=False)`, fitted on the target that is being
+        resampled.
     thr_rel
         A case is rare if its relevance is at least this.
     c_perc
@@ -219,7 +220,26 @@ def _relevance_function(rel: Rel, y: Floats) -> Function:
         return _ubls_control(y)
     if callable(rel) or isinstance(rel, Mapping):
         return as_relevance(rel, "rel")
-    return phi_range(None, rel)
+    return phi_range(None, _rows_of_points(rel))
+
+
+def _rows_of_points(rel: Data) -> Floats:
+    """`rel` as a matrix of control points."""
+    rows = as_floats(rel, "rel")
+    is_vector = rows.ndim == 1 or rows.shape[1:] == (1,)
+    if is_vector:
+        raise ValueError(
+            f"rel is a vector of {len(rows):,} numbers, but must give the relevance of any value "
+            "of y. Pass the function that made it, as rel=lambda y: ..., or a control such as "
+            "phi_control(y, method='density'). To keep a relevance for each row, pair it with y: "
+            "rel=np.unique(np.column_stack([y, relevance, np.zeros(len(y))]), axis=0)."
+        )
+    if rows.ndim != 2 or rows.shape[1] not in (2, 3) or len(rows) == 0:
+        raise ValueError(
+            "rel must be a control, a function, or rows of (value, relevance) or (value, "
+            f"relevance, slope), such as [[3, 0], [7, 1]]. Got {rel!r:.60}."
+        )
+    return rows
 
 
 def _ubls_control(y: Floats) -> Function:
