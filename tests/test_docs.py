@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from importlib import import_module
 from itertools import pairwise
+from pkgutil import resolve_name
 
 import pytest
 
@@ -104,20 +105,17 @@ def test_shell_blocks_have_no_comments(page):
         assert not [command for command in commands if re.search(r"(^|\s)#", command)]
 
 
-def recipe_blocks(library, change):
-    """A page's first block, with `change` made to its data, and then the library's blocks."""
+def run_recipe(library, change):
+    """Run a page's first block, with `change` made to its data, and then the library's blocks.
+
+    They run as a script, since other data need not give the output that is shown.
+    """
     pytest.importorskip("sklearn" if library == "FrozenEstimator" else library)
-    first, *others = examples.blocks(DOCS / RECIPES[library], "python", "pycon")
-    setup = examples.copied(*first)
+    setup, *recipes = scripts(DOCS / RECIPES[library])
+    recipe = "".join(script for script in recipes if f"import {library}" in script)
     assert setup.count("\nX_train, ") == 1
     changed = setup.replace("\nX_train, ", f"\n{change}\nX_train, ")
-    return [("python", changed), *(block for block in others if f"import {library}" in block[1])]
-
-
-def run_recipe(library, change):
-    """Run a recipe as a script, since other data need not give the output that is shown."""
-    script = "".join(examples.copied(*block) for block in recipe_blocks(library, change))
-    return examples.run([("python", script)])
+    return examples.run([("python", changed + recipe)])
 
 
 @pytest.mark.parametrize("library", [named(library, library) for library in RECIPES])
@@ -126,7 +124,7 @@ def test_recipes_learn_at_any_scale_and_notice_when_they_do_not(library):
         names = run_recipe(library, f"y = {scale} * y")
         assert iron_py.sera_r2(names["y_valid"], names["preds"], ph=names["ph"]) > 0.5
     with pytest.raises(AssertionError):
-        examples.run(recipe_blocks(library, "X = 0 * X"))
+        run_recipe(library, "X = 0 * X")
 
 
 @pytest.mark.slow
@@ -191,7 +189,10 @@ def test_links_and_measured_sections_are_there(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (file or page.name)
         assert target.exists()
-        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+        if anchor.startswith("iron_py."):  # The site leads these to the API reference.
+            assert callable(resolve_name(anchor))
+        elif anchor:
+            assert anchor in anchors(target), f"{file}#{anchor}"
     assert not re.search(r"<!-- (?!end)\w+ -->\s*<!-- end", text)
 
 
