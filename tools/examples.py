@@ -22,18 +22,8 @@ Block = tuple[str, str]
 PICTURED = ("concepts", "tutorial", "forecast", "evaluation", "resampling")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
-#: The libraries that examples may use although the `test` extra does not install them.
-OPTIONAL = (
-    "torch",
-    "jax",
-    "xgboost",
-    "lightgbm",
-    "optuna",
-    "smogn",
-    "ImbalancedLearningRegression",
-    "resreg",
-    "denseweight",
-)
+#: The libraries that some examples use, and that iron_py does not need.
+OPTIONAL = ("torch", "jax", "xgboost", "lightgbm", "optuna")
 
 
 def blocks(page: Path, *languages: str) -> list[Block]:
