@@ -187,7 +187,7 @@ def test_the_commands_fit_it_and_say_why_no_case_is_rare(command, run, skewed):
     found = json.loads(run(command, "--extr-type high --json")[1])["relevance"]
     assert found["control"] == by_density(skewed[0], extr_type="high").to_dict()
     assert found["source"].startswith("the density of the target in")
-    assert "A case is rare at relevance 1" in run(command)[1]
+    assert "lower --threshold" in run(command)[1]
 
 
 @pytest.mark.parametrize(
@@ -203,3 +203,19 @@ def test_the_commands_fit_it_and_say_why_no_case_is_rare(command, run, skewed):
 def test_options_that_clash_with_it_are_refused(run, options, message):
     status, printed = run("relevance", options)
     assert status == 2 and message in printed
+
+
+def test_a_lower_threshold_counts_rare_cases_on_the_command_line(skewed, tmp_path, capsys):
+    y, preds, _ = skewed
+    ph = by_density(y)
+    rare = ph(y) >= 0.9
+    gapped = np.where(np.arange(len(y)) == y.argmax(), np.nan, preds)
+    path = tmp_path / "a.csv"
+    np.savetxt(path, np.c_[y, gapped], delimiter=",", header="y,p", comments="")
+    line = [str(path), "--target", "y", "--density", "--threshold", "0.9", "--json"]
+    main(["relevance", *line])
+    assert json.loads(capsys.readouterr().out)["summary"]["rare"] == rare.sum() > 10
+    main(["score", *line, "--train", str(path), "--omit-missing"])
+    found = json.loads(capsys.readouterr().out)
+    assert found["models"]["p"]["rare"] == found["summary"]["rare"] == rare.sum() - 1
+    assert found["omitted_rare_rows"] == 1

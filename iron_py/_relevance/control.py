@@ -292,7 +292,8 @@ def as_control(control: Any, name: str) -> PhiControl:
         )
     raise ValueError(
         f"{name} must be a relevance control, not {type(control).__name__}. Make one with "
-        "phi_control(y), or save R's as JSON and read it with PhiControl.from_dict."
+        "phi_control(y), or from points with phi_control(method='range', control_pts=...). For "
+        "one from R, save it as JSON and read it with PhiControl.from_dict."
     )
 
 

@@ -42,16 +42,17 @@ class Input(NamedTuple):
     def omitted(self) -> int:
         return len(self.dropped)
 
-    def omitted_rare(self, ph: PhiControl | None) -> int:
+    def omitted_rare(self, ph: PhiControl | None, threshold: float) -> int:
         if np.isnan(self.dropped).all():
             return 0
-        return target_summary(self.dropped, ph).rare
+        return target_summary(self.dropped, ph, threshold=threshold).rare
 
-    def describe(self, ph: PhiControl | None = None) -> str:
+    def describe(self, ph: PhiControl | None = None, threshold: float = 1) -> str:
         lines = [f"{len(self.y):,} rows of {self.label}, with target {self.target!r}.", *self.notes]
         if self.omitted:
+            rare = self.omitted_rare(ph, threshold)
             lines.append(
-                f"Dropped {self.omitted:,} rows with a missing cell: {self.omitted_rare(ph):,} "
+                f"Dropped {self.omitted:,} rows with a missing cell: {rare:,} "
                 f"were rare, and {np.isnan(self.dropped).sum():,} had no target."
             )
         if self.without_model:

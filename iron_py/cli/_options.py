@@ -126,7 +126,7 @@ def add_relevance(parser: ArgumentParser, *, fit_only: bool = False) -> None:
     if not fit_only:
         source = group.add_mutually_exclusive_group()
         source.add_argument("--train", metavar="FILE", help="fit it on this file's target instead")
-        source.add_argument("--control", metavar="JSON", help="use a control saved here or in R")
+        source.add_argument("--control", metavar="JSON", help="use a control saved as JSON")
         source.add_argument(
             "--points",
             metavar="V:R,...",
@@ -164,6 +164,16 @@ def add_file(parser: ArgumentParser) -> None:
 def add_plot_and_json(parser: ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="IMAGE", help="save the plot as PNG, PDF or SVG")
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def add_threshold(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=1,
+        metavar="T",
+        help="a value is rare from this relevance up (default: 1)",
+    )
 
 
 def add_as_iron(parser: ArgumentParser) -> None:

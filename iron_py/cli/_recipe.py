@@ -14,8 +14,8 @@ from ._options import FitOptions, Reading, RelevanceOptions
 
 #: What the commands say where --density leaves no case rare, as it nearly always does.
 NONE_RARE_BY_DENSITY = (
-    "A case is rare at relevance 1, which --density gives only far from the values it was fitted "
-    "on.\nSERA still weighs every case by its relevance. To count rare cases, use --quantiles."
+    "No case is rare, as --density gives a relevance of 1 only far from the values it was fitted "
+    "on. To count rare cases, lower --threshold, such as to 0.9."
 )
 
 
@@ -121,5 +121,6 @@ def _read_control(path: str, *, as_iron: bool) -> PhiControl:
         return PhiControl.from_dict(saved)
     except (ValueError, TypeError) as error:
         raise InputError(
-            f"--control {path} is not a control as `relevance --save` writes it: {error}"
+            f"--control {path} is not a control as `relevance --save` writes it: {error}. In R, "
+            "save it with jsonlite::write_json(ph, 'control.json', digits = I(17))."
         ) from None

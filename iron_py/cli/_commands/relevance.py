@@ -26,6 +26,7 @@ class Options:
     reading: _options.Reading
     relevance: _options.RelevanceOptions
     as_iron: bool
+    threshold: float
     save: str | None
     plot: str | None
     json: bool
@@ -40,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     _options.add_force(parser)
     _options.add_reading(parser)
     _options.add_relevance(parser)
+    _options.add_threshold(parser)
     parser.add_argument("--save", metavar="JSON", help="write the control, for --control or R")
     _options.add_file(parser)
     _options.add_plot_and_json(parser)
@@ -55,7 +57,7 @@ def run(options: Options) -> int:
     data = read_target(options.file, options.target, options.reading)
     recipe = relevance_recipe(options.relevance, data, options.target, options.reading)
     ph = recipe.control(as_iron=options.as_iron)
-    summary = target_summary(data.y, ph)
+    summary = target_summary(data.y, ph, threshold=options.threshold)
 
     writers: dict[str, Writer] = {}
     if options.save:

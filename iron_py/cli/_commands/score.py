@@ -34,6 +34,7 @@ class Options:
     reading: _options.Reading
     relevance: _options.RelevanceOptions
     as_iron: bool
+    threshold: float
     bands: Sequence[float] | None
     step: float
     tolerance: float | None
@@ -50,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     _options.add_force(parser)
     _options.add_reading(parser)
     _options.add_relevance(parser)
+    _options.add_threshold(parser)
     _options.add_roles(parser)
     parser.add_argument(
         "--by",
@@ -93,6 +95,7 @@ class _Findings:
     ph: PhiControl
     #: Where relevance is from, in words.
     source: str
+    threshold: float
     summary: TargetSummary
     table: Evaluation
     #: The models' SER curves, unless there are groups, or one model and no plot.
@@ -131,7 +134,7 @@ def _score(data: Input, options: Options) -> _Findings:
     """Make the calls to the library."""
     recipe = relevance_recipe(options.relevance, data, options.roles.target, options.reading)
     ph = recipe.control(as_iron=options.as_iron)
-    summary = target_summary(data.y, ph, sample_weight=data.weights)
+    summary = target_summary(data.y, ph, threshold=options.threshold, sample_weight=data.weights)
     table = evaluate(
         data.y,
         data.columns,
@@ -140,6 +143,7 @@ def _score(data: Input, options: Options) -> _Findings:
         bands=options.bands,
         sample_weight=data.weights,
         step=options.step,
+        threshold=options.threshold,
         tolerance=options.tolerance,
     )
     curves = None
@@ -147,7 +151,7 @@ def _score(data: Input, options: Options) -> _Findings:
         curves = dominance(
             data.y, data.columns, ph=ph, step=options.step, sample_weight=data.weights
         )
-    return _Findings(data, ph, recipe.source, summary, table, curves)
+    return _Findings(data, ph, recipe.source, options.threshold, summary, table, curves)
 
 
 def _draw(data: Input, ph: PhiControl, curves: Dominance) -> Writer:
@@ -160,7 +164,7 @@ def _draw(data: Input, ph: PhiControl, curves: Dominance) -> Writer:
 
 
 def _print_scores(found: _Findings, *, everything: bool) -> None:
-    print(found.data.describe(found.ph))
+    print(found.data.describe(found.ph, found.threshold))
     print(f"Relevance is from {found.source}.")
     print(found.summary)
     print()
@@ -209,7 +213,7 @@ def _as_json(found: _Findings, *, has_bands: bool) -> dict[str, Any]:
         document["dominance"] = _dominance_as_json(found.curves)
     document |= target_as_json(found.ph, found.source, found.summary, data.omitted)
     document["rows"] = len(data.y)
-    document["omitted_rare_rows"] = data.omitted_rare(found.ph)
+    document["omitted_rare_rows"] = data.omitted_rare(found.ph, found.threshold)
     document["rows_without_model"] = data.without_model
     document["left_out"] = data.left_out
     return document
