@@ -39,10 +39,7 @@ def running_integral(ph: Function, ascending: Floats, exact_at: NDArray[np.intp]
 
 def _joints(ph: Function, low: float, high: float) -> Floats:
     """The values from `low` to `high` at which relevance may change its formula."""
-    joints: Floats
-    if isinstance(ph, PhiControl):
-        ends = [(piece.start, piece.stop) for piece in clipped_pieces(ph)]
-        joints = np.array(ends).ravel()
-    else:
-        joints = np.linspace(low, high, _STEPS + 1)
-    return joints.clip(low, high)
+    if not isinstance(ph, PhiControl):
+        return np.linspace(float(low), float(high), _STEPS + 1)
+    ends = [(piece.start, piece.stop) for piece in clipped_pieces(ph)]
+    return np.array(ends).ravel().clip(low, high)

@@ -95,7 +95,7 @@ class SourceTable(ABC):
             low = np.fmin.reduce(values, initial=np.inf)
             high = np.fmax.reduce(values, initial=-np.inf)
             is_between = (low < values) & (values < high)
-            spans[column] = Span(low, high, has_between=bool(is_between.any()))
+            spans[column] = Span(float(low), float(high), has_between=bool(is_between.any()))
         return spans
 
     def _floats(self, column: int, rows: Rows) -> Floats:
