@@ -77,7 +77,7 @@
     range-in-a-list:
       y: "@seven"
       phi.parms: {list: {method: range, control.pts: {matrix: [[3, 0], [7, 1]]}}}
-    unknown-method: {y: "@seven", method: density}
+    unknown-method: {y: "@seven", method: histogram}
     unknown-extr-type: {y: "@seven", extr.type: top}
     negative-coef: {y: "@seven", coef: -1}
     text: {y: {text: [a, b, c]}}
