@@ -169,6 +169,7 @@ def test_sizes_where_ubl_differs_on_purpose(y, said, iron):
         ([0.4, 0.7, 0.1 * 7, 0.8], {}, {"medcouple-rounding"}),
     ],
 )
+@pytest.mark.slow
 def test_listed_differences_pass_and_others_fail(y, options, listed, iron, monkeypatch):
     found = verify(y, np.add(y, 1), fit_options=options)
     assert found.ok, found
@@ -213,6 +214,7 @@ def test_utility_and_sizes_are_verified(iron, skewed, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_the_command_saves_a_report_with_all_versions(iron, tmp_path, capsys, monkeypatch):
     line = ["verify", "--example", "--coef", "1", "--report", str(report := tmp_path / "r.txt")]
     assert main(line) == 0
