@@ -80,7 +80,8 @@ class Plan:
         if not np.isfinite(sums.values).all():
             cases.refuse_bad_values()
             # Infinite predictions are allowed, but they need a slower way to multiply.
-            sums = self._sum_all_blocks(cases, has_infinity=True)
+            if any(np.isinf(column).any() for column in cases.models.columns):
+                sums = self._sum_all_blocks(cases, has_infinity=True)
         _refuse_squares_out_of_range(cases, sums)
         return sums
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from .._base.docs import shares_docs
 from .._base.types import Data, Labels, NanPolicy, Predictions, Table
 from .._relevance.control import Relevance
-from .columns import OwnScore as OwnScore
+from .columns import OwnScore
 from .evaluation import Evaluation
-from .leaderboard import Leaderboard as Leaderboard
+from .leaderboard import Leaderboard
 from .options import DEFAULT_STEP, SCORE_DOCS
 from .skill import Skills
 from .utility import utility_scores

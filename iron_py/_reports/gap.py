@@ -42,8 +42,7 @@ def gap_in(score: Score, pair: Cases, resampling: Resampling) -> Gap:
     if first.dtype == bool:
         countable = weights if out_of is None else _of_target(pair, out_of)
         return _gap_in_count(terms, weights / divisor, countable / divisor, units, resampling)
-    same_predictions = np.array_equal(pair.models.columns[0], pair.models.columns[1])
-    if not terms.any() and not same_predictions:
+    if not terms.any() and not np.array_equal(pair.models.columns[0], pair.models.columns[1]):
         return Gap(difference, why_unknown="the models differ only on cases that do not count")
     margin = margin_of_sum(terms, weights, units, resampling)
     return Gap(difference, difference - margin, difference + margin)

@@ -18,7 +18,7 @@ _DRAWS = 2**16
 #: More units than this are dealt at random into this many batches, whose sums are resampled.
 _BATCHES = 1000
 #: The standard error allows for this many more cases like the largest: one for each model.
-_UNSEEN_CASES = 2
+UNSEEN_CASES = 2
 #: Only a resample of one repeated unit, whose spread is mere rounding, gets past this.
 _NO_SPREAD = 1e12
 #: A unit with more of the weight than this has nothing to be compared with.
@@ -133,7 +133,7 @@ def _bootstrap_margin(
 ) -> float:
     """The symmetric bootstrap-t margin, from the centred terms' sums in each unit."""
     # A small sample tends to lack the cases that matter most, and no resample can show that.
-    variance = (units**2).sum() + _UNSEEN_CASES * largest_case**2
+    variance = (units**2).sum() + UNSEEN_CASES * largest_case**2
     if len(units) > _BATCHES:
         batch = rng.integers(_BATCHES, size=len(units))
         units = np.bincount(batch, units).astype(float)

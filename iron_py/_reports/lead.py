@@ -8,12 +8,10 @@ import numpy as np
 from .._base.groups import Codes
 from .._base.types import Floats, Numbers
 from .gap import Gap
-from .interval import Resampling, Units, margin_of_sum
+from .interval import UNSEEN_CASES, Resampling, Units, margin_of_sum
 
 #: The rows are cut into half as many runs as the root of their number, but at least this many.
 _FEWEST_RUNS = 6
-#: The interval allows for this many cases that the sample lacks: one for each model.
-_UNSEEN_CASES = 2
 #: This keeps a run that holds the whole divisor from causing a division by 0.
 _LEAST_SHARE = 1e-9
 
@@ -53,7 +51,7 @@ class Lead(NamedTuple):
         # A sample tends to lack the cases that matter most. More like its heaviest could dilute the
         # lead, and one of them could change the models' order.
         typical_share = np.square(self.shares).sum()
-        dilution = self.difference * math.sqrt(_UNSEEN_CASES * typical_share)
+        dilution = self.difference * math.sqrt(UNSEEN_CASES * typical_share)
         return math.hypot(seen, dilution, typical_share) + abs(self.optimism)
 
     def margin_of_runs(self, level: float) -> float:
