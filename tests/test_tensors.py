@@ -160,6 +160,43 @@ def test_scores_take_any_tensor(tensor, skewed):
     assert ip.mae(tensor(y), tensor(preds)) == ip.mae(y, preds)
 
 
+class Unread:
+    """Offers the array API but has no memory to share, like a Dask array since Dask 2027.1."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+    def __array_function__(self, function, types, args, kwargs):
+        return NotImplemented
+
+    def __array_namespace__(self, api_version=None):
+        raise AssertionError("It was taken for a tensor.")
+
+
+@pytest.mark.parametrize("library", ["dask", "another"])
+def test_a_lazy_array_is_read_and_checked_like_a_list(library, skewed):
+    y, preds, ph = skewed
+    lazy = pytest.importorskip("dask.array").from_array if library == "dask" else Unread
+    own = np.arange(500) % 3
+    for call in [
+        lambda given: ip.phi(given(y)),
+        lambda given: ip.phi(given(y), lambda y: y / (1 + y)),
+        lambda given: ip.sera_weights(given(y), ph),
+        lambda given: ip.sera_weights(phi_trues=given(ph(y))),
+        lambda given: ip.sera_loss(given(y), given(preds), ph, sample_weight=given(own)),
+        lambda given: ip.skill(given(y), given(preds), ph),
+        lambda given: ip.evaluate(y, given(preds), ph, by=given(own)).to_dict()["sera"],
+    ]:
+        found, expected = call(lazy), call(np.asarray)
+        assert type(found) is type(expected)
+        assert np.array_equal(found, expected)
+    with pytest.raises(ValueError, match="y has missing"):
+        ip.phi(lazy(np.array([1, np.nan])), ph)
+
+
 def test_the_result_stays_on_its_device(skewed):
     xp, (y, preds, ph) = pytest.importorskip("array_api_strict"), skewed
     device = xp.Device("device1")  # from which nothing can be copied to NumPy

@@ -72,6 +72,8 @@ def _unwrapped(labels: Any) -> Any:
         labels = on_host(labels)
     elif hasattr(labels, "dims"):  # an xarray
         labels = labels.to_numpy()
+    elif hasattr(labels, "__array_function__"):  # an array that imitates NumPy's, such as Dask's
+        labels = np.asanyarray(labels)
     elif _is_list_of_numpy_scalars(labels):
         labels = np.array(labels)
     if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):

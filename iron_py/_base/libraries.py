@@ -55,7 +55,11 @@ def is_tensor(values: object) -> bool:
     """Whether `values` is an array in memory that another library than NumPy computes on."""
     if isinstance(values, (np.ndarray, np.generic, list)):
         return False
-    return hasattr(type(values), "__array_namespace__") or is_torch(values)
+    if is_torch(values):
+        return True
+    # A Dask array has the array API's functions too, but no memory that DLPack could share.
+    kind = type(values)
+    return hasattr(kind, "__array_namespace__") and hasattr(kind, "__dlpack__")
 
 
 def device_of(array: Array) -> Any:
