@@ -3,12 +3,11 @@
 import math
 from typing import cast
 
-from .._base.blocks import map_threads
 from .._base.docs import shares_docs
 from .._base.models import by_name
 from .._base.types import Data, NanPolicy, Predictions, Scores, by_model
 from .._engine.cases import Cases, read_cases, refuse_no_cases
-from .._engine.pools import SortedTarget, sorted_target
+from .._engine.pools import SortedTarget, crps_of_models
 from .._relevance.control import Function, Relevance, as_relevance
 from .._scores import skill as definition
 from .lead import Lead
@@ -84,12 +83,10 @@ class Skills:
     def __init__(self, cases: Cases, ph: Function) -> None:
         refuse_no_cases(len(cases.trues))
         self.cases = cases
-        self.target = sorted_target(cases.trues, ph, cases.own)
-        self.crps: list[definition.PotentialCrps] = []
+        self.target, self.crps = crps_of_models(cases, ph)
         self.values = [math.nan] * len(cases.models.columns)
         if self.target is not None:
             of_constant = self.target.of_constant
-            self.crps = map_threads(self.target.crps, cases.models.columns)
             self.values = [definition.skill(crps.terms.sum(), of_constant) for crps in self.crps]
 
     def lead(self, first: int, second: int) -> Lead:
