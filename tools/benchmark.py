@@ -56,7 +56,7 @@ SHOWN = {
 #: All other calls are only in performance.csv, at these sizes.
 MINOR_SIZES = (10**3, 10**6)
 #: Seconds. A rival is left out at a size where linear growth predicts a longer call.
-PATIENCE = 10
+PATIENCE = 20
 MINOR_PATIENCE = 0.5
 
 #: (input, call, what it is set against, rows) -> value
