@@ -134,8 +134,8 @@ def sera_loss(
 
     $$L = \frac{\sum_i v_i\,w_i\,(\hat y_i - y_i)^2}{\sum_i v_i}.$$
 
-    It never waits for a device's values, so with a `PhiControl` it works under `jax.jit` and
-    `torch.compile`, and a missing value gives NaN instead of an error.
+    It never reads a value back from a device, so with a `PhiControl` it works under `jax.jit`
+    and `torch.compile`, and a missing value gives NaN instead of an error.
 
     Parameters
     ----------
