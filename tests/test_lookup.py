@@ -1,6 +1,8 @@
 """The table gives every case exactly what the definition gives it."""
 
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -87,3 +89,23 @@ def test_a_score_is_the_same_before_and_after_the_table_is_built(rng, monkeypatc
         for call in (lambda: ip.sera(y, preds, ph=ph), lambda: ip.sera_weights(y, ph)):
             with pytest.raises(ValueError, match=message):
                 call()
+
+
+def test_threads_that_ask_at_once_share_one_table(rng, monkeypatch):
+    ph, built, build = ip.phi_control(rng.lognormal(size=321)), [], lookup.Lookup.build
+
+    def build_slowly(*arguments):
+        built.append(1)
+        time.sleep(0.05)  # The other threads ask in the meantime.
+        return build(*arguments)
+
+    def ask(column_length):
+        return lookup.table_for(definition.weight, ph, 0.001, lookup._SHORT, column_length)
+
+    monkeypatch.setattr(lookup.Lookup, "build", build_slowly)
+    assert ask(lookup._SHORT) is None
+    with ThreadPoolExecutor(4) as pool:
+        tables = list(pool.map(ask, [lookup._ROWS_THAT_PAY] * 4))
+    assert len(built) == 1
+    assert tables[0] is not None
+    assert all(table is tables[0] for table in tables)

@@ -6,7 +6,8 @@ any other cell go to the definition. So no case gets another result than the def
 """
 
 import math
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -45,7 +46,9 @@ def table_for(
     demand.rows += rows
     if max(demand.rows, column_length) < _ROWS_THAT_PAY:
         return None
-    return demand.table
+    # Without the lock, each thread that arrives while the table is being built would build its own.
+    with demand.lock:
+        return demand.table
 
 
 @dataclass
@@ -56,6 +59,7 @@ class _Demand:
     control: PhiControl
     step: float
     rows: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
     def table(self) -> "Lookup | None":
