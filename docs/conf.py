@@ -76,7 +76,7 @@ LOW_PRIORITY = 2
 
 
 def written_types(item):
-    """Annotations as the source spells them, since at run time an alias is only a long union."""
+    """Annotations as the source spells them, without the names of their modules."""
     node = ast.parse(textwrap.dedent(inspect.getsource(item))).body[0]
     if isinstance(node, ast.ClassDef):
         found = {n.target.id: n.annotation for n in node.body if isinstance(n, ast.AnnAssign)}
@@ -85,7 +85,7 @@ def written_types(item):
     else:
         found = {n.arg: n.annotation for n in ast.walk(node.args) if type(n) is ast.arg}
         found["return"] = node.returns
-    return {name: ast.unparse(hint).strip("'") for name, hint in found.items() if hint}
+    return {name: ast.unparse(hint) for name, hint in found.items() if hint}
 
 
 def is_ours(item):

@@ -54,7 +54,7 @@ def test_seeded_and_leaves_everything_alone(kind, data):
     X.flags.writeable = y.flags.writeable = False
     state, sampler = repr(np.random.get_state()), kind(random_state=3)  # noqa: NPY002
     first, again = sampler.fit_resample(X, y), clone(sampler).fit_resample(X, y)
-    assert all(map(np.array_equal, first, again))
+    assert all(map(np.array_equal, first, again, strict=True))
     for other in (kind(), kind(random_state=4), kind(random_state=np.random.RandomState(3))):
         assert not np.array_equal(first[1], other.fit_resample(X, y)[1])
     assert repr(np.random.get_state()) == state  # noqa: NPY002

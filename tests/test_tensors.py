@@ -147,7 +147,7 @@ def test_tracers_do_not_freeze_the_first_batchs_weights(torch, rng):
     for traced in (torch.jit.trace(loss, tuple(first)), make_fx(loss)(*first)):
         assert traced(*second).item() == pytest.approx(loss(*second).item(), rel=1e-14)
     batched = torch.vmap(loss)(first, second)
-    np.testing.assert_allclose(batched, list(map(loss, first, second)), rtol=1e-14)
+    np.testing.assert_allclose(batched, list(map(loss, first, second, strict=True)), rtol=1e-14)
     trues = first[0].requires_grad_()
     assert torch.autograd.gradcheck(lambda t: ip.sera_loss(t, second[0], RAMP, step=None), trues)
 

@@ -105,7 +105,7 @@ class Shifted(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any) -> "Shifted":
+    def fit(self, X: Any, y: Any) -> Shifted:
         folds = KFold(INNER_FOLDS, shuffle=True, random_state=SEED)
         held_out = cross_val_predict(self.estimator, X, y, cv=folds)
         step = SHIFT_IN_RMSE * ip.rmse(y, held_out)
@@ -123,7 +123,7 @@ class Shifted(RegressorMixin, BaseEstimator):
 class ShiftedOutward(Shifted):
     """The same step away from the training median, for targets that are rare at both ends."""
 
-    def fit(self, X: Any, y: Any) -> "Shifted":
+    def fit(self, X: Any, y: Any) -> Shifted:
         self.median_ = np.median(y)
         return super().fit(X, y)
 

@@ -42,7 +42,7 @@ class SharedXGBoost(RegressorMixin, BaseEstimator):
     def __init__(self, fits: dict[str, Any]) -> None:
         self.fits = fits
 
-    def __sklearn_clone__(self) -> "SharedXGBoost":
+    def __sklearn_clone__(self) -> SharedXGBoost:
         return SharedXGBoost(self.fits)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -6,7 +6,7 @@ would pair one case's target with another case's prediction. `refuse_reordered` 
 
 import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .input import columns_of
 from .warning import warn
 
 #: A pandas index. pandas is optional, so its types cannot be named here.
-Index: TypeAlias = Any
+type Index = Any
 
 #: Inputs of these types carry no labels. Passing them over saves a tenth of a short `sera` call.
 _UNLABELLED = {np.ndarray, type(None)}

@@ -115,19 +115,13 @@ def map_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[An
 
 def thread_count() -> int:
     """The threads to use. joblib and Dask limit them in their workers, by OMP_NUM_THREADS."""
-    threads = min(_usable_cores(), MAX_THREADS)
+    threads = min(os.process_cpu_count() or 1, MAX_THREADS)
     # The variable may list a limit for each level of nesting, and the first is the outermost.
     limits = os.environ.get("OMP_NUM_THREADS", "").split(",")
     limit = limits[0].strip()
     if limit.isdigit():
         threads = min(threads, int(limit))
     return max(threads, 1)
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @cache

@@ -3,9 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
-
-_Documented = TypeVar("_Documented", bound=Callable[..., Any])
+from typing import Any, NamedTuple
 
 #: The sections that a completed docstring may have, in the order that it shows them.
 _HEADINGS = ("Parameters", "Returns", "Yields", "Attributes", "References", "Examples")
@@ -25,13 +23,13 @@ class _Docstring(NamedTuple):
     entries: dict[str, str]
 
 
-def shares_docs(*sources: object) -> Callable[[_Documented], _Documented]:
+def shares_docs[Item: Callable[..., Any]](*sources: object) -> Callable[[Item], Item]:
     """Complete a docstring from `sources`, which are docstrings or things that have one.
 
     Each parameter, and each section but the examples, comes from the first place that has it.
     """
 
-    def complete(item: _Documented) -> _Documented:
+    def complete(item: Item) -> Item:
         docstring = _parsed(item)
         not_shared = {"Examples"}
         if inspect.isclass(item):

@@ -1,7 +1,7 @@
 """Turning a label for each case, of any type and from any library, into numbered groups."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .arrays import is_tensor, on_host
 from .input import columns_of, decoded, same_length
 
-Codes: TypeAlias = NDArray[np.integer[Any]]
+type Codes = NDArray[np.integer[Any]]
 
 _FLOATS = (float, np.floating)
 

@@ -208,7 +208,7 @@ def _own_array(values: Any) -> Any:
     return values
 
 
-def _with_nan_for_masked(array: "np.ma.MaskedArray[Any, Any]", name: str) -> Numbers:
+def _with_nan_for_masked(array: np.ma.MaskedArray[Any, Any], name: str) -> Numbers:
     dtype = array.dtype if is_narrow(array) else np.float64
     result = np.full(array.shape, np.nan, dtype)
     is_present = ~np.ma.getmaskarray(array)

@@ -1,14 +1,12 @@
 """Predictions as a column for each model, and results as a value for each model."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .input import as_column, as_numbers, columns_of, refuse_missing, same_length
 from .types import Numbers
-
-_Result = TypeVar("_Result")
 
 
 class Models(NamedTuple):
@@ -61,7 +59,9 @@ def model_names(preds: object, columns: Mapping[Any, Any]) -> tuple[Any, ...] | 
     return None
 
 
-def by_name(names: tuple[Any, ...] | None, results: list[_Result]) -> _Result | dict[Any, _Result]:
+def by_name[Result](
+    names: tuple[Any, ...] | None, results: list[Result]
+) -> Result | dict[Any, Result]:
     """What a user gets back: a lone model's result, or a dict of the models' results."""
     if names is None:
         return results[0]

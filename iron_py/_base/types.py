@@ -4,11 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import (
     Any,
     Literal,
-    ParamSpec,
     Protocol,
     SupportsFloat,
-    TypeAlias,
-    TypeVar,
     cast,
     overload,
 )
@@ -54,58 +51,54 @@ class _ArrowColumn(Protocol):
     def is_null(self) -> Callable[..., Any]: ...
 
 
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 #: NumPy's numbers of any type.
-Numbers: TypeAlias = NDArray[Any]
+type Numbers = NDArray[Any]
 #: An array of any library, inside a formula that works on all of them.
-Array: TypeAlias = Any
-AnyTensor = TypeVar("AnyTensor", bound=Tensor)
+type Array = Any
 
-_Number: TypeAlias = SupportsFloat | None
+type _Number = SupportsFloat | None
 #: Numbers: a scalar, a list, an array, a tensor, a column or a data frame.
-Data: TypeAlias = float | Sequence[_Number] | Sequence[Sequence[_Number]] | SupportsArray | Tensor
+type Data = float | Sequence[_Number] | Sequence[Sequence[_Number]] | SupportsArray | Tensor
 #: One model's predictions.
-OneModel: TypeAlias = float | Sequence[_Number] | _Sortable | _PolarsColumn | _ArrowColumn
+type OneModel = float | Sequence[_Number] | _Sortable | _PolarsColumn | _ArrowColumn
 #: Columns by name.
-Table: TypeAlias = Mapping[Any, Data] | Frame
+type Table = Mapping[Any, Data] | Frame
 #: A label for each case: numbers, text, dates or categories.
-Labels: TypeAlias = Sequence[Any] | SupportsArray
-Predictions: TypeAlias = OneModel | Table | Data
+type Labels = Sequence[Any] | SupportsArray
+type Predictions = OneModel | Table | Data
 #: Whatever the learner at hand takes as X, which may be sparse, or hold text.
-Features: TypeAlias = Any
+type Features = Any
 #: One model's score, or several models' scores by name.
-Scores: TypeAlias = float | dict[Any, float]
-NanPolicy: TypeAlias = Literal["raise", "omit"]
-
-_Options = ParamSpec("_Options")
-_Result = TypeVar("_Result")
+type Scores = float | dict[Any, float]
+type NanPolicy = Literal["raise", "omit"]
 
 
-class _Score(Protocol[_Options, _Result]):  # type: ignore[misc]
+class _Score[**Options, Result](Protocol):
     """A score as it is written: whatever it is given, it may return one result or a dict."""
 
     def __call__(
-        self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> _Result | dict[Any, _Result]: ...
+        self, trues: Data, preds: Predictions, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Result | dict[Any, Result]: ...
 
 
-class _ScoreByModel(Protocol[_Options, _Result]):
+class _ScoreByModel[**Options, Result](Protocol):
     """A score as callers see it: the type of `preds` decides the type of the result."""
 
     @overload
     def __call__(
-        self, trues: Data, preds: OneModel, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> _Result: ...
+        self, trues: Data, preds: OneModel, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Result: ...
     @overload
     def __call__(
-        self, trues: Data, preds: Table, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> dict[Any, _Result]: ...
+        self, trues: Data, preds: Table, *args: Options.args, **kwargs: Options.kwargs
+    ) -> dict[Any, Result]: ...
     @overload
     def __call__(
-        self, trues: Data, preds: Predictions, *args: _Options.args, **kwargs: _Options.kwargs
-    ) -> _Result | dict[Any, _Result]: ...
+        self, trues: Data, preds: Predictions, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Result | dict[Any, Result]: ...
 
 
-def by_model(score: _Score[_Options, _Result]) -> _ScoreByModel[_Options, _Result]:
+def by_model[**Options, Result](score: _Score[Options, Result]) -> _ScoreByModel[Options, Result]:
     """Tell type checkers that several models give a dict of results. It changes nothing."""
-    return cast(_ScoreByModel[_Options, _Result], score)
+    return cast(_ScoreByModel[Options, Result], score)

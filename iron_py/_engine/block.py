@@ -78,7 +78,7 @@ class Block:
             return np.count_nonzero(terms)
         return np.add.reduce(terms)
 
-    def among(self, condition: Term) -> "Block":
+    def among(self, condition: Term) -> Block:
         """The cases that meet `condition`. Few are rare, so costly terms are computed for few."""
         if condition not in self._subsets:
             rows = np.flatnonzero(self[condition] > 0)

@@ -16,7 +16,7 @@ from .._relevance.phi import check_relevance, phi
 from .block import Block, Grouping
 from .values import Source, Values, source_of_rows
 
-NAN_POLICIES = get_args(NanPolicy)
+NAN_POLICIES = get_args(NanPolicy.__value__)
 _MEND = "Fill them, or pass nan_policy='omit' to drop those rows for all models."
 
 
@@ -61,7 +61,7 @@ class Cases(NamedTuple):
             codes = codes * (len(self.bands) + 1) + band
         return Grouping(codes, size=len(self.groups))
 
-    def select(self, rows: Numbers) -> "Cases":
+    def select(self, rows: Numbers) -> Cases:
         columns = [column[rows] for column in self.models.columns]
         return self._replace(
             trues=self.trues[rows],

@@ -35,7 +35,7 @@ _FURTHEST_CELL = 2**48
 
 def table_for(
     staircase: Staircase, control: PhiControl, step: float | None, rows: int, column_length: int
-) -> "Lookup | None":
+) -> Lookup | None:
     """The table for a block of `rows`, or None if it would not pay.
 
     It pays on one long column, and also on many shorter ones under one control, as in tuning.
@@ -62,7 +62,7 @@ class _Demand:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
-    def table(self) -> "Lookup | None":
+    def table(self) -> Lookup | None:
         return Lookup.build(self.staircase, curve_of(self.control), self.step)
 
 
@@ -97,7 +97,7 @@ class Lookup:
         return result
 
     @classmethod
-    def build(cls, staircase: Staircase, curve: Curve, step: float) -> "Lookup | None":
+    def build(cls, staircase: Staircase, curve: Curve, step: float) -> Lookup | None:
         """The table, or None if the curve is flat, has sloped ends, or is too narrow for cells."""
         sloped = np.flatnonzero(~_is_flat(curve))
         x = curve.pieces[0]

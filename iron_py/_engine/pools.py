@@ -6,7 +6,7 @@ a few levels stand for the others. That keeps skill within 0.002 of its exact va
 of the predictions is ever used, so no increasing transform of them changes the result.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ _OUTERMOST = 25
 #: stays in the processor's cache while the cases are put in another order.
 _POOL_NUMBER = np.uint16
 
-Positions: TypeAlias = NDArray[np.intp]
+type Positions = NDArray[np.intp]
 
 
 class SortedTarget(NamedTuple):
@@ -94,7 +94,7 @@ def _sorted_target(cases: Cases, rows: Positions, ph: Function) -> SortedTarget 
         kept, stratum_parts = _strata(parts)
         # A kept level gets the mass at which a constant loses as much on it as on its stratum.
         masses = masses[kept] * (stratum_parts / parts[kept])
-    levels = list(map(Level, masses.tolist(), (kept + 1).tolist()))
+    levels = list(map(Level, masses.tolist(), (kept + 1).tolist(), strict=True))
     return SortedTarget(rows, weights, grid, levels, float(parts.sum()))
 
 

@@ -114,10 +114,10 @@ class _Moments(NamedTuple):
     uv_total: Array
 
     @classmethod
-    def in_slots(cls, slots: Floats) -> "_Moments":
+    def in_slots(cls, slots: Floats) -> _Moments:
         return cls(*slots.swapaxes(0, 1))
 
-    def moved_to(self, u_centre: Array, v_centre: Array) -> "_Moments":
+    def moved_to(self, u_centre: Array, v_centre: Array) -> _Moments:
         """The same cases, with their deviations measured from other centres."""
         u_shift = self.u_centre - u_centre
         v_shift = self.v_centre - v_centre

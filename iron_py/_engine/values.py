@@ -1,7 +1,7 @@
 """A block of targets or predictions, with their relevance, which is computed only if asked for."""
 
-from functools import lru_cache
-from typing import Any, TypeAlias, cast
+from functools import cached_property, lru_cache
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .._scores.score import Staircase
 from .lookup import Lookup, table_for
 
 #: Where relevance comes from: a control, each case's own relevance, or nowhere, if none is needed.
-Source: TypeAlias = PhiControl | Numbers | None
+type Source = PhiControl | Numbers | None
 
 
 class Values:
@@ -29,27 +29,19 @@ class Values:
         self.source = source
         self.column_length = column_length
         self.value = widened(given)
-        # These are not `cached_property`, because Python 3.11's threads would queue on its lock.
-        self._position: Floats | None = None
-        self._phi: Floats | None = None
         self._staircases: dict[tuple[Staircase, Any], Numbers] = {}
 
-    @property
+    @cached_property
     def position(self) -> Floats:
         """The values, but exactly on a control point where only rounding had moved one off it."""
-        if self._position is None:
-            curve = curve_of(cast(PhiControl, self.source))
-            self._position = snapped(self.given, curve, self.value)
-        return self._position
+        curve = curve_of(cast(PhiControl, self.source))
+        return snapped(self.given, curve, self.value)
 
-    @property
+    @cached_property
     def phi(self) -> Floats:
-        if self._phi is None:
-            if isinstance(self.source, PhiControl):
-                self._phi = relevance(self.position, curve_of(self.source))
-            else:
-                self._phi = widened(self.source)
-        return self._phi
+        if isinstance(self.source, PhiControl):
+            return relevance(self.position, curve_of(self.source))
+        return widened(self.source)
 
     def by_relevance(self, staircase: Staircase, parameter: Any) -> Numbers:
         """`staircase(phi, parameter)`, such as SERA's weights for a step."""
@@ -64,7 +56,8 @@ class Values:
 
     def _table(self, staircase: Staircase, parameter: Any) -> Lookup | None:
         # A table saves computing phi, so it is of no use once phi is known.
-        if self._phi is not None or not isinstance(self.source, PhiControl):
+        is_phi_known = "phi" in vars(self)
+        if is_phi_known or not isinstance(self.source, PhiControl):
             return None
         return table_for(staircase, self.source, parameter, len(self.given), self.column_length)
 
@@ -79,7 +72,7 @@ class Values:
                 return True
         return bool((self.phi > 0).any())
 
-    def select(self, rows: Numbers) -> "Values":
+    def select(self, rows: Numbers) -> Values:
         return Values(self.given[rows], source_of_rows(self.source, rows))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from .._base.warning import warn
 from .apply import for_each_value, vector_relevance
 from .hermite import Curve, curve_through, excursion, high_on_median
 
-Method: TypeAlias = Literal["extremes", "range"]
-ExtrType: TypeAlias = Literal["both", "high", "low"]
-METHODS = get_args(Method)
+type Method = Literal["extremes", "range"]
+type ExtrType = Literal["both", "high", "low"]
+METHODS = get_args(Method.__value__)
 
 
 class Sides(NamedTuple):
@@ -109,7 +109,7 @@ class PhiControl:
         """`phi(y, self)`."""
         return for_each_value(lambda flat: vector_relevance(flat, self._curve), y, "y")
 
-    def rescale(self, centre: float, spread: float) -> "PhiControl":
+    def rescale(self, centre: float, spread: float) -> PhiControl:
         """The same relevance, for the target `(y - centre) / spread`.
 
         Parameters
@@ -160,7 +160,7 @@ class PhiControl:
         return saved | self._changed_settings()
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "PhiControl":
+    def from_dict(cls, saved: Mapping[str, Any]) -> PhiControl:
         """Read what `to_dict` or R's `jsonlite::toJSON(ph, digits = I(17))` wrote.
 
         R stores no settings: the wanted sides are read off the points, and the rest are the
@@ -252,10 +252,10 @@ class PhiControl:
 
 
 #: A control, or a mapping with R's keys.
-Control: TypeAlias = PhiControl | Mapping[str, Any]
+type Control = PhiControl | Mapping[str, Any]
 #: A function that gives each value of a target vector a relevance from 0 to 1.
-Function: TypeAlias = Callable[[Any], Any]
-Relevance: TypeAlias = Control | Function
+type Function = Callable[[Any], Any]
+type Relevance = Control | Function
 
 
 def side_of(*sides: bool) -> ExtrType | None:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 from .._base.docs import shares_docs
 from .._base.options import choice
@@ -16,13 +16,13 @@ from .fit_docs import FIT_DOCS
 from .points import phi_range
 from .quantiles import phi_quantiles
 
-_Arguments = ParamSpec("_Arguments")
-
 #: As in R, `phi_parms` replaces these arguments of `phi_control` even where the caller gave them.
 _REPLACED = ("method", "extr_type", "control_pts")
 
 
-def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Arguments, PhiControl]:
+def _reusing_phi_parms[**Arguments](
+    make: Callable[Arguments, PhiControl],
+) -> Callable[Arguments, PhiControl]:
     """Fill in the settings of `phi_parms` for the arguments that the caller left out.
 
     That takes a wrapper, as a function cannot tell its default from the same value passed in.
@@ -30,7 +30,7 @@ def _reusing_phi_parms(make: Callable[_Arguments, PhiControl]) -> Callable[_Argu
     signature = inspect.signature(make)
 
     @wraps(make)
-    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> PhiControl:
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> PhiControl:
         # phi_parms is the second parameter.
         if len(args) < 2 and "phi_parms" not in kwargs:
             return make(*args, **kwargs)

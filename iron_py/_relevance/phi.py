@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.arrays import is_tensor, like, widened
 from .._base.input import as_floats, as_vector, finite_vector, refuse_missing, same_length
-from .._base.types import AnyTensor, Array, Data, Floats, Numbers
+from .._base.types import Array, Data, Floats, Numbers, Tensor
 from .apply import for_each_value, in_shape, snapped
 from .control import Function, PhiControl, Relevance, as_relevance, curve_of
 from .fit import phi_control
@@ -24,7 +24,7 @@ class _Phi:
     @overload
     def __call__(self, y: Numbers, phi_parms: Relevance | None = None) -> Floats: ...
     @overload
-    def __call__(self, y: AnyTensor, phi_parms: Relevance | None = None) -> AnyTensor: ...
+    def __call__[T: Tensor](self, y: T, phi_parms: Relevance | None = None) -> T: ...
     @overload
     def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Floats: ...
     def __call__(self, y: Data, phi_parms: Relevance | None = None) -> Array:

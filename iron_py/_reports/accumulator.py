@@ -121,7 +121,7 @@ class SeraAccumulator:
             self._sums = self._plan.merge([self._sums, sums]) if self._sums else sums
         return self
 
-    def __add__(self, other: "SeraAccumulator") -> "SeraAccumulator":
+    def __add__(self, other: SeraAccumulator) -> SeraAccumulator:
         if not isinstance(other, SeraAccumulator):
             return NotImplemented
         if (self.ph, self.step) != (other.ph, other.step):
@@ -132,7 +132,7 @@ class SeraAccumulator:
                 merged._merge(sums)
         return merged
 
-    def __radd__(self, other: int) -> "SeraAccumulator":
+    def __radd__(self, other: int) -> SeraAccumulator:
         # The built-in `sum` starts from 0.
         if other != 0:
             return NotImplemented

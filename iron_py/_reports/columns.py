@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeAlias
 
 from .._base.arrays import widened
 from .._base.input import as_numbers
@@ -17,7 +16,7 @@ from .evaluation import KEYS
 from .options import checked_step
 
 #: A function of the targets and the predictions that gives a term for each case.
-OwnScore: TypeAlias = Callable[[Floats, Floats], Data]
+type OwnScore = Callable[[Floats, Floats], Data]
 
 
 def all_scores(

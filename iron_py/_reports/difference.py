@@ -63,7 +63,7 @@ def sera_difference(
     step: float | None = DEFAULT_STEP,
     confidence_level: float = 0.95,
     n_resamples: int = 9999,
-    random_state: "int | np.random.Generator | None" = 0,
+    random_state: int | np.random.Generator | None = 0,
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> SeraDifference:
@@ -153,7 +153,7 @@ def compare(
     threshold: float = 1,
     confidence_level: float = 0.95,
     n_resamples: int = 9999,
-    random_state: "int | np.random.Generator | None" = 0,
+    random_state: int | np.random.Generator | None = 0,
     nan_policy: NanPolicy = "raise",
     sample_weight: Data | None = None,
 ) -> Comparison:

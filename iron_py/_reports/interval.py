@@ -37,11 +37,11 @@ class Resampling(NamedTuple):
 
     level: float
     resamples: int
-    seed: "int | np.random.Generator | None"
+    seed: int | np.random.Generator | None
 
     @classmethod
     def checked(
-        cls, confidence_level: float, n_resamples: int, seed: "int | np.random.Generator | None"
+        cls, confidence_level: float, n_resamples: int, seed: int | np.random.Generator | None
     ) -> Self:
         level = number(confidence_level, "confidence_level", _LEAST_LEVEL, 1 - _LEAST_LEVEL)
         return cls(level, whole_number(n_resamples, "n_resamples", 2), seed)

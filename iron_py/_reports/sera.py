@@ -3,7 +3,7 @@
 # `sera` takes its flags by position too, in IRon's order.
 # ruff: noqa: FBT001, FBT002
 
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class _Options(TypedDict, total=False):
     sample_weight: Data | None
 
 
-_Phi: TypeAlias = Data | Relevance | None
+type _Phi = Data | Relevance | None
 
 
 # fmt: off

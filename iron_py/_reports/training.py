@@ -1,6 +1,6 @@
 """SERA's weights and SERA as a loss, in the caller's own array library."""
 
-from typing import Literal, TypeAlias, TypedDict, Unpack, cast, get_args, overload
+from typing import Literal, TypedDict, Unpack, cast, get_args, overload
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .._base.arrays import is_narrow, is_tensor, like, namespace, narrowed, resh
 from .._base.docs import shares_docs
 from .._base.input import as_numbers, refuse_infinite, refuse_missing, same_length
 from .._base.options import choice
-from .._base.types import AnyTensor, Array, Data, Floats, Numbers
+from .._base.types import Array, Data, Floats, Numbers, Tensor
 from .._engine.batch import batch_weights, own_weights, paired
 from .._engine.cases import check_phi_trues, relevance_source
 from .._engine.values import Values
@@ -19,8 +19,8 @@ from .._relevance.phi import phi
 from .._scores.sera import weight
 from .options import DEFAULT_STEP, PAPER, SCORE_DOCS, checked_step
 
-Reduction: TypeAlias = Literal["mean", "sum", "none"]
-_REDUCTIONS = get_args(Reduction)
+type Reduction = Literal["mean", "sum", "none"]
+_REDUCTIONS = get_args(Reduction.__value__)
 
 
 class _Options(TypedDict, total=False):
@@ -38,8 +38,8 @@ class _LossOptions(TypedDict, total=False):
 def sera_weights(trues: Numbers, ph: Relevance | None = ..., **options: Unpack[_Options],
                  ) -> Floats: ...
 @overload
-def sera_weights(trues: AnyTensor, ph: Relevance | None = ..., **options: Unpack[_Options],
-                 ) -> AnyTensor: ...
+def sera_weights[T: Tensor](trues: T, ph: Relevance | None = ..., **options: Unpack[_Options],
+                            ) -> T: ...
 @overload
 def sera_weights(trues: Data | None = ..., ph: Relevance | None = ..., **options: Unpack[_Options],
                  ) -> Floats: ...
@@ -115,8 +115,8 @@ def sera_loss(trues: Data, preds: Numbers, ph: Relevance, *,
 def sera_loss(trues: Data, preds: Numbers, ph: Relevance, *, reduction: Literal["none"],
               **options: Unpack[_LossOptions]) -> Floats: ...
 @overload
-def sera_loss(trues: Data, preds: AnyTensor, ph: Relevance, *, reduction: Reduction = ...,
-              **options: Unpack[_LossOptions]) -> AnyTensor: ...
+def sera_loss[T: Tensor](trues: Data, preds: T, ph: Relevance, *, reduction: Reduction = ...,
+                         **options: Unpack[_LossOptions]) -> T: ...
 # fmt: on
 @shares_docs(SCORE_DOCS, PAPER)
 def sera_loss(

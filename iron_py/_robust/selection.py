@@ -10,14 +10,14 @@ few pairs are left, they are listed.
 """
 
 import math
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.types import Floats
 
-Integers: TypeAlias = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 #: Ratios this close differ only by the rounding of a product and a quotient.
 _SLACK = 2 * np.finfo(np.float64).eps

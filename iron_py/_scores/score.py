@@ -10,14 +10,14 @@ A term that is NaN for some case, as 0 / 0 is, makes its score NaN, even under a
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .._base.types import Array
 
 #: A function of relevance and one parameter, which never falls as relevance rises.
-Staircase: TypeAlias = Callable[[Array, Any], Array]
+type Staircase = Callable[[Array, Any], Array]
 
 
 class Value(Protocol):
@@ -46,11 +46,11 @@ class Case(Protocol):
     @property
     def pred(self) -> Value: ...
 
-    def __getitem__(self, term: "Term") -> Array:
+    def __getitem__(self, term: Term) -> Array:
         """`term(self)`, which is computed once however many scores ask for it."""
 
 
-Term: TypeAlias = Callable[[Case], Array]
+type Term = Callable[[Case], Array]
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Cumulative(NamedTuple):
     length: int
 
 
-Total: TypeAlias = Sum | Comoment | Cumulative
+type Total = Sum | Comoment | Cumulative
 
 
 class PerCase(NamedTuple):

@@ -1,7 +1,5 @@
 """Small steps between Arrow's arrays, which hold the cells, and NumPy's."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._base.types import Numbers
 
-Flags: TypeAlias = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 
 def to_numpy(cells: pa.Array | pa.ChunkedArray) -> Numbers:

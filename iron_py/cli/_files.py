@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TextIO, TypeAlias
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ from ._cells import Cells, Header
 from ._errors import InputError
 from ._options import Reading
 
-_Stream: TypeAlias = "io.BufferedReader[io.FileIO] | gzip.GzipFile"
+type _Stream = io.BufferedReader[io.FileIO] | gzip.GzipFile
 
 MAX_BYTES = 4 * 10**9
 MAX_CELLS = 250 * 10**6

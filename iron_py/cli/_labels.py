@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -16,7 +15,7 @@ from ._errors import InputError
 from ._number_keys import number_codes
 from ._sheet import Sheet
 
-Integers: TypeAlias = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 #: What a key's text is read as, exactly, where either file stores that key with a type.
 _KEY_TYPES = (pa.int64(), pa.decimal128(38, 18), pa.bool_())

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from decimal import Decimal
-from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -10,7 +9,7 @@ from ._arrow import matches
 from ._sheet import Sheet
 
 #: A key's exact value, or its text if it is no number.
-Key: TypeAlias = Decimal | str
+type Key = Decimal | str
 
 _NUMBER = r"^[-+]?(\d+[.]?\d*|[.]\d+)([eE][-+]?\d{1,3})?$"
 #: The significant digits that pandas' writers keep in a workbook, and those that Excel keeps.

@@ -38,7 +38,7 @@ def numbers_as_stored(cells: pa.ChunkedArray) -> Floats | None:
             # Arrow's own cast from decimals is not correctly rounded.
             cells = cells.cast(pa.string())
         return to_numpy(cells.cast(pa.float64(), safe=False))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
 
 

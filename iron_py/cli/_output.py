@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from ._errors import OutputError
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 #: A function that writes one file to the path that it is given.
-Writer: TypeAlias = Callable[[Path], object]
+type Writer = Callable[[Path], object]
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
 #: Permissions for a new file, before the user's umask is applied.
@@ -87,7 +87,7 @@ def check_picture_name(name: str | None) -> None:
         raise OutputError(f"--plot {name} must end in one of {', '.join(_PICTURE_SUFFIXES)}.")
 
 
-def new_panels(count: int) -> tuple[list["Axes"], Writer]:
+def new_panels(count: int) -> tuple[list[Axes], Writer]:
     """A row of axes on a figure that needs no display, and the function that saves the figure."""
     from matplotlib.figure import Figure
 

@@ -109,7 +109,7 @@ class Sheet:
         cells = self.table[column][:rows]
         try:
             return _times.as_text(cells, self.table.field(column))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        except pa.ArrowInvalid, pa.ArrowNotImplementedError:
             fault = f"column {self.names[column]!r} holds {cells.type}, not a label for each row"
             raise self.error(f"{fault}. Choose a column of text, numbers or dates.") from None
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import dask
 import dask.array as da
@@ -15,9 +15,9 @@ from .._base.input import as_numbers, columns_of
 from .._base.models import model_names
 
 #: A Dask array, Series or data frame, or anything that the eager functions take.
-Lazy: TypeAlias = Any
+type Lazy = Any
 #: For each argument, the keys of the columns that it was taken apart into, or None if it is one.
-ColumnKeys: TypeAlias = dict[str, tuple[Any, ...] | None]
+type ColumnKeys = dict[str, tuple[Any, ...] | None]
 
 
 class Unseen:

@@ -38,7 +38,7 @@ class HeldOut:
     def __len__(self) -> int:
         return len(self.trues)
 
-    def __getitem__(self, chosen: Indices | slice) -> "HeldOut":
+    def __getitem__(self, chosen: Indices | slice) -> HeldOut:
         return HeldOut(
             trues=self.trues[chosen],
             preds=self.preds[chosen],
@@ -51,7 +51,7 @@ class HeldOut:
     def residuals(self) -> Floats:
         return self.trues - self.preds
 
-    def predicting(self, preds: Floats) -> "HeldOut":
+    def predicting(self, preds: Floats) -> HeldOut:
         """The same cases with other predictions."""
         return replace(self, preds=preds)
 

@@ -53,7 +53,7 @@ class Shift:
         """The cases with their predictions moved."""
         return cases.predicting(cases.preds + self.at(cases.preds))
 
-    def extended_to(self, preds: Floats, trues: Floats) -> "Shift":
+    def extended_to(self, preds: Floats, trues: Floats) -> Shift:
         """This shift, continued to any of `preds` that lie beyond its knots.
 
         The shifted values go on at their average slope, and do not leave the range of `trues`.

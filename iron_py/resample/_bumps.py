@@ -1,7 +1,7 @@
 """Splitting the sorted target into bumps, whose cases are all rare or all normal."""
 
 from itertools import pairwise
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from .._relevance.phi import phi
 from .._robust.order import argsort_with_ties
 
 #: Positions of rows, which count from 0.
-Rows: TypeAlias = NDArray[np.intp]
+type Rows = NDArray[np.intp]
 
 
 # Stored resamplers name this class and this module, so neither can be renamed.

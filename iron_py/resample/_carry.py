@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 #: Columns by name or position.
-Carry: TypeAlias = str | int | Sequence[str | int] | None
+type Carry = str | int | Sequence[str | int] | None
 
 _NO_MASKS = "Pass the columns' names or positions, such as np.flatnonzero(mask) for a mask."
 

@@ -145,7 +145,7 @@ class SourceTable(ABC):
         for place, column in enumerate(self.labels):
             try:
                 own_codes, _ = pd.factorize(self._values(column, rows), use_na_sentinel=False)
-            except (TypeError, NotImplementedError):
+            except TypeError, NotImplementedError:
                 raise ValueError(
                     f"{self.argument} has neither numbers nor labels in column "
                     f"{self.names[column]!r}. Drop it."

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
@@ -25,8 +25,8 @@ from ._sizes import Change, CPerc
 from ._tables import take_apart
 
 #: A control or a function, rows of control points, or None for UBL's own.
-Rel: TypeAlias = Relevance | Data | Literal["auto"] | None
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+type Rel = Relevance | Data | Literal["auto"] | None
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 #: A `RandomState` gives a seed below this, which is the most that it can draw on every system.
 _MAX_SEED = 2**31 - 1

@@ -1,7 +1,7 @@
 """Making new rows within a bump: by interpolation, by noise, or by whichever is safe."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class NewRows(NamedTuple):
 
 
 #: A function that makes a row for each of a bump's seeds.
-Maker: TypeAlias = Callable[[BumpRows, Rows, np.random.Generator], NewRows]
+type Maker = Callable[[BumpRows, Rows, np.random.Generator], NewRows]
 
 
 def make_rows(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from .._base.input import as_vector
 from .._base.options import choice, flag, number
@@ -10,7 +10,7 @@ from .._base.types import Data
 from ._bumps import FoundBump
 
 #: A rule, or the factors by which bumps change, in ascending order of the target.
-CPerc: TypeAlias = Literal["balance", "extreme"] | float | Sequence[float]
+type CPerc = Literal["balance", "extreme"] | float | Sequence[float]
 
 #: The most cells that resampling may add: 4 GB of float64.
 MAX_NEW_CELLS = 500_000_000

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -14,7 +14,7 @@ from .._base.warning import warn
 from ._bumps import Rows
 from ._columns import SourceTable
 
-Distance: TypeAlias = Literal[
+type Distance = Literal[
     "Euclidean", "Manhattan", "Chebyshev", "Canberra", "p-norm", "Overlap", "HEOM"
 ]
 
@@ -42,17 +42,17 @@ class Nearest(NamedTuple):
     rows: Rows
     distances: Floats
 
-    def at(self, which: Numbers | slice) -> "Nearest":
+    def at(self, which: Numbers | slice) -> Nearest:
         """The results of some of the searches."""
         return Nearest(self.rows[which], self.distances[which])
 
-    def overwrite(self, which: Numbers, better: "Nearest") -> None:
+    def overwrite(self, which: Numbers, better: Nearest) -> None:
         """Replace the results of some of the searches."""
         self.rows[which] = better.rows
         self.distances[which] = better.distances
 
     @staticmethod
-    def joined(parts: list["Nearest"]) -> "Nearest":
+    def joined(parts: list[Nearest]) -> Nearest:
         return Nearest(
             rows=np.concatenate([part.rows for part in parts]),
             distances=np.concatenate([part.distances for part in parts]),
@@ -138,7 +138,7 @@ def checked_distance(dist: Distance | None, X: SourceTable) -> Distance:
         raise ValueError("X has nothing to compare. Pass rows, and a column that is not in carry.")
     if dist is None:
         return "HEOM" if X.labels else "Euclidean"
-    dist = choice(dist, "dist", get_args(Distance))
+    dist = choice(dist, "dist", get_args(Distance.__value__))
     if dist == "Overlap":
         _refuse_columns(dist, X, X.numeric, kind="numbers")
     elif dist != "HEOM":

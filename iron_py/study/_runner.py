@@ -82,7 +82,7 @@ def _load(path: Path | None) -> _Saved | None:
     try:
         content = json.loads(path.read_bytes())
         return _Saved(content["probe"], content["result"])
-    except (FileNotFoundError, ValueError, TypeError, KeyError):
+    except FileNotFoundError, ValueError, TypeError, KeyError:
         return None
 
 

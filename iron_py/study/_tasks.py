@@ -32,7 +32,7 @@ class StudyData(NamedTuple):
     X: Any
     y: Floats
 
-    def rows(self, positions: Any) -> "StudyData":
+    def rows(self, positions: Any) -> StudyData:
         return StudyData(self.X.iloc[positions], self.y[positions])
 
 

@@ -29,7 +29,7 @@ _ONE_AT_A_TIME = Lock()
 class _Server(NamedTuple):
     """A running R, and the folder of the files that it exchanges."""
 
-    process: "subprocess.Popen[str]"
+    process: subprocess.Popen[str]
     folder: Path
 
 
@@ -83,7 +83,7 @@ def _find_rscript() -> str:
     return rscript
 
 
-def _signal_and_wait(process: "subprocess.Popen[str]") -> None:
+def _signal_and_wait(process: subprocess.Popen[str]) -> None:
     """Tell R that a request is ready, and wait until it has written the answer."""
     # If R has died, its output ends too, which is reported below.
     with suppress(OSError):

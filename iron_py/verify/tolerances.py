@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Floats
 
 #: Arguments by name, or {"value": ...}.
-Outcome: TypeAlias = Mapping[str, Any]
+type Outcome = Mapping[str, Any]
 
 
 class Tolerance(NamedTuple):

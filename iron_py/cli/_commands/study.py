@@ -132,7 +132,7 @@ def _name_files(paths: Sequence[str]) -> list[tuple[str, str]]:
     return list(zip(names, paths, strict=True))
 
 
-def _save(result: "Study", folder: Path, saver: Saver) -> None:
+def _save(result: Study, folder: Path, saver: Saver) -> None:
     from ...study import plot_sign_tests
 
     writers: dict[str, Writer] = {}
