@@ -143,8 +143,15 @@ def test_tracers_do_not_freeze_the_first_batchs_weights(torch, rng):
     def loss(t, p):
         return ip.sera_loss(t, p, RAMP)
 
+    class Loss(torch.nn.Module):
+        forward = staticmethod(loss)
+
     first, second = torch.tensor(rng.lognormal(size=(2, 2, 30)))
-    for traced in (torch.jit.trace(loss, tuple(first)), make_fx(loss)(*first)):
+    traces = [make_fx(loss)(*first), torch.export.export(Loss(), tuple(first)).module()]
+    # PyTorch 2.16 no longer has this tracer, but users install whichever version they like.
+    if hasattr(torch.jit, "trace"):
+        traces.append(torch.jit.trace(loss, tuple(first)))
+    for traced in traces:
         assert traced(*second).item() == pytest.approx(loss(*second).item(), rel=1e-14)
     batched = torch.vmap(loss)(first, second)
     np.testing.assert_allclose(batched, list(map(loss, first, second, strict=True)), rtol=1e-14)

@@ -48,6 +48,9 @@ def is_torch(values: object) -> bool:
 
 
 def is_jax(values: object) -> bool:
+    # JAX has an `isinstance` check of its own, which torch.compile refuses to trace on a tensor.
+    if is_torch(values):
+        return False
     return "jax" in sys.modules and isinstance(values, sys.modules["jax"].Array)
 
 
