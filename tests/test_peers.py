@@ -1,6 +1,7 @@
 """The manual's advice for users of other Python packages, held to what those packages give."""
 
 from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -105,8 +106,11 @@ def test_the_recipe_agrees_with_the_live_peer(smogn_control, rng, package, extr_
 
 
 @runs_a_peer
-def test_live_smogn_makes_our_rows_but_drops_as_many_as_we_keep(smogn_control, rng):
+def test_live_smogn_makes_our_rows_but_drops_as_many_as_we_keep(smogn_control, rng, monkeypatch):
     smogn = working("smogn")
+    # smogn reads a new row's target before it has set it, and fails if that memory held a NaN.
+    zeroing = SimpleNamespace(**vars(np) | {"ndarray": np.zeros})
+    monkeypatch.setattr(import_module("smogn.over_sampling"), "np", zeroing)
     # The whisker at 1.5 is rare, so a gap around 1.25 parts the two bumps, also under noise.
     y = np.r_[np.linspace(0, 1, 100), 1.5, np.linspace(5, 9, 19)]
     frame = pd.DataFrame({"a": rng.normal(size=120), "b": rng.normal(size=120), "y": y})
